@@ -5,12 +5,8 @@ import {
   type ClusterServiceVersion,
   type ResourceType,
 } from '@olm-ts/api';
-import {
-  abandonedConversions,
-  CSV_FINALIZER,
-  isOwnedBy,
-  type ClusterView,
-} from '@olm-ts/installer/internal';
+import { CSV_FINALIZER, isOwnedBy, type ClusterView } from '@olm-ts/installer/internal';
+import { releaseConversions } from '../crd/release-conversions.ts';
 import { csvCache, type Runtime } from '../runtime/index.ts';
 import { removeAsSeen } from './write-components.ts';
 
@@ -25,11 +21,7 @@ const OUT_OF_REACH = [...ROUTES, kinds.ClusterRoleBinding, kinds.ClusterRole, ki
 const MAX_LABEL_LENGTH = 63;
 
 /** Removes what garbage collection cannot, then lets the CSV go. CRDs and their objects stay. */
-export async function retireCsv(
-  runtime: Runtime,
-  csv: ClusterServiceVersion,
-  cached: Cached,
-): Promise<void> {
+export async function retireCsv(runtime: Runtime, csv: ClusterServiceVersion): Promise<void> {
   const { client, signal } = runtime;
   const {
     name,
@@ -48,10 +40,7 @@ export async function retireCsv(
     .cache(csvCache)
     .list(namespace)
     .filter(({ metadata }) => metadata.name !== name && !metadata.deletionTimestamp);
-  for (const crd of abandonedConversions(csv, remaining, cached)) {
-    const patch = { spec: { conversion: { strategy: 'None', webhook: null } } };
-    await client.patch(kinds.CustomResourceDefinition, crd.metadata, patch, { signal });
-  }
+  await releaseConversions(client, csv, remaining, signal);
   // A longer name is no legal label value, so nothing bears it and no selector may hold it.
   if (name.length <= MAX_LABEL_LENGTH) {
     await Promise.all(OUT_OF_REACH.map((type) => removeLabelled(runtime, type, csv)));

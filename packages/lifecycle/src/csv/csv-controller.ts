@@ -29,7 +29,7 @@ export const csvController: Controller = {
       }
       if (isCopiedCsv(cached) || !servesCsv(runtime, cached)) return;
       if (cached.metadata.deletionTimestamp || cached.status?.phase === 'Deleting') {
-        return retireCsv(runtime, cached, reader.cached);
+        return retireCsv(runtime, cached);
       }
 
       const admission = await admitCsv(cached, runtime);

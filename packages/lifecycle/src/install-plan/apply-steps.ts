@@ -10,7 +10,8 @@ import {
 import { CSV_FINALIZER, declaredOwnerOf, isStepDone } from '@olm-ts/installer/internal';
 import { crdCache, createOlmObject, csvCache, together, type Context } from '../runtime/index.ts';
 import { objectsOfKind, type Located } from './locate.ts';
-import { createUnlessPresent, writeCrd, writeOwned, type Writer } from './write-object.ts';
+import { writeCrd } from './write-crd.ts';
+import { createUnlessPresent, writeOwned, type Writer } from './write-object.ts';
 
 /** A step with its object. `step.status` is updated as it is applied. */
 export interface Task extends Located {

@@ -3,7 +3,8 @@ import { csvObjects } from '@olm-ts/installer/internal';
 import { isForbidden, isNotFound } from '@olm-ts/kube';
 import { failuresOf } from '../runtime/index.ts';
 import { objectsOfKind, type Located } from './locate.ts';
-import { createUnlessPresent, writeCrd, writeOwned, type Writer } from './write-object.ts';
+import { writeCrd } from './write-crd.ts';
+import { createUnlessPresent, writeOwned, type Writer } from './write-object.ts';
 
 /**
  * Has the API server check every write without storing any, and returns what it refuses. It is the

@@ -3,7 +3,6 @@ import {
   keyOf,
   kinds,
   type ClusterServiceVersion,
-  type CustomResourceDefinition,
   type KubeObject,
   type Manifest,
   type ObjectName,
@@ -14,12 +13,9 @@ import {
   isKind,
   isMadeByOlm,
   mergeWithLive,
-  placeCrd,
   placeObject,
-  withoutGoneCsvs,
 } from '@olm-ts/installer/internal';
 import { hasStatus, type KubeClient } from '@olm-ts/kube';
-import { isForeignCrd } from '@olm-ts/tenancy';
 import { ensureObject, isSameJson, satisfies } from '../runtime/index.ts';
 
 export interface Writer {
@@ -38,27 +34,6 @@ export type Outcome = 'Created' | 'Present';
 
 const outcomeOf = ({ outcome }: { outcome: string }): Outcome =>
   outcome === 'created' ? 'Created' : 'Present';
-
-export async function writeCrd(
-  writer: Writer,
-  crd: CustomResourceDefinition,
-  csv: ClusterServiceVersion | undefined,
-): Promise<Outcome> {
-  const { client, installer, csvExists, dryRun, onWarning, signal } = writer;
-  const type = kinds.CustomResourceDefinition;
-  const found = await client.get(type, crd.metadata, { signal });
-  const live = found && withoutGoneCsvs(found, csvExists);
-  const options = { live, mayAdopt: () => true, dryRun, onWarning, signal };
-  const desired = placeCrd(crd, csv, live);
-  const needsOwnRights = installer !== client && isForeignCrd(crd.metadata.name, found);
-  if (
-    needsOwnRights &&
-    live &&
-    satisfies({ ...desired, metadata: { name: crd.metadata.name } }, live)
-  )
-    return 'Present';
-  return outcomeOf(await ensureObject(needsOwnRights ? installer : client, type, desired, options));
-}
 
 /** Creates a CSV or Subscription, and leaves one that exists untouched. */
 export async function createUnlessPresent<T extends KubeObject>(
