@@ -1,11 +1,30 @@
 import { isRecord, type JSONSchemaProps } from '@olm-ts/api';
 
+export interface ValidationRule {
+  readonly rule: string;
+  readonly message?: string;
+  readonly optionalOldSelf?: boolean;
+}
+
 /** A CRD's schema, with the extensions that Kubernetes' type definitions leave out. */
 export interface Schema extends JSONSchemaProps {
   readonly 'x-kubernetes-preserve-unknown-fields'?: boolean;
   readonly 'x-kubernetes-embedded-resource'?: boolean;
-  readonly 'x-kubernetes-validations'?: readonly { rule: string; message?: string }[];
+  readonly 'x-kubernetes-int-or-string'?: boolean;
+  readonly 'x-kubernetes-list-type'?: string;
+  readonly 'x-kubernetes-list-map-keys'?: readonly string[];
+  readonly 'x-kubernetes-validations'?: readonly ValidationRule[];
 }
+
+export const PRESERVE = 'x-kubernetes-preserve-unknown-fields';
+export const EMBEDDED = 'x-kubernetes-embedded-resource';
+
+/** What the API server stores of every resource, whatever its schema says. */
+export const RESOURCE_FIELDS: Readonly<Record<string, Schema>> = {
+  apiVersion: { type: 'string' },
+  kind: { type: 'string' },
+  metadata: { type: 'object', [PRESERVE]: true },
+};
 
 /** The schema of one field of an object, unless the object's schema does not know the field. */
 export function fieldSchema(
@@ -14,6 +33,12 @@ export function fieldSchema(
 ): Schema | undefined {
   if (Object.hasOwn(properties, name)) return properties[name];
   return isRecord(additionalProperties) ? additionalProperties : undefined;
+}
+
+/** Extends a path such as `spec.ports`. Unusual names are quoted, so that no two paths read alike. */
+export function fieldPath(parent: string, name: string): string {
+  if (!/^[\w-]+$/.test(name)) return `${parent}[${JSON.stringify(name)}]`;
+  return parent ? `${parent}.${name}` : name;
 }
 
 export interface Place {
@@ -31,7 +56,7 @@ export function* placesIn(value: unknown, schema: Schema, path = ''): Generator<
   } else if (isRecord(value)) {
     for (const [name, field] of Object.entries(value)) {
       const known = fieldSchema(schema, name);
-      if (known) yield* placesIn(field, known, path ? `${path}.${name}` : name);
+      if (known) yield* placesIn(field, known, fieldPath(path, name));
     }
   }
 }

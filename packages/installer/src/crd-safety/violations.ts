@@ -94,3 +94,16 @@ export function createValidator(
     return undefined;
   };
 }
+
+/**
+ * Gives a function that lists what the API server would newly reject in an object that was read
+ * under the live schema. Import this file on first use: it loads Ajv.
+ */
+export function createMisfitCheck(live: Schema, next: Schema) {
+  const before = createValidator(live, {});
+  const after = createValidator(next, {});
+  return async (resource: KubeObject): Promise<string[]> => {
+    const violation = await after(resource);
+    return violation && violation !== (await before(resource)) ? [violation] : [];
+  };
+}
