@@ -3,3 +3,4 @@ export * from './csv/index.ts';
 export * from './plan/index.ts';
 export * from './subscription/index.ts';
 export * from './catalog-source/index.ts';
+export * from './removal/index.ts';

@@ -9,4 +9,5 @@ export { readChunks } from './catalog-source/stored-chunks.ts';
 export { LEASE_NAME } from './runtime/leadership.ts';
 export { hasOurCrds } from './runtime/own-crds.ts';
 export { UNINSTALL_FINALIZER } from './subscription/uninstall.ts';
+export { tearDown, type TearDownOptions } from './teardown/tear-down.ts';
 export { releaseConversions } from './crd/release-conversions.ts';

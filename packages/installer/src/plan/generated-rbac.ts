@@ -13,7 +13,7 @@ import {
   permissionsHash,
 } from '@olm-ts/naming';
 
-const PERMISSIONS_HASH = 'olm.permissions.hash';
+export const PERMISSIONS_HASH = 'olm.permissions.hash';
 
 function grant(
   csv: ClusterServiceVersion,

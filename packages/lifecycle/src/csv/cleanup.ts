@@ -1,90 +1,37 @@
-import {
-  formatSelector,
-  kinds,
-  ownerLabels,
-  type ClusterServiceVersion,
-  type ResourceType,
-} from '@olm-ts/api';
-import { CSV_FINALIZER, isOwnedBy, type ClusterView } from '@olm-ts/installer/internal';
-import { releaseConversions } from '../crd/release-conversions.ts';
+import { kinds, type ClusterServiceVersion } from '@olm-ts/api';
+import { CSV_FINALIZER, isOwnedBy, type ClusterView, type Owner } from '@olm-ts/installer/internal';
 import { csvCache, type Runtime } from '../runtime/index.ts';
+import { tearDown } from '../teardown/tear-down.ts';
 import { removeAsSeen } from './write-components.ts';
 
-type Cached = Pick<ClusterView, 'get' | 'labelledFor'>;
+/** Removes what garbage collection cannot, before a CSV goes or after it has gone. */
+export async function clearUpAfter(runtime: Runtime, owner: Owner): Promise<void> {
+  const { client, settings, signal } = runtime;
+  // The cache of a single install holds only its own namespace.
+  const csvs = settings.only ? undefined : () => runtime.cache(csvCache).list();
+  await tearDown(client, owner, { csvs, signal });
+}
 
-const ROUTES: ResourceType[] = [
-  kinds.ValidatingWebhookConfiguration,
-  kinds.MutatingWebhookConfiguration,
-  kinds.APIService,
-];
-const OUT_OF_REACH = [...ROUTES, kinds.ClusterRoleBinding, kinds.ClusterRole, kinds.RoleBinding];
-const MAX_LABEL_LENGTH = 63;
-
-/** Removes what garbage collection cannot, then lets the CSV go. CRDs and their objects stay. */
+/** Clears up after a CSV, then lets it go. CRDs and their objects stay. */
 export async function retireCsv(runtime: Runtime, csv: ClusterServiceVersion): Promise<void> {
   const { client, signal } = runtime;
-  const {
-    name,
-    namespace,
-    uid,
-    resourceVersion,
-    deletionTimestamp,
-    finalizers = [],
-  } = csv.metadata;
+  const { uid, resourceVersion, deletionTimestamp, finalizers = [] } = csv.metadata;
   const held = finalizers.includes(CSV_FINALIZER);
   const remove = () => client.delete(kinds.ClusterServiceVersion, csv.metadata, { uid, signal });
   if (held && !deletionTimestamp) return void (await remove());
   if (!held && deletionTimestamp) return;
 
-  const remaining = runtime
-    .cache(csvCache)
-    .list(namespace)
-    .filter(({ metadata }) => metadata.name !== name && !metadata.deletionTimestamp);
-  await releaseConversions(client, csv, remaining, signal);
-  // A longer name is no legal label value, so nothing bears it and no selector may hold it.
-  if (name.length <= MAX_LABEL_LENGTH) {
-    await Promise.all(OUT_OF_REACH.map((type) => removeLabelled(runtime, type, csv)));
-  }
-
+  await clearUpAfter(runtime, { ...csv.metadata, csv });
   if (!held) return void (await remove());
   const metadata = { resourceVersion, finalizers: finalizers.filter((f) => f !== CSV_FINALIZER) };
   await client.patch(kinds.ClusterServiceVersion, csv.metadata, { metadata }, { signal });
-}
-
-// Asks the server, because the caches miss what an older OLM left without `olm.managed`.
-async function removeLabelled(runtime: Runtime, type: ResourceType, csv: ClusterServiceVersion) {
-  const found = await runtime.client.list(type, {
-    namespace: type.namespaced ? 'kube-system' : undefined,
-    labelSelector: formatSelector({ matchLabels: ownerLabels(csv) }),
-    metadataOnly: true,
-    signal: runtime.signal,
-  });
-  await Promise.all(found.map((object) => removeAsSeen(runtime, type, object)));
-}
-
-/** Removes the webhooks and APIServices of a CSV that went without its finalizer. */
-export async function removeOrphanedRoutes(
-  runtime: Runtime,
-  csv: { namespace: string; name: string },
-  cached: Cached,
-): Promise<void> {
-  const { client, signal } = runtime;
-  const orphans = ROUTES.flatMap((type) =>
-    cached
-      .labelledFor(type, csv.namespace)
-      .filter((object) => isOwnedBy(object, csv))
-      .map((object) => ({ type, object })),
-  );
-  if (orphans.length === 0) return;
-  if (await client.get(kinds.ClusterServiceVersion, csv, { metadataOnly: true, signal })) return;
-  await Promise.all(orphans.map(({ type, object }) => removeAsSeen(runtime, type, object)));
 }
 
 /** Stops an operator whose APIs belong to another. */
 export async function removeDeployments(
   runtime: Runtime,
   { metadata }: ClusterServiceVersion,
-  cached: Cached,
+  cached: Pick<ClusterView, 'labelledFor'>,
 ): Promise<void> {
   const owned = cached
     .labelledFor(kinds.Deployment, metadata.namespace)

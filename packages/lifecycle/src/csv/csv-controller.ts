@@ -2,12 +2,16 @@ import { isCopiedCsv, kinds, parseKey, type ClusterServiceVersion } from '@olm-t
 import { CSV_FINALIZER } from '@olm-ts/installer/internal';
 import { admitCsv } from '../operator-group/admit-csv.ts';
 import { csvCache, servesCsv, type Controller, type Runtime } from '../runtime/index.ts';
+import { goneOwners, onLateWrite } from '../teardown/labelled-owners.ts';
 import { advanceCsv } from './advance-csv.ts';
-import { removeDeployments, removeOrphanedRoutes, retireCsv } from './cleanup.ts';
+import { clearUpAfter, removeDeployments, retireCsv } from './cleanup.ts';
 import { createClusterReader } from './cluster-reader.ts';
 import { CsvMemory } from './csv-memory.ts';
 import { recordProgress } from './record-progress.ts';
 import { watchForCsvs } from './triggers.ts';
+
+/** The key under which the controller looks for what CSVs left while it was away. */
+const AT_START = '*';
 
 /** Runs each ClusterServiceVersion: installs it, keeps it healthy, and clears up after it. */
 export const csvController: Controller = {
@@ -18,14 +22,19 @@ export const csvController: Controller = {
     const reader = createClusterReader(runtime, triggers);
     const { watchful } = triggers;
     const memories = new Map<string, CsvMemory>();
+    if (!runtime.settings.only) {
+      onLateWrite(runtime, enqueue);
+      enqueue(AT_START);
+    }
 
     return async (key) => {
+      if (key === AT_START) return (await goneOwners(runtime)).forEach(enqueue);
       const cached = runtime.cache(csvCache).get(parseKey(key));
       if (!cached) {
         watchful.delete(key);
         memories.delete(key);
         if (runtime.settings.only) return;
-        return removeOrphanedRoutes(runtime, parseKey(key), reader.cached);
+        return clearUpAfter(runtime, parseKey(key));
       }
       if (isCopiedCsv(cached) || !servesCsv(runtime, cached)) return;
       if (cached.metadata.deletionTimestamp || cached.status?.phase === 'Deleting') {

@@ -142,7 +142,7 @@ test('an operator holds its upgrade back through its OperatorCondition', async (
   await ns.reaches(V2, 'Succeeded');
 });
 
-test('the Operator lists its components, and returns while one remains', async () => {
+test('the Operator lists its components, and goes when only CRDs are left', async () => {
   const ns = await tenant(cluster);
   const owns = [await cluster.client.create(crd(`${ns.namespace}.test`))];
   await ns.install((await ns.subscribe('app'))(csv('app', '1.0.0', { owns })));
@@ -163,8 +163,7 @@ test('the Operator lists its components, and returns while one remains', async (
   ]);
   await ns.delete(kinds.Subscription, 'app');
   await ns.delete(CSV, V1);
-  await cluster.client.delete(kinds.Operator, name);
-  await expect.poll(refs).toMatchObject([{ kind: 'CustomResourceDefinition' }]);
+  await expect.poll(() => cluster.client.get(kinds.Operator, name)).toBeUndefined();
 });
 
 test("deleting a CSV removes its cluster roles, but not its CRD or another's roles", async () => {

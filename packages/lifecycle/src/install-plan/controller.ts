@@ -21,6 +21,7 @@ import {
   type Controller,
 } from '../runtime/index.ts';
 import { attemptPlan } from './attempt.ts';
+import { withPlans } from './plan-lock.ts';
 
 const QUICKEST_RETRY_MS = 1000;
 const SLOWEST_RETRY_MS = 60_000;
@@ -98,8 +99,14 @@ export const installPlanController: Controller = {
 
       const { group, cause } = groupToInstallUnder(groups.list(plan.metadata.namespace));
       const attempt = group
-        ? await attemptPlan(context, plan, group)
+        ? await withPlans(
+            [plan],
+            async () =>
+              // An uninstall may have removed it while this waited for its turn.
+              plans.get(plan.metadata) && attemptPlan(context, plan, group),
+          )
         : ({ outcome: 'held', cause } as const);
+      if (!attempt) return;
       const status = statusAfter(
         plan.status,
         attempt,

@@ -26,7 +26,7 @@ import { underFreeName } from './under-free-name.ts';
 /** Kubernetes answers new roles by rewriting `admin`, `edit` and `view`, and those of the groups. */
 const AGGREGATION_WRITES = 12;
 
-/** Gives each API of a Succeeded CSV its ClusterRoles. They go with the CRD or the APIService. */
+/** Gives each API of a Succeeded CSV its ClusterRoles. They go with its last operator. */
 export const apiRoleController: Controller = {
   name: 'api-roles',
   concurrency: 4,
@@ -49,8 +49,14 @@ export const apiRoleController: Controller = {
       return crds.get(servedBy);
     }
 
+    /** Roles made for a CSV that is leaving would outlast its teardown. */
+    function isStaying(key: string): boolean {
+      const csv = csvs.get(parseKey(key));
+      return csv !== undefined && !csv.metadata.deletionTimestamp;
+    }
+
     /** Resolves with the failures. The roles go together, so that they share one aggregation. */
-    async function writeRoles(writer: KubeClient, api: OwnedApi, server: KubeObject) {
+    async function writeRoles(key: string, writer: KubeClient, api: OwnedApi, server: KubeObject) {
       const mayAdopt = ({ metadata }: ClusterRole) =>
         metadata.ownerReferences?.some(({ name }) => name === api.servedBy.name) ??
         metadata.labels?.[LABELS.managed] === 'true';
@@ -69,7 +75,7 @@ export const apiRoleController: Controller = {
       const wanted = apiRoles(api, server);
       const missing = wanted.filter((role) => oursOf(role).length === 0).length;
       if (missing > 0) await context.yieldToInstalls(missing + AGGREGATION_WRITES);
-      return failuresOf(wanted.map(write));
+      return isStaying(key) ? failuresOf(wanted.map(write)) : [];
     }
 
     return async (key) => {
@@ -84,7 +90,7 @@ export const apiRoleController: Controller = {
         const isForeign =
           api.servedBy.kind !== 'APIService' && isForeignCrd(api.servedBy.name, server);
         const writer = isForeign ? installerClient(context, group) : client;
-        const failures = await writeRoles(writer, api, server);
+        const failures = await writeRoles(key, writer, api, server);
         const isFinal = (error: Error) =>
           error instanceof OwnedByAnotherError || (isForeign && isForbidden(error));
         for (const failure of failures) if (!isFinal(failure)) throw failure;

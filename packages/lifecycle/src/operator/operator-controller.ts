@@ -1,6 +1,6 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { kinds, typeMeta } from '@olm-ts/api';
-import { operatorNamesOf, operatorStatus } from '@olm-ts/installer/internal';
+import { isOperatorOver, operatorNamesOf, operatorStatus } from '@olm-ts/installer/internal';
 import { defineCache, writeStatus, type Controller } from '../runtime/index.ts';
 import { groupComponents } from './components.ts';
 
@@ -37,7 +37,13 @@ export const operatorController: Controller = {
         ...typeMeta(type),
       }));
       let operator = operators.get({ name });
-      if (!operator && components.length === 0) return;
+      if (operator && isOperatorOver(operator, components)) {
+        const { uid } = operator.metadata;
+        return void (await client.delete(kinds.Operator, { name }, { uid, signal }));
+      }
+      // The label on a CRD outlives the install.
+      if (!operator && components.every(({ kind }) => kind === kinds.CustomResourceDefinition.kind))
+        return;
       operator ??= await client.create(
         { ...typeMeta(kinds.Operator), metadata: { name }, spec: {} },
         { signal },

@@ -18,6 +18,8 @@ export interface Settings {
   readonly bundleUnpackTimeoutMs: number;
   /** How long a failing InstallPlan is retried before it is marked Failed. */
   readonly installPlanRetryMs: number;
+  /** How long an uninstall waits for another Subscription to take the operator over. */
+  readonly uninstallGraceMs: number;
   /**
    * Serves only the Subscriptions in `namespace` that name `catalogSource` there. The engine then
    * takes no Lease and adds no finalizers, because it will not be there to remove them.
@@ -35,4 +37,5 @@ export const DEFAULT_SETTINGS: Settings = {
   copyWritesPerSecond: 1000,
   bundleUnpackTimeoutMs: 600_000,
   installPlanRetryMs: 60_000,
+  uninstallGraceMs: 10_000,
 };

@@ -1,5 +1,5 @@
 import { kinds } from '@olm-ts/api';
-import { isBusy, plansToCollect } from '@olm-ts/installer/internal';
+import { plansToCollect } from '@olm-ts/installer/internal';
 import {
   catalogSourceCache,
   csvCache,
@@ -14,7 +14,7 @@ import {
 import { observeNamespace, type NamespaceView } from './observe.ts';
 import { report } from './report.ts';
 import { resolveNamespace, type Verdict } from './resolve-namespace.ts';
-import { followDeletionPolicy, setFinalizer } from './uninstall.ts';
+import { followDeletionPolicies, setFinalizer } from './uninstall.ts';
 
 async function collectPlans({ client, signal }: Context, view: NamespaceView): Promise<void> {
   const inUse = new Set([...view.progress.values()].map(({ plan }) => plan?.metadata.name));
@@ -23,23 +23,20 @@ async function collectPlans({ client, signal }: Context, view: NamespaceView): P
   }
 }
 
-async function reconcileNamespace(context: Context, namespace: string): Promise<void> {
+async function reconcileNamespace(context: Context, namespace: string) {
   const before = observeNamespace(context, namespace);
   if (context.cache(namespaceCache).get({ name: namespace })?.metadata.deletionTimestamp) {
     for (const subscription of before.subscriptions)
       await setFinalizer(context, subscription, false);
     return;
   }
+  // The finalizer is in place before there is anything to uninstall.
+  const delays = await followDeletionPolicies(context, before);
   const mayResolve = before.subscriptions.length > 0 && before.groups.length === 1;
   const verdicts = mayResolve
     ? await resolveNamespace(context, before)
     : new Map<string, Verdict>();
-  for (const [name, progress] of before.progress) {
-    const blocked = isBusy(progress)
-      ? undefined
-      : await followDeletionPolicy(context, before, progress);
-    if (blocked) verdicts.set(name, blocked);
-  }
+  for (const [name, { verdict }] of delays) if (verdict) verdicts.set(name, verdict);
 
   // Planning has changed what there is to say.
   const view = observeNamespace(context, namespace);
@@ -54,6 +51,8 @@ async function reconcileNamespace(context: Context, namespace: string): Promise<
   );
   if (!context.settings.only) await collectPlans(context, view);
   for (const verdict of verdicts.values()) if (verdict?.error) throw verdict.error;
+  const waits = [...delays.values()].flatMap(({ waitMs }) => waitMs ?? []);
+  return waits.length > 0 ? { requeueAfterMs: Math.min(...waits) } : undefined;
 }
 
 /** The key is a namespace: its Subscriptions are resolved together, and planned group by group. */

@@ -35,7 +35,7 @@ export function useOlmCluster(settings = {}, sandboxOptions = {}) {
       const client = cluster.engineClient;
       cluster.olm = await startOlm({
         client,
-        settings: { ...settings, ...changes },
+        settings: { uninstallGraceMs: 0, ...settings, ...changes },
         log: TEST_LOG,
       });
       await cluster.olm.leading;

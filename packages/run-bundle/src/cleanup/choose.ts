@@ -13,6 +13,8 @@ import {
 export interface Leaving {
   readonly source: CatalogSource | undefined;
   readonly subscriptions: readonly Subscription[];
+  /** The package, and the dependencies that its runs brought. */
+  readonly packages: readonly string[];
   readonly csvs: readonly ClusterServiceVersion[];
   /** Dependencies that the run installed, and that another operator has come to need. */
   readonly needed: readonly ClusterServiceVersion[];
@@ -46,6 +48,7 @@ export async function chooseLeaving(install: Install, snapshot: Snapshot): Promi
   return {
     source,
     subscriptions,
+    packages,
     csvs: [...own, ...dependencies.filter((csv) => !needed.includes(csv))],
     needed,
     foreign: staying.find(({ spec }) => spec.name === install.package),

@@ -1,8 +1,11 @@
 import { kinds, type OperatorGroup } from '@olm-ts/api';
+import { componentLabels } from '@olm-ts/installer/internal';
 import type { KubeClient } from '@olm-ts/kube';
 import { detectHome, type Home } from '../cluster/home.ts';
-import { readSnapshot } from '../cluster/snapshot.ts';
+import { csvsOfPackage } from '../cluster/packages.ts';
+import { readSnapshot, type Snapshot } from '../cluster/snapshot.ts';
 import type { ClusterTask } from '../cluster/writes.ts';
+import { RunError } from '../errors.ts';
 import { GROUP_NAME, isMadeByRun, type Install } from '../marks.ts';
 import { runTask, type TaskOptions } from '../task.ts';
 import { removeCatalogParts } from './catalog-parts.ts';
@@ -10,7 +13,7 @@ import { chooseLeaving, type Leaving } from './choose.ts';
 import { settleCrds, type CrdOutcome } from './custom-resources.ts';
 import { removeGroupTraces, removeOperatorObject } from './leftovers.ts';
 import { removeAll, type Removed } from './remove-labelled.ts';
-import { removeOperators } from './remove-operators.ts';
+import { removeOperators, removeSubscriptions, tearDownAsUser } from './remove-operators.ts';
 
 export interface CleanupOptions extends TaskOptions {
   readonly client: KubeClient;
@@ -29,7 +32,10 @@ export interface CleanupResult extends Install {
   readonly crds: readonly CrdOutcome[];
 }
 
-/** Removes what `runBundle` made for a package, and nothing else. It is safe to repeat. */
+/**
+ * Removes what `runBundle` made for a package, and nothing else. It is safe to repeat.
+ * Rejects with `NOT_REMOVED` if the operator stays, because something else installed it.
+ */
 export function cleanup(packageName: string, options: CleanupOptions): Promise<CleanupResult> {
   return runTask(options, async (local) => {
     const { client } = options;
@@ -55,10 +61,11 @@ export function cleanup(packageName: string, options: CleanupOptions): Promise<C
       };
     };
     const found = await look();
-    warnOfWhatStays(task, found);
+    for (const { metadata } of found.needed)
+      task.warn(`${metadata.name} stays, with no Subscription: another operator needs it.`);
 
     task.step(`Removing ${packageName}`);
-    const deleted = await removeAll(task, kinds.Subscription, found.subscriptions);
+    const deleted = await removeSubscriptions(task, found.subscriptions);
     // The operator still runs, so it can clear the finalizers of its custom resources.
     const crds = found.foreign
       ? []
@@ -67,8 +74,13 @@ export function cleanup(packageName: string, options: CleanupOptions): Promise<C
 
     // A plan that was still running may have made more in the meantime.
     const late = await look();
+    deleted.push(...(await removeOperators(task, late)));
+    // A CSV that was deleted by hand, with no controller to see it, has left its objects too.
+    for (const name of late.source ? late.packages : []) {
+      const owner = { ...install, labels: componentLabels(name, install.namespace) };
+      deleted.push(...(await tearDownAsUser(task, home, owner)));
+    }
     deleted.push(
-      ...(await removeOperators(task, late)),
       ...(await removeCatalogParts(task, install)),
       ...(await removeAll(task, kinds.CatalogSource, late.source ? [late.source] : [])),
     );
@@ -76,22 +88,29 @@ export function cleanup(packageName: string, options: CleanupOptions): Promise<C
     if (subscriptions.length === late.subscriptions.length && csvs.length === late.csvs.length) {
       deleted.push(...(await removeGroups(task, operatorGroups, { ...options, home })));
     }
-    if (!found.foreign && crds.every((crd) => crd.deleted))
+    refuseIfStaying(install, late, late.snapshot);
+    if (home !== 'upstream' || crds.every((crd) => crd.deleted))
       await removeOperatorObject(task, install);
     return { ...install, deleted, crds };
   });
 }
 
-function warnOfWhatStays({ warn }: ClusterTask, { foreign, needed }: Leaving): void {
-  if (foreign) {
-    const { metadata, spec } = foreign;
-    warn(
-      `Subscription ${metadata.name} stays: it installs from ${spec.source}, not from a bundle that was run.`,
-    );
-  }
-  for (const { metadata } of needed) {
-    warn(`${metadata.name} stays, with no Subscription: another operator needs it.`);
-  }
+function refuseIfStaying(install: Install, { foreign, csvs }: Leaving, snapshot: Snapshot): void {
+  const staying = csvsOfPackage(snapshot, install.package).filter((csv) => !csvs.includes(csv));
+  const names = staying.map(({ metadata }) => metadata.name);
+  if (!foreign && names.length === 0) return;
+  const cause = foreign
+    ? `Subscription ${foreign.metadata.name} installs it from ${foreign.spec.source}, not from a bundle that was run`
+    : `no run of a bundle installed ${names.join(', ')}`;
+  const objects = [
+    ...(foreign ? [`subscriptions.operators.coreos.com/${foreign.metadata.name}`] : []),
+    ...names.map((name) => `csv/${name}`),
+  ];
+  throw new RunError(
+    'NOT_REMOVED',
+    `${install.package} stays in namespace ${install.namespace}: ${cause}. ` +
+      `To remove it, run "kubectl delete -n ${install.namespace} ${objects.join(' ')}".`,
+  );
 }
 
 async function removeGroups(

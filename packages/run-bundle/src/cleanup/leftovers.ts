@@ -72,7 +72,7 @@ export async function removeGroupTraces(task: ClusterTask, group: OperatorGroup)
     await client.patch(kinds.Namespace, metadata, patch, { signal });
 }
 
-/** OLM never deletes an Operator object, and makes it again as long as one of its CRDs is left. */
+/** Upstream OLM never deletes an Operator object, and makes it again while one of its CRDs is left. */
 export async function removeOperatorObject(
   { client, signal }: ClusterTask,
   install: Install,

@@ -1,14 +1,15 @@
 import {
   kinds,
-  LABELS,
   ownerLabels,
   type ClusterServiceVersion,
   type InstallPlan,
   type Subscription,
 } from '@olm-ts/api';
-import { CSV_FINALIZER } from '@olm-ts/installer/internal';
+import { CSV_FINALIZER, fitsOwnerLabel, type Owner } from '@olm-ts/installer/internal';
+import { tearDown, UNINSTALL_FINALIZER } from '@olm-ts/lifecycle';
+import { unlessHidden } from '../cluster/hidden.ts';
 import type { Home } from '../cluster/home.ts';
-import { untilGone, type ClusterTask } from '../cluster/writes.ts';
+import { dropFinalizer, untilGone, type ClusterTask } from '../cluster/writes.ts';
 import { removeUnowned } from './leftovers.ts';
 import { removeAll, removeLabelled, type Removed } from './remove-labelled.ts';
 
@@ -20,15 +21,28 @@ export interface Operators {
   readonly plans: readonly InstallPlan[];
 }
 
-const OWNED_BY_LABEL = [
-  kinds.MutatingWebhookConfiguration,
-  kinds.ValidatingWebhookConfiguration,
-  kinds.APIService,
-  kinds.ClusterRoleBinding,
-  kinds.ClusterRole,
-  kinds.RoleBinding,
-  kinds.Role,
-];
+/** Runs the controller's teardown. Under an OLM, what the user has no right to is left to that. */
+export async function tearDownAsUser(
+  { client, signal }: ClusterTask,
+  home: Home,
+  owner: Owner,
+): Promise<Removed[]> {
+  const unmanaged = home === 'none';
+  const teardown = tearDown(client, owner, { signal, unmanaged, skipForbidden: !unmanaged });
+  const taken = (await (unmanaged ? teardown : teardown.catch(unlessHidden))) ?? [];
+  return taken.map(({ kind, metadata: { name, namespace } }) => ({ kind, name, namespace }));
+}
+
+/** Deletes Subscriptions at once, whatever their `deletionPolicy`: the caller does the uninstalling. */
+export async function removeSubscriptions(
+  task: ClusterTask,
+  subscriptions: readonly Subscription[],
+): Promise<Removed[]> {
+  const removed = await removeAll(task, kinds.Subscription, subscriptions);
+  for (const each of subscriptions)
+    await dropFinalizer(task, kinds.Subscription, each, UNINSTALL_FINALIZER);
+  return removed;
+}
 
 /** Uninstalls operators and leaves their CRDs. The Subscriptions go first, or OLM would reinstall. */
 export async function removeOperators(task: ClusterTask, operators: Operators): Promise<Removed[]> {
@@ -46,17 +60,10 @@ export async function removeOperators(task: ClusterTask, operators: Operators): 
       spec.clusterServiceVersionNames.every((name) => names.includes(name)),
   );
   const removed = [
-    ...(await removeAll(task, kinds.Subscription, subscriptions)),
+    ...(await removeSubscriptions(task, subscriptions)),
     ...(await removeAll(task, kinds.InstallPlan, ownPlans)),
   ];
-  for (const csv of csvs) {
-    if (home === 'none') removed.push(...(await doFinalizersWork(task, csv)));
-    removed.push(...(await removeAll(task, kinds.ClusterServiceVersion, [csv])));
-    await untilGone(task, kinds.ClusterServiceVersion, csv);
-    // Garbage collection would take these too, but perhaps only after a reinstall has adopted them.
-    const search = { namespace: csv.metadata.namespace, labels: ownerLabels(csv) };
-    await removeLabelled(task, [kinds.Deployment, kinds.RoleBinding, kinds.Role], search);
-  }
+  removed.push(...(await removeCsvs(task, home, csvs)));
   if (home !== 'upstream') return removed;
 
   // A dependency may lose its Subscription and stay.
@@ -69,24 +76,28 @@ export async function removeOperators(task: ClusterTask, operators: Operators): 
   return [...removed, ...(await removeUnowned(task, subscriptions, steps))];
 }
 
-/** With no OLM running, nothing else removes what a CSV owns outside its namespace. */
-async function doFinalizersWork(task: ClusterTask, csv: ClusterServiceVersion): Promise<Removed[]> {
-  const { [LABELS.ownerNamespace]: home = '', ...anywhere } = ownerLabels(csv);
-  const clones = { ...anywhere, [LABELS.copiedFrom]: home };
-  const removed = [
-    ...(await removeLabelled(task, OWNED_BY_LABEL, { labels: ownerLabels(csv) })),
-    ...(await removeLabelled(task, [kinds.RoleBinding, kinds.Role], { labels: clones })),
-  ];
-  // A controller that has since been uninstalled may have left its finalizer.
-  const { finalizers = [] } = csv.metadata;
-  if (finalizers.includes(CSV_FINALIZER)) {
-    const metadata = { finalizers: finalizers.filter((name) => name !== CSV_FINALIZER) };
-    await task.client.patch(
-      kinds.ClusterServiceVersion,
-      csv.metadata,
-      { metadata },
-      { signal: task.signal },
-    );
+async function removeCsvs(
+  task: ClusterTask,
+  home: Home,
+  csvs: readonly ClusterServiceVersion[],
+): Promise<Removed[]> {
+  const type = kinds.ClusterServiceVersion;
+  const removed: Removed[] = [];
+  // Our controller does this itself. Upstream's would leave the CRDs without their converter.
+  for (const csv of home === 'olm-ts' ? [] : csvs) {
+    const owner = { ...csv.metadata, csv, alongWith: csvs.map(({ metadata }) => metadata.name) };
+    removed.push(...(await tearDownAsUser(task, home, owner)));
+  }
+  removed.push(...(await removeAll(task, type, csvs)));
+  for (const csv of csvs) {
+    const { name, namespace } = csv.metadata;
+    // A controller that has since been uninstalled may have left its finalizer.
+    if (home === 'none') await dropFinalizer(task, type, csv, CSV_FINALIZER);
+    await untilGone(task, type, csv);
+    if (!fitsOwnerLabel(name)) continue;
+    // Garbage collection would take these too, but perhaps only after a reinstall has adopted them.
+    const search = { namespace, labels: ownerLabels(csv) };
+    await removeLabelled(task, [kinds.Deployment, kinds.RoleBinding, kinds.Role], search);
   }
   return removed;
 }

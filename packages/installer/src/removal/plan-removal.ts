@@ -1,0 +1,169 @@
+import {
+  ANNOTATIONS,
+  keyOf,
+  kinds,
+  labelledOwner,
+  LABELS,
+  type ClusterServiceVersion,
+  type KubeObject,
+} from '@olm-ts/api';
+import { extendedFrom } from '@olm-ts/tenancy';
+import { componentLabels, operatorNamesOf } from '../csv/operator.ts';
+import { CSV_FINALIZER } from '../csv/ownership.ts';
+import { lineageOf } from '../csv/replacement.ts';
+import { PERMISSIONS_HASH } from '../plan/generated-rbac.ts';
+import { ROUTE_KINDS } from './removed-kinds.ts';
+
+const CSV = kinds.ClusterServiceVersion.kind;
+
+/** Whose objects a removal is after. */
+export interface Owner {
+  readonly namespace: string;
+  /** The name of its CSV. */
+  readonly name?: string | undefined;
+  /** With its component label, the removal also finds what versions that are gone have left. */
+  readonly labels?: Record<string, string> | undefined;
+  /** Its CSV, unless that is gone. */
+  readonly csv?: ClusterServiceVersion | undefined;
+  /** The CSVs of its namespace that are about to be deleted too. */
+  readonly alongWith?: readonly string[] | undefined;
+}
+
+export interface Removal<T> {
+  readonly take: T[];
+  /** What another install needs, and goes with that one. */
+  readonly handOver: { readonly object: T; readonly heir: ClusterServiceVersion }[];
+}
+
+type Fate = 'take' | 'keep' | ClusterServiceVersion;
+
+/** A longer name is no legal label value, so nothing bears it and no selector may hold it. */
+export function fitsOwnerLabel(csvName: string): boolean {
+  return csvName.length <= 63;
+}
+
+export function isLeaving(owner: Owner, { metadata }: ClusterServiceVersion): boolean {
+  const names = [owner.csv?.metadata.name, ...(owner.alongWith ?? [])];
+  return metadata.namespace === owner.namespace && names.includes(metadata.name);
+}
+
+const isStaying = ({ metadata, status }: ClusterServiceVersion) =>
+  !metadata.deletionTimestamp && status?.phase !== 'Deleting';
+/** A CSV that is being removed needs its rights until its own turn has come. */
+const isInUse = ({ metadata }: ClusterServiceVersion) =>
+  !metadata.deletionTimestamp || metadata.finalizers?.includes(CSV_FINALIZER) === true;
+
+/** The Operators that a CSV's labels name. Its tenant can write those, so only its own namespace's count. */
+function operatorsOf(owner: Pick<Owner, 'namespace' | 'labels'>): string[] {
+  return operatorNamesOf(owner).filter((name) => {
+    const own = componentLabels(packageIn(name), owner.namespace);
+    return operatorNamesOf({ labels: own }).includes(name);
+  });
+}
+
+const packageIn = (operator: string) => operator.replace(/\.[^.]*$/, '');
+
+function isPartOf(owner: Pick<Owner, 'namespace' | 'labels'>, { metadata }: KubeObject): boolean {
+  const names = operatorNamesOf(metadata);
+  return operatorsOf(owner).some((name) => names.includes(name));
+}
+
+/** Whether a CSV's plan has written a Shared object. Each one that does leaves its mark. */
+function hasClaim({ metadata }: ClusterServiceVersion, object: KubeObject): boolean {
+  const { labels = {}, annotations = {} } = object.metadata;
+  const recorded = Object.entries(annotations)
+    .filter(([key]) => key.startsWith(ANNOTATIONS.installedAlongsidePrefix))
+    .map(([, csv]) => csv);
+  const latest = `${labels[LABELS.ownerNamespace]}/${labels[LABELS.owner]}`;
+  return isPartOf(metadata, object) || [latest, ...recorded].includes(keyOf(metadata));
+}
+
+/** The roles that let people use a CRD go once no operator owns or requires it. */
+function fateOfApiRole({ metadata }: KubeObject, others: readonly ClusterServiceVersion[]): Fate {
+  const [crd, another] = metadata.ownerReferences ?? [];
+  const isApiRole =
+    crd?.kind === kinds.CustomResourceDefinition.kind &&
+    !another &&
+    metadata.name.startsWith(`${crd.name}-`);
+  if (!isApiRole) return 'keep';
+  const isUsed = others.filter(isStaying).some(({ spec }) => {
+    const { owned = [], required = [] } = spec.customresourcedefinitions ?? {};
+    return [...owned, ...required].some(({ name }) => name === crd.name);
+  });
+  return isUsed ? 'keep' : 'take';
+}
+
+/** OLM makes these for one CSV alone, and again for whichever version runs next. */
+function isGenerated(object: KubeObject): boolean {
+  return (
+    ROUTE_KINDS.some(({ kind }) => kind === object.kind) ||
+    object.metadata.labels?.[PERMISSIONS_HASH] !== undefined ||
+    extendedFrom(object) !== undefined
+  );
+}
+
+/** Upstream OLM marks nothing as Shared, and labels such an object for the install that wrote last. */
+function mayBeSharedUnderUpstream(object: KubeObject, owner: Owner, other: KubeObject): boolean {
+  if (object.apiVersion === kinds.Role.apiVersion || operatorNamesOf(object.metadata).length > 0)
+    return false;
+  const packages = operatorNamesOf(other.metadata).map(packageIn);
+  return (
+    other.metadata.name === owner.name ||
+    operatorsOf(owner).some((name) => packages.includes(packageIn(name)))
+  );
+}
+
+/** The install that needs an object whose labels name `csv`, or a CSV that is gone. */
+function heirTo(
+  object: KubeObject,
+  owner: Owner,
+  csv: ClusterServiceVersion | undefined,
+  staying: readonly ClusterServiceVersion[],
+): ClusterServiceVersion | undefined {
+  const neighbours = staying.filter(({ metadata }) => metadata.namespace === owner.namespace);
+  // A successor's plan has relabelled all that it ships, so what `csv` still has was dropped.
+  const sharer = staying
+    .filter((other) => !csv || !neighbours.includes(other))
+    .find(
+      (other) => isPartOf(other.metadata, object) || mayBeSharedUnderUpstream(object, owner, other),
+    );
+  if (sharer || !csv) return sharer;
+  // An upgrade that is given up returns what it took over from the version that runs on.
+  const { creationTimestamp = '' } = object.metadata;
+  const wasTakenOver = creationTimestamp <= (csv.metadata.creationTimestamp ?? '');
+  return wasTakenOver ? lineageOf(csv, neighbours).ancestors[0] : undefined;
+}
+
+function fateOf(object: KubeObject, owner: Owner, others: readonly ClusterServiceVersion[]): Fate {
+  const { metadata } = object;
+  if (metadata.labels?.[LABELS.ownerKind] === 'Shared')
+    return others.some((csv) => isInUse(csv) && hasClaim(csv, object)) ? 'keep' : 'take';
+
+  const named = extendedFrom(object) ?? labelledOwner(metadata, CSV);
+  if (!named) return fateOfApiRole(object, others);
+  const isOwn = named.name === owner.name;
+  if (named.namespace !== owner.namespace || !(isOwn || isPartOf(owner, object))) return 'keep';
+  if (others.some((csv) => keyOf(csv.metadata) === keyOf(named))) return 'keep';
+  if (isGenerated(object)) return 'take';
+  const staying = others.filter((csv) => isStaying(csv) && fitsOwnerLabel(csv.metadata.name));
+  return heirTo(object, owner, isOwn ? owner.csv : undefined, staying) ?? 'take';
+}
+
+/**
+ * Decides what the removal of an install takes of the objects that were `found` outside its
+ * namespace. `csvs` are all that the cluster has.
+ */
+export function planRemoval<T extends KubeObject>(
+  owner: Owner,
+  found: readonly T[],
+  csvs: readonly ClusterServiceVersion[],
+): Removal<T> {
+  const others = csvs.filter((csv) => !isLeaving(owner, csv));
+  const removal: Removal<T> = { take: [], handOver: [] };
+  for (const object of found) {
+    const fate = fateOf(object, owner, others);
+    if (fate === 'take') removal.take.push(object);
+    else if (fate !== 'keep') removal.handOver.push({ object, heir: fate });
+  }
+  return removal;
+}
