@@ -1,10 +1,14 @@
 import { keyOf, type KubeObject, type ResourceType } from '@olm-ts/api';
-import { contentHash } from '@olm-ts/naming';
-import { diff } from '@olm-ts/semantic-diff';
+import { boundedName, contentHash } from '@olm-ts/naming';
+import { diff, merge, recordFields, type MergeOptions } from '@olm-ts/semantic-diff';
 import type { KubeClient } from './client/kube-client.ts';
-import { isAlreadyExists } from './errors.ts';
+import type { WriteOptions } from './client/options.ts';
+import { hasStatus, isAlreadyExists } from './errors.ts';
 
-/** The hash of what was asked for together with what admission made of it. */
+// Each writer has its own pair of annotations, whose keys start with these.
+/** The record of the fields that it asked for. */
+const FIELDS = 'olm.fields';
+/** The hash of what it asked for together with what admission made of it. */
 const ADMITTED = 'olm.admitted-hash';
 
 /** An object is in the way, and `mayAdopt` refused it. */
@@ -20,13 +24,20 @@ export class OwnedByAnotherError extends Error {
   }
 }
 
-export interface EnsureOptions<T> {
+export interface EnsureOptions<T> extends Pick<
+  MergeOptions,
+  'startingValues' | 'formerManagers' | 'previous'
+> {
   /** The whole object as a cache has it. Without it, creation is tried first. */
   readonly live?: T | undefined;
   /** Whether an existing object is ours to change. If not, `OwnedByAnotherError` is thrown. */
   readonly mayAdopt: (live: T) => boolean;
-  /** What to ask for instead, given what exists: for fields that must be kept. */
+  /** What to ask for instead, given what exists: for fields that cannot be changed. */
   readonly carryOver?: (live: T) => T;
+  /** Whose fields these are. By default the client's, which its `userAgent` names. */
+  readonly fieldManager?: string | undefined;
+  /** Writes the merged object in place of a plain update, as where it has to be created anew. */
+  readonly update?: (merged: T, live: T, options: WriteOptions) => Promise<T>;
   readonly dryRun?: boolean;
   readonly onWarning?: (warning: string) => void;
   readonly signal?: AbortSignal | undefined;
@@ -37,51 +48,127 @@ export interface Ensured<T> {
   readonly object: T;
 }
 
-function admittedHash(desired: KubeObject, live: KubeObject): string | undefined {
-  const differences = diff(desired, live);
-  return differences.length > 0 ? contentHash(differences) : undefined;
+function annotationKey(prefix: string, fieldManager: string): string {
+  return `${prefix}.${boundedName([fieldManager], { maxLength: 62 - prefix.length })}`;
+}
+
+function annotationsOf({ metadata }: KubeObject, prefix: string, except?: string): string[] {
+  return Object.entries(metadata.annotations ?? {}).flatMap(([key, value]) =>
+    key.startsWith(prefix) && key !== except ? [value] : [],
+  );
+}
+
+function annotated<T extends KubeObject>(object: T, key: string, value: string): T {
+  const annotations = { ...object.metadata.annotations, [key]: value };
+  return { ...object, metadata: { ...object.metadata, annotations } };
+}
+
+/** The hash of how `live` differs from `desired`, unless that is on record as admission's doing. */
+function driftHash(desired: KubeObject, live: KubeObject, ignore?: string[]): string | undefined {
+  const differences = diff(desired, live, { ignore });
+  if (differences.length === 0) return undefined;
+  const hash = contentHash(differences);
+  return annotationsOf(live, ADMITTED).includes(hash) ? undefined : hash;
 }
 
 /** Whether `live` differs from `desired` in no way, or only as admission made it differ. */
 export function satisfies(desired: KubeObject, live: KubeObject): boolean {
-  const hash = admittedHash(desired, live);
-  return hash === undefined || hash === live.metadata.annotations?.[ADMITTED];
-}
-
-/** `desired` as an update of `live`. Labels, annotations and finalizers that others added stay. */
-function asUpdate<T extends KubeObject>(desired: T, { metadata: live }: T): T {
-  const labels = { ...live.labels, ...desired.metadata.labels };
-  const annotations = { ...live.annotations, ...desired.metadata.annotations };
-  return { ...desired, metadata: { ...live, ...desired.metadata, labels, annotations } };
+  return driftHash(desired, live) === undefined;
 }
 
 /**
- * Makes an object exist as desired, with no write if it already does. What admission changes in
+ * Makes an object exist as desired, with no write if it already does. What an earlier call asked
+ * for and this one does not is removed, and what others added stays. What admission changes in
  * reply is recorded on the object, and is not taken for drift afterwards.
  */
 export async function ensureObject<T extends KubeObject>(
   client: KubeClient,
   type: ResourceType<T>,
   desired: T,
-  { live, mayAdopt, carryOver, ...options }: EnsureOptions<T>,
+  options: EnsureOptions<T>,
 ): Promise<Ensured<T>> {
-  async function written(outcome: Ensured<T>['outcome'], asked: T, reply: T): Promise<Ensured<T>> {
-    if (options.dryRun || satisfies(asked, reply)) return { outcome, object: reply };
-    // Without this record, admission's change would look like drift for ever.
-    const patch = { metadata: { annotations: { [ADMITTED]: admittedHash(asked, reply) } } };
-    return { outcome, object: await client.patch(type, reply.metadata, patch, options) };
+  const { fieldManager = client.fieldManager, startingValues, dryRun, onWarning, signal } = options;
+  const call = { fieldManager, dryRun, onWarning, signal };
+  const recordKey = annotationKey(FIELDS, fieldManager);
+  const recordOf = (kept?: string[]) => recordFields(desired, { startingValues, kept });
+
+  // Without this record, admission's change would look like drift for ever.
+  async function noteAdmission(asked: T, reply: T, kept?: string[]): Promise<T> {
+    const hash = dryRun ? undefined : driftHash(asked, reply, kept);
+    if (!hash) return reply;
+    const annotations = { [annotationKey(ADMITTED, fieldManager)]: hash };
+    return client.patch(type, reply.metadata, { metadata: { annotations } }, call);
   }
 
+  let { live } = options;
   if (!live) {
-    try {
-      return await written('created', desired, await client.create(desired, options));
-    } catch (error) {
-      if (isAlreadyExists(error)) live = await client.get(type, desired.metadata, options);
-      if (!live) throw error;
-    }
+    const found = await createOrFind(client, type, annotated(desired, recordKey, recordOf()), call);
+    if (found.isNew)
+      return { outcome: 'created', object: await noteAdmission(desired, found.object) };
+    live = found.object;
   }
-  if (!mayAdopt(live)) throw new OwnedByAnotherError(live);
-  const asked = carryOver?.(live) ?? desired;
-  if (satisfies(asked, live)) return { outcome: 'unchanged', object: live };
-  return written('updated', asked, await client.update(asUpdate(asked, live), options));
+  if (!options.mayAdopt(live)) throw new OwnedByAnotherError(live);
+
+  const unchanged = { outcome: 'unchanged', object: live } as const;
+  const asked = options.carryOver?.(live) ?? desired;
+  const record = live.metadata.annotations?.[recordKey];
+  const asksTheSame = record === undefined ? !managedFieldsOf(live) : record === recordOf();
+  if (asksTheSame && satisfies(asked, live)) return unchanged;
+
+  const { object, kept, removesEntries } = merge(
+    asked,
+    await withManagedFields(client, type, live, signal),
+    { ...options, fieldManager, record, otherRecords: annotationsOf(live, FIELDS, recordKey) },
+  );
+  // An object with no record gets one with the first write that it needs anyway.
+  const isOnRecord = record === undefined ? !removesEntries : record === recordOf(kept);
+  if (isOnRecord && !driftHash(asked, live, kept)) return unchanged;
+
+  const { managedFields, ...metadata } = object.metadata as WithManagedFields;
+  const merged = annotated({ ...object, metadata }, recordKey, recordOf(kept));
+  const reply = await (options.update?.(merged, live, call) ?? client.update(merged, call));
+  return { outcome: 'updated', object: await noteAdmission(asked, reply, kept) };
+}
+
+async function createOrFind<T extends KubeObject>(
+  client: KubeClient,
+  type: ResourceType<T>,
+  desired: T,
+  call: WriteOptions,
+): Promise<{ object: T; isNew: boolean }> {
+  try {
+    return { object: await client.create(desired, call), isNew: true };
+  } catch (error) {
+    // Quotas, node ports and cluster IPs are checked before the server finds the name taken.
+    if (!isAlreadyExists(error) && !hasStatus(error, 403, 422)) throw error;
+    const object = await client.get(type, desired.metadata, call).catch((reading: unknown) => {
+      throw isAlreadyExists(error) ? reading : error;
+    });
+    if (!object) throw error;
+    return { object, isNew: false };
+  }
+}
+
+type WithManagedFields = KubeObject['metadata'] & { managedFields?: unknown };
+
+function managedFieldsOf({ metadata }: KubeObject): unknown {
+  return (metadata as WithManagedFields).managedFields;
+}
+
+/** Caches drop the server's account of who set what, so it is read when a write may be due. */
+async function withManagedFields<T extends KubeObject>(
+  client: KubeClient,
+  type: ResourceType<T>,
+  live: T,
+  signal: AbortSignal | undefined,
+): Promise<T> {
+  if (managedFieldsOf(live)) return live;
+  const found = await client
+    .get(type, live.metadata, { metadataOnly: true, signal })
+    .catch((error: unknown) => {
+      // A writer that may only list and watch goes by its record alone.
+      if (!hasStatus(error, 403)) throw error;
+    });
+  const managedFields = found && managedFieldsOf(found);
+  return { ...live, metadata: { ...live.metadata, managedFields } };
 }

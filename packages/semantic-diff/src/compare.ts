@@ -1,7 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
 import { RAW_JSON, type Field } from './field.ts';
 import { pairByKeys } from './keyed-list.ts';
-import { fieldOf } from './schema.ts';
+import { fieldPath } from './paths.ts';
+import { childField } from './schema.ts';
 import { DROPPED_WHEN_ZERO } from './server-behaviour.ts';
 import { areSynonyms, fieldValue, isEmptyTextOrList, isObject, type JsonObject } from './values.ts';
 
@@ -46,9 +47,8 @@ function compareValues(desired: unknown, live: unknown, at: Place): void {
 }
 
 function compareObjects(desired: JsonObject, live: JsonObject, at: Place): void {
-  const entry: Field | undefined = at.field.map && { type: at.field.type, presenceMatters: true };
   const compareAt = (name: string) => {
-    const field = entry ?? fieldOf(at.field.type, name);
+    const field = childField(at.field, name);
     const place = {
       parent: at,
       step: name,
@@ -131,7 +131,5 @@ function report(desired: unknown, live: unknown, at: Place): void {
 function pathOf({ parent, step, isItem }: Place): string {
   if (!parent) return '';
   const path = pathOf(parent);
-  if (isItem) return path + step;
-  if (!/^[\w$-]+$/.test(step)) return `${path}[${JSON.stringify(step)}]`;
-  return path ? `${path}.${step}` : step;
+  return isItem ? path + step : fieldPath(path, step);
 }

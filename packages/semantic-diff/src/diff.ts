@@ -1,18 +1,10 @@
+import { asStored } from './as-stored.ts';
 import { compare, type Difference } from './compare.ts';
+import { isWithin } from './paths.ts';
 import { rootField } from './schema.ts';
 import { CA_INJECTION } from './server-behaviour.ts';
-import { fieldValue, isObject, type JsonObject } from './values.ts';
+import { fieldValue } from './values.ts';
 
-const SERVER_METADATA = [
-  'creationTimestamp',
-  'deletionGracePeriodSeconds',
-  'deletionTimestamp',
-  'generation',
-  'managedFields',
-  'resourceVersion',
-  'selfLink',
-  'uid',
-];
 // The base64 of a newline, which kubebuilder's manifests hold until a CA is injected.
 const CA_PLACEHOLDER = 'Cg==';
 
@@ -47,32 +39,7 @@ export function diff(
   );
 }
 
-/** `desired` without what the server would not take from it. */
-function asStored(desired: object, live: object, versionAndKind: string): JsonObject {
-  const stored: Record<string, unknown> = { ...desired, status: undefined };
-  if (isObject(stored.metadata)) {
-    const metadata = { ...stored.metadata };
-    for (const name of SERVER_METADATA) delete metadata[name];
-    // A cluster-scoped object loses the namespace that it was given.
-    if (!fieldValue(fieldValue(live, 'metadata'), 'namespace')) delete metadata.namespace;
-    stored.metadata = metadata;
-  }
-  if (versionAndKind === 'v1/Secret' && !fieldValue(live, 'stringData')) {
-    const texts = Object.entries(stored.stringData ?? {}) as [string, string | undefined][];
-    const encoded = texts.map(
-      ([key, text]) => [key, Buffer.from(text ?? '').toString('base64')] as const,
-    );
-    stored.data = { ...(stored.data ?? {}), ...Object.fromEntries(encoded) };
-    delete stored.stringData;
-  }
-  return stored;
-}
-
 function injectsCa(object: object): boolean {
   const annotations = fieldValue(fieldValue(object, 'metadata'), 'annotations') ?? {};
   return Object.keys(annotations).some((name) => CA_INJECTION.test(name));
-}
-
-function isWithin(path: string, ancestor: string): boolean {
-  return path.startsWith(ancestor) && ['', '.', '['].includes(path.charAt(ancestor.length));
 }

@@ -1,3 +1,5 @@
 export type { Difference } from './compare.ts';
 export { diff, type DiffOptions } from './diff.ts';
+export { recordFields } from './field-record.ts';
+export { merge, type Merged, type MergeOptions } from './merge.ts';
 export { equalQuantities } from './quantity.ts';

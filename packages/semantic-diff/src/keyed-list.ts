@@ -30,7 +30,7 @@ export function pairByKeys(
 }
 
 // The server accepts repeated keys, as in a variable that is set twice. Repeats are numbered.
-function stepsOf(items: readonly unknown[], { keys = [], type }: Field): string[] {
+export function stepsOf(items: readonly unknown[], { keys = [], type }: Field): string[] {
   const seen = new Map<string, number>();
   return items.map((item) => {
     const parts = keys.map((key) => {

@@ -35,6 +35,11 @@ export function fieldOf(type: string | undefined, name: string): Field {
   return fields.get(name) ?? (type === UNKNOWN ? UNKNOWN_FIELD : PLAIN);
 }
 
+/** How to compare the field or map entry `name` of a value. */
+export function childField({ map, type }: Field, name: string): Field {
+  return map ? { type, presenceMatters: true } : fieldOf(type, name);
+}
+
 function definedFields(type: string): Map<string, Field> {
   const defined = TYPES[type] ?? {};
   const refined = REFINEMENTS[type] ?? {};

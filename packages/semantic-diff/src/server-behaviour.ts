@@ -1,5 +1,6 @@
 // What the API server and common admission controllers do that OpenAPI does not say.
 import type { Field, Fields } from './field.ts';
+import type { JsonObject } from './values.ts';
 
 const each = (field: Field, names: string): Fields =>
   Object.fromEntries(names.split(' ').map((name) => [name, field]));
@@ -75,6 +76,44 @@ export const EXACT_TYPES: ReadonlySet<string> = new Set([
   'rbac.v1.Role',
   'rbac.v1.RoleBinding',
 ]);
+
+const HANDLERS = ['exec', 'grpc', 'httpGet', 'sleep', 'tcpSocket'];
+const among = (names: string[]) => (name: string) => names.includes(name);
+
+/** By type, tells the fields of which the server accepts only one. */
+export const ALTERNATIVES: Readonly<Record<string, (name: string) => boolean>> = {
+  'core.v1.EnvVar': among(['value', 'valueFrom']),
+  'core.v1.EnvVarSource': () => true,
+  'core.v1.LifecycleHandler': among(HANDLERS),
+  'core.v1.Probe': among(HANDLERS),
+  'core.v1.Volume': (name) => name !== 'name',
+  'policy.v1.PodDisruptionBudgetSpec': among(['maxUnavailable', 'minAvailable']),
+};
+
+/** By type, the fields that the server works out from others, and that go stale when those change. */
+export const DERIVED: Readonly<Record<string, Readonly<Record<string, readonly string[]>>>> = {
+  'apps.v1.DaemonSetUpdateStrategy': { rollingUpdate: ['type'] },
+  'apps.v1.DeploymentStrategy': { rollingUpdate: ['type'] },
+  'apps.v1.StatefulSetUpdateStrategy': { rollingUpdate: ['type'] },
+  'core.v1.PodSpec': {
+    serviceAccount: ['serviceAccountName'],
+    serviceAccountName: ['serviceAccount'],
+  },
+  'core.v1.ServiceSpec': { clusterIPs: ['clusterIP'] },
+  'networking.v1.NetworkPolicySpec': { policyTypes: ['egress'] },
+};
+
+const haveOneName = (a: JsonObject, b: JsonObject) => Boolean(a.name) && a.name === b.name;
+
+/** By type, whether an item that we ask for leaves no room in its list for another. */
+export const DISPLACES: Readonly<Record<string, (ours: JsonObject, other: JsonObject) => boolean>> =
+  {
+    'core.v1.ContainerPort': haveOneName,
+    'core.v1.ServicePort': haveOneName,
+    // An object has one controller, and an owner takes over from an earlier one of its kind.
+    'meta.v1.OwnerReference': (ours, other) =>
+      ours.kind === other.kind || Boolean(ours.controller && other.controller),
+  };
 
 /** The fields in which the server does not store `false` or `0`. Elsewhere those count. */
 export const DROPPED_WHEN_ZERO: ReadonlySet<string> = new Set(

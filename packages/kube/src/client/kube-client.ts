@@ -32,6 +32,8 @@ export class KubeClient {
   readonly server: string;
   /** The namespace of the kubeconfig context or the pod. No call uses it unasked. */
   readonly namespace: string;
+  /** Whom the server takes for the author of a write that names none: the user agent's product. */
+  readonly fieldManager: string;
   readonly #transport: Transport;
   readonly #discovery: Discovery;
   readonly #writes: WriteFeed;
@@ -40,6 +42,7 @@ export class KubeClient {
   constructor(transport: Transport, as?: { parent: KubeClient; userName: string }) {
     this.server = transport.endpoint.server;
     this.namespace = transport.endpoint.namespace;
+    this.fieldManager = transport.userAgent.replace(/\/.*/, '');
     this.#transport = transport;
     this.#discovery = as ? as.parent.#discovery : new Discovery(transport);
     this.#writes = as ? as.parent.#writes : new WriteFeed();

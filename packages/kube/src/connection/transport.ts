@@ -17,6 +17,7 @@ const MAX_RETRY_AFTER_SECONDS = 60;
 /** HTTP to one API server: kept-alive connections, credentials, throttling and warnings. */
 export class Transport {
   readonly endpoint: Endpoint;
+  readonly userAgent: string;
   readonly #options: ClientOptions;
   readonly #credentials: CredentialCache;
   readonly #closing = new AbortController();
@@ -24,6 +25,7 @@ export class Transport {
 
   constructor(endpoint: Endpoint, options: ClientOptions) {
     this.endpoint = endpoint;
+    this.userAgent = options.userAgent ?? 'olm-ts';
     this.#options = options;
     this.#credentials = new CredentialCache(endpoint.credentials);
   }
@@ -114,7 +116,7 @@ export class Transport {
       rejectUnauthorized: !skipTlsVerify,
       headers: {
         accept: 'application/json, */*',
-        'user-agent': this.#options.userAgent ?? 'olm-ts',
+        'user-agent': this.userAgent,
         ...(credentials.authorization && { authorization: credentials.authorization }),
         ...(impersonate && { 'impersonate-user': impersonate }),
         ...(body && { 'content-type': 'application/json', 'content-length': body.length }),

@@ -2,7 +2,7 @@ import { kinds } from '@olm-ts/api';
 
 const { Event, Lease, Namespace, Pod, ReplicaSet, Job, ...COMPARED } = kinds;
 const INCIDENTAL_FIELD =
-  /^(resourceVersion|managedFields|caBundle|clusterIPs?|tls\.(crt|key)|olmCAKey|observedGeneration)$|hash$/i;
+  /^(resourceVersion|managedFields|caBundle|clusterIPs?|tls\.(crt|key)|olmCAKey|observedGeneration)$|hash$|^olm\.(fields|admitted-hash)\./i;
 /** Times, UIDs (which a name may hold cut short) and hashes. */
 const INCIDENTAL_TEXT =
   /\d{4}-\d\d-\d\dT[\d:.]+Z|[\da-f]{8}-[\da-f]{4}-[\da-z-]+|\b[\da-f]{10,}\b|(?<=[-"])[\dA-Za-z]{34,}\b|(?<=ReplicaSet )"[^"]*"/g;

@@ -1,0 +1,37 @@
+import { stepsOf } from './keyed-list.ts';
+import { allParts, partsOf, type Part } from './parts.ts';
+import { fieldValue, isObject } from './values.ts';
+
+/** The parts of an object that the API server attributes to one writer. */
+export interface Managed {
+  readonly manager: unknown;
+  readonly paths: readonly string[];
+}
+
+/** Reads `metadata.managedFields`, which caches and some backups leave out. */
+export function managedFieldsOf(live: Part): Managed[] {
+  const entries = fieldValue(fieldValue(live.value, 'metadata'), 'managedFields');
+  return (Array.isArray(entries) ? entries : []).map((entry) => ({
+    manager: fieldValue(entry, 'manager'),
+    paths: Array.from(partsNamedIn(fieldValue(entry, 'fieldsV1'), live), ({ path }) => path),
+  }));
+}
+
+function* partsNamedIn(fields: unknown, parent: Part): Generator<Part> {
+  const parts = new Map(partsOf(parent)?.map((part) => [part.name, part]));
+  for (const [key, inner] of Object.entries(isObject(fields) ? fields : {})) {
+    const part = parts.get(nameOf(key, parent));
+    if (!part) continue;
+    yield part;
+    // The server names nothing inside a value that it takes as a whole.
+    const isWhole = isObject(inner) && Object.keys(inner).length === 0;
+    yield* isWhole ? allParts(part) : partsNamedIn(inner, part);
+  }
+}
+
+/** A key is `f:` and a field's name, `k:` and an item's keys, or `v:` and an item of a set. */
+function nameOf(key: string, { field }: Part): string {
+  const text = key.slice(2);
+  if (key.startsWith('k:')) return stepsOf([JSON.parse(text)], field).join('');
+  return key.startsWith('v:') ? `[${text}]` : text;
+}

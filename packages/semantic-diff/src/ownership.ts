@@ -1,0 +1,94 @@
+import { facts, factsIn, isStartingValue, recordFields, recordsValues } from './field-record.ts';
+import { managedFieldsOf, type Managed } from './managed-fields.ts';
+import { allParts, type Part } from './parts.ts';
+import { isWithin } from './paths.ts';
+
+/** What is known of who wrote an object. */
+export interface OwnershipOptions {
+  /** What `recordFields` gave when we last wrote it. Without one, `managedFields` are read. */
+  readonly record?: string | undefined;
+  /** The records of other writers. What they ask for is never removed. */
+  readonly otherRecords?: readonly string[] | undefined;
+  /** Our name in `managedFields`. */
+  readonly fieldManager?: string | undefined;
+  /** The names under which our fields were written before there were records. */
+  readonly formerManagers?: readonly string[] | undefined;
+  /** For an object with no record: what was probably asked of it last. */
+  readonly previous?: object | undefined;
+  /**
+   * Paths, such as `spec.replicas` or `data`, whose values others may change. Such a change stays
+   * until we ask for another value. In a Secret it always stays.
+   */
+  readonly startingValues?: readonly string[] | undefined;
+}
+
+// Writers also patch these outside of what they ask for, so their manager proves nothing.
+const MARKS = ['metadata.annotations', 'metadata.finalizers', 'metadata.labels'];
+
+/** Tells whose each part of a live object is. */
+export class Ownership {
+  readonly #hasRecord: boolean;
+  readonly #recordsValues: boolean;
+  readonly #startingValues: readonly string[];
+  readonly #record: ReadonlySet<string>;
+  readonly #otherRecords: ReadonlySet<string>;
+  readonly #setByUs: ReadonlySet<string>;
+  readonly #setByOthers: ReadonlySet<string>;
+
+  constructor(desired: Part, live: Part, versionAndKind: string, options: OwnershipOptions) {
+    const { record, previous, fieldManager, formerManagers = [], startingValues = [] } = options;
+    this.#hasRecord = record !== undefined;
+    this.#recordsValues = recordsValues(versionAndKind);
+    this.#startingValues = startingValues;
+    this.#record = new Set(factsIn(record ?? (previous && recordFields(previous, options))));
+    this.#otherRecords = new Set(options.otherRecords?.flatMap((each) => factsIn(each)));
+
+    // Anyone may use a former name today. It was us if it also set our labels.
+    const labels = Array.from(allParts(desired), ({ path }) => path).filter(
+      (path) => isWithin(path, 'metadata.labels') && path !== 'metadata.labels',
+    );
+    const isOurs = ({ manager, paths }: Managed) =>
+      manager === fieldManager ||
+      (formerManagers.some((name) => name === manager) &&
+        (!this.#hasRecord || labels.some((label) => paths.includes(label))));
+    const managed = managedFieldsOf(live);
+    const pathsOf = (entries: Managed[]) => new Set(entries.flatMap(({ paths }) => paths));
+    this.#setByUs = pathsOf(managed.filter(isOurs));
+    this.#setByOthers = pathsOf(managed.filter((entry) => !isOurs(entry)));
+  }
+
+  /** Whether we asked for a live part before. */
+  wasAsked(part: Part): boolean {
+    if (this.#record.has(facts.asked(part))) return true;
+    if (this.#hasRecord || MARKS.some((marks) => isWithin(part.path, marks))) return false;
+    return this.#setByUs.has(part.path);
+  }
+
+  isAskedByAnother(part: Part): boolean {
+    return this.#otherRecords.has(facts.asked(part));
+  }
+
+  /** Whether a live part comes from another writer, rather than from the server's defaults. */
+  wasAddedByAnother(part: Part): boolean {
+    return this.#setByOthers.has(part.path) || this.isAskedByAnother(part);
+  }
+
+  /** Whether the items of a list that is written whole have the fields that they had last time. */
+  hasSameShape(desired: Part): boolean {
+    return this.#record.has(facts.shape(desired));
+  }
+
+  /** Whether someone has put a value of their own in place of a starting value. */
+  isOverridden(live: Part): boolean {
+    if (!isStartingValue(live, this.#startingValues)) return false;
+    if (this.#record.has(facts.value(live))) return false;
+    return this.#record.has(facts.kept(live)) || !this.#setByUs.has(live.path);
+  }
+
+  /** Whether a starting value is one that we newly ask for, and so goes before an override. */
+  isNewValue(desired: Part): boolean {
+    if (!this.#recordsValues || desired.value === '') return false;
+    // With no record we cannot tell, and keep an override only on an object that we once wrote.
+    return this.#record.size > 0 ? !this.#record.has(facts.value(desired)) : !this.#setByUs.size;
+  }
+}
