@@ -112,7 +112,7 @@ export async function ensureObject<T extends KubeObject>(
   const unchanged = { outcome: 'unchanged', object: live } as const;
   const asked = options.carryOver?.(live) ?? desired;
   const record = live.metadata.annotations?.[recordKey];
-  const asksTheSame = record === undefined ? !managedFieldsOf(live) : record === recordOf();
+  const asksTheSame = record === undefined ? !live.metadata.managedFields : record === recordOf();
   if (asksTheSame && satisfies(asked, live)) return unchanged;
 
   const { object, kept, removesEntries } = merge(
@@ -124,7 +124,7 @@ export async function ensureObject<T extends KubeObject>(
   const isOnRecord = record === undefined ? !removesEntries : record === recordOf(kept);
   if (isOnRecord && !driftHash(asked, live, kept)) return unchanged;
 
-  const { managedFields, ...metadata } = object.metadata as WithManagedFields;
+  const { managedFields, ...metadata } = object.metadata;
   const merged = annotated({ ...object, metadata }, recordKey, recordOf(kept));
   const reply = await (options.update?.(merged, live, call) ?? client.update(merged, call));
   return { outcome: 'updated', object: await noteAdmission(asked, reply, kept) };
@@ -149,12 +149,6 @@ async function createOrFind<T extends KubeObject>(
   }
 }
 
-type WithManagedFields = KubeObject['metadata'] & { managedFields?: unknown };
-
-function managedFieldsOf({ metadata }: KubeObject): unknown {
-  return (metadata as WithManagedFields).managedFields;
-}
-
 /** Caches drop the server's account of who set what, so it is read when a write may be due. */
 async function withManagedFields<T extends KubeObject>(
   client: KubeClient,
@@ -162,13 +156,13 @@ async function withManagedFields<T extends KubeObject>(
   live: T,
   signal: AbortSignal | undefined,
 ): Promise<T> {
-  if (managedFieldsOf(live)) return live;
+  if (live.metadata.managedFields) return live;
   const found = await client
     .get(type, live.metadata, { metadataOnly: true, signal })
     .catch((error: unknown) => {
       // A writer that may only list and watch goes by its record alone.
       if (!hasStatus(error, 403)) throw error;
     });
-  const managedFields = found && managedFieldsOf(found);
+  const managedFields = found?.metadata.managedFields;
   return { ...live, metadata: { ...live.metadata, managedFields } };
 }

@@ -11,21 +11,28 @@ export interface Managed {
 /** Reads `metadata.managedFields`, which caches and some backups leave out. */
 export function managedFieldsOf(live: Part): Managed[] {
   const entries = fieldValue(fieldValue(live.value, 'metadata'), 'managedFields');
-  return (Array.isArray(entries) ? entries : []).map((entry) => ({
+  const named = (Array.isArray(entries) ? entries : []).map((entry) => ({
     manager: fieldValue(entry, 'manager'),
-    paths: Array.from(partsNamedIn(fieldValue(entry, 'fieldsV1'), live), ({ path }) => path),
+    parts: [...partsNamedIn(fieldValue(entry, 'fieldsV1'), live)],
+  }));
+  const namedPaths = new Set(named.flatMap(({ parts }) => parts.map(({ path }) => path)));
+  // The server names nothing inside a value that it takes as a whole.
+  const inside = (part: Part) => [...allParts(part)].filter(({ path }) => !namedPaths.has(path));
+  return named.map(({ manager, parts }) => ({
+    manager,
+    paths: parts
+      .flatMap((part) => [part, ...(part.isLeaf ? inside(part) : [])])
+      .map(({ path }) => path),
   }));
 }
 
-function* partsNamedIn(fields: unknown, parent: Part): Generator<Part> {
+function* partsNamedIn(fields: unknown, parent: Part): Generator<Part & { isLeaf: boolean }> {
   const parts = new Map(partsOf(parent)?.map((part) => [part.name, part]));
   for (const [key, inner] of Object.entries(isObject(fields) ? fields : {})) {
     const part = parts.get(nameOf(key, parent));
     if (!part) continue;
-    yield part;
-    // The server names nothing inside a value that it takes as a whole.
-    const isWhole = isObject(inner) && Object.keys(inner).length === 0;
-    yield* isWhole ? allParts(part) : partsNamedIn(inner, part);
+    yield { ...part, isLeaf: isObject(inner) && Object.keys(inner).length === 0 };
+    yield* partsNamedIn(inner, part);
   }
 }
 

@@ -30,7 +30,11 @@ interface Run {
  * A three-way merge: `live` with what `desired` asks for, without what was asked for last time and
  * no longer is, and with what others added. Where an addition is a difference, as in RBAC, it goes.
  */
-export function merge<T extends object>(desired: T, live: T, options: MergeOptions = {}): Merged<T> {
+export function merge<T extends object>(
+  desired: T,
+  live: T,
+  options: MergeOptions = {},
+): Merged<T> {
   const versionAndKind = versionAndKindOf({ ...live, ...desired } as JsonObject);
   const { status } = desired as JsonObject;
   const wanted = rootPart(asStored(desired, live, versionAndKind), versionAndKind);

@@ -22,8 +22,8 @@ export interface OwnershipOptions {
   readonly startingValues?: readonly string[] | undefined;
 }
 
-// Writers also patch these outside of what they ask for, so their manager proves nothing.
-const MARKS = ['metadata.annotations', 'metadata.finalizers', 'metadata.labels'];
+// Writers also patch these apart from what they ask for, so their manager proves nothing.
+const PATCHED = ['metadata.annotations', 'metadata.finalizers', 'metadata.labels', 'status'];
 
 /** Tells whose each part of a live object is. */
 export class Ownership {
@@ -43,15 +43,16 @@ export class Ownership {
     this.#record = new Set(factsIn(record ?? (previous && recordFields(previous, options))));
     this.#otherRecords = new Set(options.otherRecords?.flatMap((each) => factsIn(each)));
 
-    // Anyone may use a former name today. It was us if it also set our labels.
+    // Anyone may use a former name, so it counts only together with the labels that we ask for.
     const labels = Array.from(allParts(desired), ({ path }) => path).filter(
       (path) => isWithin(path, 'metadata.labels') && path !== 'metadata.labels',
     );
-    const isOurs = ({ manager, paths }: Managed) =>
-      manager === fieldManager ||
-      (formerManagers.some((name) => name === manager) &&
-        (!this.#hasRecord || labels.some((label) => paths.includes(label))));
+    const setLabels = ({ paths }: Managed) => labels.some((label) => paths.includes(label));
     const managed = managedFieldsOf(live);
+    const isInherited = !this.#hasRecord && managed.some(setLabels);
+    const isOurs = (entry: Managed) =>
+      entry.manager === fieldManager ||
+      (formerManagers.some((name) => name === entry.manager) && (isInherited || setLabels(entry)));
     const pathsOf = (entries: Managed[]) => new Set(entries.flatMap(({ paths }) => paths));
     this.#setByUs = pathsOf(managed.filter(isOurs));
     this.#setByOthers = pathsOf(managed.filter((entry) => !isOurs(entry)));
@@ -60,7 +61,7 @@ export class Ownership {
   /** Whether we asked for a live part before. */
   wasAsked(part: Part): boolean {
     if (this.#record.has(facts.asked(part))) return true;
-    if (this.#hasRecord || MARKS.some((marks) => isWithin(part.path, marks))) return false;
+    if (this.#hasRecord || PATCHED.some((path) => isWithin(part.path, path))) return false;
     return this.#setByUs.has(part.path);
   }
 

@@ -9,7 +9,8 @@ import {
   type SubscriptionConfig,
 } from '@olm-ts/api';
 import type { ClusterView } from './cluster-view.ts';
-import { deploymentFor, driftOf, type Drift } from './deployment.ts';
+import { deploymentFor, driftOf, needsRecreating, type Drift } from './deployment.ts';
+import { exemptingOwnPods } from './own-pod-exemption.ts';
 import { isOwnedBy, mayAdopt } from './ownership.ts';
 import { planRegistrations } from './plan-registrations.ts';
 import { WEBHOOK_NAME_LABEL, type Conversion } from './registrations.ts';
@@ -42,11 +43,15 @@ export interface Component<T extends KubeObject = KubeObject> {
 
 export interface Workload extends Component<Deployment> {
   readonly drift: Drift;
+  /** What was probably asked of it last, should it bear no record of that. */
+  readonly previous: () => Deployment;
 }
 
 export interface Registration extends Component {
   /** It still leads to an earlier version's Deployment, and must until ours can answer. */
   readonly deferred: boolean;
+  /** It passes over the operator's own pods, which could not start otherwise. */
+  readonly exempts?: boolean;
 }
 
 export interface CrdConversion {
@@ -81,7 +86,7 @@ export function planComponents(
   return {
     supports: servers.flatMap((server) => planSupports(install, server, view)),
     workloads,
-    registrations,
+    registrations: sparingOwnPods(registrations, servers, workloads),
     conversions,
     leftovers: findLeftovers(install, [...workloads, ...registrations], view),
   };
@@ -98,7 +103,30 @@ function planWorkloads(install: Install, servers: Server[], view: ClusterView): 
     const desired = deploymentFor(entry, inputs);
     const live = view.get(kinds.Deployment, desired.metadata);
     const drift = live ? driftOf(desired, live, inputs) : 'stale';
-    return { type: kinds.Deployment, desired, live, drift };
+    const previous = () => {
+      const csv = install.lineage.ancestors.find(
+        ({ metadata }) => live && isOwnedBy(live, metadata),
+      );
+      const earlier = csv && deploymentsOf(csv).find(({ name }) => name === entry.name);
+      if (earlier) return deploymentFor(earlier, { ...inputs, csv });
+      return deploymentFor(entry, { ...inputs, config: { ...install.config, replicas: [] } });
+    };
+    return { type: kinds.Deployment, desired, live, drift, previous };
+  });
+}
+
+function sparingOwnPods(registrations: Registration[], servers: Server[], workloads: Workload[]) {
+  const down = workloads
+    .filter(({ desired }) =>
+      servers.some(({ deployment }) => deployment.name === desired.metadata.name),
+    )
+    .filter(
+      ({ desired, live }) => !live?.status?.availableReplicas || needsRecreating(desired, live),
+    )
+    .map(({ desired }) => desired);
+  return registrations.map((registration): Registration => {
+    const desired = exemptingOwnPods(registration.desired, down);
+    return { ...registration, desired, exempts: desired !== registration.desired };
   });
 }
 
@@ -109,10 +137,9 @@ function planSupports({ csv, lineage }: Install, server: Server, view: ClusterVi
     desired,
     live: view.get(type, desired.metadata),
   });
-  const service = view.get(kinds.Service, { name: server.serviceName, namespace });
   const [role, binding] = certificateAccess(csv, server);
   const supports = [
-    paired(kinds.Service, serviceFor(csv, server, service)),
+    paired(kinds.Service, serviceFor(csv, server)),
     paired(kinds.Role, role),
     paired(kinds.RoleBinding, binding),
   ];

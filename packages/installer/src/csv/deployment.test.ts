@@ -146,3 +146,24 @@ describe('drift', () => {
     expect(needsRecreating(selecting({ matchLabels: { a: '1', b: '2' } }), live)).toBe(true);
   });
 });
+
+const mounts = (text) =>
+  text.split(' ').map((pair) => ({ name: pair.split(':')[0], mountPath: pair.split(':')[1] }));
+
+test.each([
+  ['a:/old b:/b', 'a:/new', 'a:/new b:/b'],
+  ['b:/b', 'a:/1 a:/2', 'b:/b a:/1 a:/2'],
+  ['a:/old', 'a:/1 a:/2', 'a:/1 a:/2'],
+  ['a:/1 a:/2', 'a:/new', 'a:/new a:/2'],
+  ['a:/1 a:/2', 'a:/2', 'a:/1 a:/2'],
+])('the mounts %s, overridden by %s, are %s', (own, overrides, result) => {
+  const source = csv('app.v1', { container: { volumeMounts: mounts(own) } });
+  const { spec } = build(source, { config: { volumeMounts: mounts(overrides) } });
+  expect(spec.template.spec.containers[0].volumeMounts).toEqual(mounts(result));
+});
+
+test('a variable that spec.config sets twice keeps both values', () => {
+  const config = { env: env('A=1', 'A=$(A)2') };
+  const [container] = build(csv('app.v1'), { config }).spec.template.spec.containers;
+  expect(container.env).toEqual(env('A=1', 'A=$(A)2', CONDITION));
+});

@@ -49,8 +49,8 @@ export function serversOf(csv: ClusterServiceVersion): Server[] {
   });
 }
 
-/** A bundle may ship a Service of the same name, so the other ports of `live` are kept. */
-export function serviceFor(csv: ClusterServiceVersion, server: Server, live?: Service): Service {
+/** A bundle may ship a Service of the same name, whose other ports and fields stay its own. */
+export function serviceFor(csv: ClusterServiceVersion, server: Server): Service {
   const { apis, webhooks } = servedBy(csv, server.deployment.name);
   const callers: { containerPort?: number; targetPort?: number | string }[] = [
     ...apis,
@@ -60,14 +60,13 @@ export function serviceFor(csv: ClusterServiceVersion, server: Server, live?: Se
     const port = containerPort || DEFAULT_PORT;
     return { name: String(port), port, targetPort: targetPort ?? port };
   });
-  const others = (live?.spec?.ports ?? []).map((port) => ({ name: String(port.port), ...port }));
-  const ports = [...ours, ...others].filter(
+  const ports = ours.filter(
     ({ port }, index, all) => all.findIndex((first) => first.port === port) === index,
   );
   return {
     ...typeMeta(kinds.Service),
     metadata: ownedByReference(csv, server.serviceName),
-    spec: { ...live?.spec, selector: server.deployment.spec.selector.matchLabels, ports },
+    spec: { selector: server.deployment.spec.selector.matchLabels, ports },
   };
 }
 

@@ -45,6 +45,45 @@ export function mergeByName<T extends { name?: string }>(
   return [...kept, ...[...byName.values()].filter((item) => !kept.includes(item))];
 }
 
+/** As `mergeByName`, but a variable may be set twice, so that its second value builds on its first. */
+function mergeEnv(own: EnvVar[] | undefined, overrides: readonly EnvVar[]): EnvVar[] | undefined {
+  if (overrides.length === 0) return own;
+  const unplaced = [...overrides];
+  const kept = (own ?? []).map(
+    (variable) =>
+      takeFirst(unplaced, ({ name }) => name === variable.name) ??
+      // The last value counts, so the CSV's repeats are overridden too.
+      overrides.findLast(({ name }) => name === variable.name) ??
+      variable,
+  );
+  return [...kept, ...unplaced];
+}
+
+type Mounts = NonNullable<Container['volumeMounts']>;
+
+/** One volume can be mounted at several paths, so each override replaces at most one of its mounts. */
+function mergeMounts(own: Mounts | undefined, overrides: Readonly<Mounts> = []) {
+  if (overrides.length === 0) return own;
+  const unplaced = [...overrides];
+  const mounts = own ?? [];
+  const atSamePath = mounts.map((mount) =>
+    takeFirst(
+      unplaced,
+      ({ name, mountPath }) => name === mount.name && mountPath === mount.mountPath,
+    ),
+  );
+  const kept = mounts.map(
+    (mount, index) =>
+      atSamePath[index] ?? takeFirst(unplaced, ({ name }) => name === mount.name) ?? mount,
+  );
+  return [...kept, ...unplaced];
+}
+
+function takeFirst<T>(items: T[], matches: (item: T) => boolean): T | undefined {
+  const index = items.findIndex(matches);
+  return index < 0 ? undefined : items.splice(index, 1)[0];
+}
+
 function appendNew<T>(items: T[] | undefined, additions: readonly T[] = []): T[] | undefined {
   const added = additions.filter((item) => !items?.some((had) => isDeepStrictEqual(had, item)));
   return added.length > 0 ? [...(items ?? []), ...added] : items;
@@ -82,9 +121,9 @@ export function applyConfig(
   const forThis = ({ deployment }: { deployment: string }) => deployment === name;
   const env = [...(config.env ?? []), ...proxyEnv(config.env ?? [], proxy)];
   for (const container of pod.containers) {
-    container.env = mergeByName(container.env, env);
+    container.env = mergeEnv(container.env, env);
     container.envFrom = appendNew(container.envFrom, config.envFrom);
-    container.volumeMounts = mergeByName(container.volumeMounts, config.volumeMounts);
+    container.volumeMounts = mergeMounts(container.volumeMounts, config.volumeMounts);
     container.resources = config.resources ?? container.resources;
   }
   for (const { container, values } of config.args?.filter(forThis) ?? []) {

@@ -2,7 +2,9 @@ export { checkCrdUpgrade, type CrdProblem, type CrdUpgrade } from '../crd-safety
 export { bundleObjects, isKind, type BundleContent, type Placement } from './bundle-objects.ts';
 export { placeCrd, withoutGoneCsvs } from './crd-placement.ts';
 export { draftPlan, planContentHash, recordOf, type PlanRequest } from './draft-plan.ts';
-export { contentOf, isMadeByOlm, mergeWithLive, placeObject } from './placement.ts';
+export { changesImmutableField, withoutExclusiveClaims } from './immutable-fields.ts';
+export { contentOf, fieldManagerOf, isMadeByOlm, mergeWithLive, placeObject } from './placement.ts';
+export { dependsOnOthers, owesPodInputs } from './write-order.ts';
 export * from './plan-state.ts';
 export {
   declaredOwnerOf,

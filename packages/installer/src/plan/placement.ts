@@ -1,4 +1,5 @@
 import {
+  keyOf,
   kinds,
   labelledOwner,
   LABELS,
@@ -9,6 +10,8 @@ import {
   type Manifest,
   type ObjectName,
 } from '@olm-ts/api';
+import { installedAlongsideKey } from '@olm-ts/naming';
+import { operatorNamesOf } from '../csv/index.ts';
 import { isKind } from './bundle-objects.ts';
 
 const CSV = kinds.ClusterServiceVersion.kind;
@@ -58,20 +61,9 @@ export function contentOf(object: Manifest): Manifest {
   return { ...object, metadata: { name: object.metadata.name } };
 }
 
-/** An account is added to, never replaced: people create it first, to give it pull secrets or a role. */
-function mergeAccount(desired: Manifest, live: Manifest): Manifest {
-  const listed = (object: Manifest) => (object.imagePullSecrets ?? []) as { name: string }[];
-  const pullSecrets = new Map(
-    [...listed(live), ...listed(desired)].map((each) => [each.name, each]),
-  );
-  const { ownerReferences } = (hasCsvOwner(live) ? desired : live).metadata;
-  return {
-    ...live,
-    ...desired,
-    secrets: live.secrets,
-    imagePullSecrets: [...pullSecrets.values()],
-    metadata: { ...desired.metadata, ownerReferences },
-  };
+/** Each install owns its own fields, so two that ship one object keep each other's. */
+export function fieldManagerOf({ metadata }: KubeObject): string {
+  return ['plan', ...operatorNamesOf(metadata).slice(-1)].join('-');
 }
 
 /**
@@ -91,12 +83,16 @@ export function mergeWithLive(
       : live.metadata.labels?.[LABELS.ownerKind] === SHARED;
     // Labels can name only one owner, whose removal would take the object from the other.
     const labels = { ...metadata.labels, ...(shared && { [LABELS.ownerKind]: SHARED }) };
-    return { ...desired, metadata: { ...metadata, labels } };
+    const claim = shared && owner && { [installedAlongsideKey(owner)]: keyOf(owner) };
+    const annotations = { ...metadata.annotations, ...claim };
+    return { ...desired, metadata: { ...metadata, labels, annotations } };
   }
   const ours = metadata.ownerReferences ?? [];
-  const theirs = (live.metadata.ownerReferences ?? []).filter(
-    ({ uid }) => !ours.some((owner) => owner.uid === uid),
+  const theirs = (live.metadata.ownerReferences ?? []).filter(({ kind, uid }) =>
+    ours.length > 0 ? !ours.some((owner) => owner.uid === uid) : kind !== CSV,
   );
-  const merged = { ...desired, metadata: { ...metadata, ownerReferences: [...theirs, ...ours] } };
-  return isKind(live, kinds.ServiceAccount) ? mergeAccount(merged, live) : merged;
+  // People create an account first, to give it pull secrets or a role, and it outlives the CSV.
+  const isPersonal = isKind(live, kinds.ServiceAccount) && !hasCsvOwner(live);
+  const ownerReferences = isPersonal ? theirs : [...theirs, ...ours];
+  return { ...desired, metadata: { ...metadata, ownerReferences } };
 }

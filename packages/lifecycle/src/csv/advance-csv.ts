@@ -11,6 +11,7 @@ import {
   configFor,
   isMet,
   lineageOf,
+  owesPodInputs,
   recheckAt,
   type Assessment,
   type Install,
@@ -58,7 +59,7 @@ export async function advanceCsv(
   const install: Install = { csv, group, lineage, config, proxy };
   let assessment = assessCsv(install, view, new Date());
 
-  if (!assessment.requirementsMet && awaitsItsPlan(runtime, csv)) return;
+  if (awaitsItsPlan(runtime, csv, assessment)) return;
   const reliesOnOthers = lacksRights(assessment) && lineage.descendants.length === 0;
   if (reliesOnOthers) {
     view = await reader.withForeignRbac(view);
@@ -87,14 +88,22 @@ export async function advanceCsv(
   return due && { requeueAfterMs: Math.min(due.getTime() - Date.now(), LONGEST_WAIT_MS) };
 }
 
-/** A plan creates the CSV before its accounts and RBAC, which are not worth reporting as missing. */
-function awaitsItsPlan(runtime: Runtime, { metadata, status }: ClusterServiceVersion): boolean {
+/**
+ * A plan creates the CSV before its accounts and RBAC, which are not worth reporting as missing,
+ * and before the settings that its pods read when they start.
+ */
+function awaitsItsPlan(
+  runtime: Runtime,
+  { metadata, status }: ClusterServiceVersion,
+  { requirementsMet }: Assessment,
+): boolean {
   if (status?.phase) return false;
   return runtime
     .cache(installPlanCache)
     .list(metadata.namespace)
     .filter(({ spec }) => spec.approved && spec.clusterServiceVersionNames.includes(metadata.name))
-    .some((plan) => plan.status?.phase !== 'Complete' && plan.status?.phase !== 'Failed');
+    .filter((plan) => plan.status?.phase !== 'Complete' && plan.status?.phase !== 'Failed')
+    .some((plan) => !requirementsMet || owesPodInputs(plan, metadata.name));
 }
 
 function lacksRights({ requirements }: Assessment): boolean {

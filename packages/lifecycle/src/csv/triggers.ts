@@ -7,7 +7,7 @@ import {
   type ObjectName,
   type Subscription,
 } from '@olm-ts/api';
-import { apiServiceName, owningCsvs } from '@olm-ts/installer/internal';
+import { apiServiceName, isStepDone, owningCsvs } from '@olm-ts/installer/internal';
 import { onAdmissionChange } from '../operator-group/admit-csv.ts';
 import {
   csvCache,
@@ -60,7 +60,11 @@ export function watchForCsvs(runtime: Runtime, enqueue: (key: string) => void): 
   });
 
   runtime.cache(installPlanCache).onChange((current, previous) => {
-    if (current?.status?.phase === previous?.status?.phase) return;
+    const progress = (plan: typeof current) => [
+      plan?.status?.phase,
+      plan?.status?.plan?.filter(isStepDone).length,
+    ];
+    if (isSameJson(progress(current), progress(previous))) return;
     wakeWatchful((current ?? previous)?.metadata.namespace);
   });
 

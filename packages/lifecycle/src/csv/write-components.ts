@@ -10,8 +10,8 @@ import {
   type Install,
   type Workload,
 } from '@olm-ts/installer/internal';
-import { isAlreadyExists, type KubeClient } from '@olm-ts/kube';
-import { ensureObject, satisfies, together } from '../runtime/index.ts';
+import type { EnsureOptions, KubeClient } from '@olm-ts/kube';
+import { ensureObject, recreate, satisfies, together } from '../runtime/index.ts';
 import { prepareCertificates } from './certificates.ts';
 import type { CsvMemory } from './csv-memory.ts';
 
@@ -23,11 +23,18 @@ export interface Writer {
   readonly signal: AbortSignal;
 }
 
-function ensure({ client, install, signal }: Writer, { type, desired, live }: Component) {
+function ensure<T extends KubeObject>(
+  { client, install, signal }: Writer,
+  { type, desired, live }: Component<T>,
+  options: Partial<EnsureOptions<T>> = {},
+) {
   return ensureObject(client, type, desired, {
     live,
     signal,
     mayAdopt: (found) => mayAdopt(install.csv, install.lineage, found),
+    // Without a record, the ports of a Service that the bundle ships too cannot be told from ours.
+    ...(type.kind === kinds.Service.kind && { formerManagers: [] }),
+    ...options,
   });
 }
 
@@ -41,18 +48,16 @@ export function removeAsSeen(
   return client.delete(type, metadata, { uid, resourceVersion, signal });
 }
 
-async function writeWorkload(writer: Writer, workload: Workload) {
-  const { client, install, signal } = writer;
-  const { desired, live } = workload;
-  if (!live || !needsRecreating(desired, live) || !mayAdopt(install.csv, install.lineage, live)) {
-    return ensure(writer, workload);
-  }
-  // The server validates before it finds the name taken, so a bad spec never costs the running one.
-  await client.create(desired, { dryRun: true, signal }).catch((error: unknown) => {
-    if (!isAlreadyExists(error)) throw error;
+function writeWorkload(writer: Writer, workload: Workload) {
+  const { client } = writer;
+  return ensure(writer, workload, {
+    startingValues: ['spec.replicas'],
+    previous: workload.live && workload.previous(),
+    update: (next, live, options) =>
+      needsRecreating(next, live)
+        ? recreate(client, kinds.Deployment, { next, live }, options)
+        : client.update(next, options),
   });
-  await removeAsSeen(writer, kinds.Deployment, live);
-  return ensure(writer, { ...workload, live: undefined });
 }
 
 function writeRoutes(writer: Writer, { registrations, conversions }: Components): Promise<void> {
@@ -79,14 +84,17 @@ export async function installComponents(writer: Writer, view: ClusterView): Prom
   // Running pods pick a new certificate up by themselves, so its CA must be trusted before that.
   // Otherwise the routes come last, since a webhook with no pod could refuse the other writes.
   const renewing = issued && components.workloads.some(({ live }) => live);
-  if (renewing) await writeRoutes(writer, components);
+  // A webhook that is there already must first let the operator's own pods through.
+  const routesFirst =
+    renewing || components.registrations.some(({ exempts, live }) => exempts && live);
+  if (routesFirst) await writeRoutes(writer, components);
   await together(secrets.map((secret) => ensure(writer, secret)));
   writer.memory.unsavedCertificates.clear();
   await together([
     ...components.workloads.map((workload) => writeWorkload(writer, workload)),
     ...components.supports.map((support) => ensure(writer, support)),
   ]);
-  if (!renewing) await writeRoutes(writer, components);
+  if (!routesFirst) await writeRoutes(writer, components);
   await removeLeftovers(writer, components);
 }
 

@@ -7,7 +7,12 @@ import {
   type KubeObject,
   type PlanStep,
 } from '@olm-ts/api';
-import { CSV_FINALIZER, declaredOwnerOf, isStepDone } from '@olm-ts/installer/internal';
+import {
+  CSV_FINALIZER,
+  declaredOwnerOf,
+  dependsOnOthers,
+  isStepDone,
+} from '@olm-ts/installer/internal';
 import { crdCache, createOlmObject, csvCache, together, type Context } from '../runtime/index.ts';
 import { objectsOfKind, type Located } from './locate.ts';
 import { writeCrd } from './write-crd.ts';
@@ -38,9 +43,6 @@ function runAll(tasks: readonly Task[], write: (task: Task) => Promise<string>):
 const isOf = (type: { kind: string }) => (task: Task) => task.type?.kind === type.kind;
 const isCrd = isOf(kinds.CustomResourceDefinition);
 const isCsv = isOf(kinds.ClusterServiceVersion);
-const isSubscription = isOf(kinds.Subscription);
-const needsRole = (task: Task) =>
-  isOf(kinds.RoleBinding)(task) || isOf(kinds.ClusterRoleBinding)(task);
 
 /**
  * Applies the steps that are not done. CRDs go first: one that is refused then leaves no CSV to
@@ -98,13 +100,14 @@ export async function applySteps(
     const { object, type, definedBy, step } = task;
     if (!type) return 'NotCreated';
     if (definedBy && !isServed(context, definedBy.metadata.name)) return step.status;
+    // A resource of the operator's own kind is data, which must not go with the CSV.
     if (type.kind !== kinds.Subscription.kind)
-      return writeOwned(writer, type, object, ownerOf(task));
+      return writeOwned(writer, type, object, definedBy ? undefined : ownerOf(task));
     const placed = { ...object, metadata: { ...object.metadata, namespace } };
     return (await createUnlessPresent(writer, type, placed, create)).outcome;
   }
   const rest = due.filter((task) => !isCrd(task) && !isCsv(task));
-  const isLate = (task: Task) => needsRole(task) || isSubscription(task);
+  const isLate = (task: Task) => dependsOnOthers(task.object);
   await runAll(
     rest.filter((task) => !isLate(task)),
     write,

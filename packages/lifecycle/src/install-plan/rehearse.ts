@@ -1,7 +1,7 @@
 import { kinds, type Deployment } from '@olm-ts/api';
 import { csvObjects } from '@olm-ts/installer/internal';
 import { isForbidden, isNotFound } from '@olm-ts/kube';
-import { failuresOf } from '../runtime/index.ts';
+import { exceedsQuota, failuresOf } from '../runtime/index.ts';
 import { objectsOfKind, type Located } from './locate.ts';
 import { writeCrd } from './write-crd.ts';
 import { createUnlessPresent, writeOwned, type Writer } from './write-object.ts';
@@ -15,7 +15,7 @@ export async function rehearse(
   located: readonly Located[],
 ): Promise<unknown[]> {
   const writer = { ...realWriter, dryRun: true, onWarning: () => undefined };
-  const { installer, onWarning, signal } = writer;
+  const { client, installer, onWarning, signal } = writer;
   const csvs = objectsOfKind(located, kinds.ClusterServiceVersion);
   const dryRun = { dryRun: true, onWarning, signal };
 
@@ -31,8 +31,12 @@ export async function rehearse(
 
   // Whether a Deployment can be updated in place is its CSV's concern; only the right to matters here.
   async function tryDeployment(deployment: Deployment): Promise<void> {
-    await installer.create(deployment, dryRun).catch((error: unknown) => {
-      if (isForbidden(error)) throw error;
+    await installer.create(deployment, dryRun).catch(async (error: unknown) => {
+      if (!isForbidden(error)) return;
+      const name = { ...deployment.metadata, namespace: writer.namespace };
+      const isCounted =
+        exceedsQuota(error) && (await client.get(kinds.Deployment, name, { signal }));
+      if (!isCounted) throw error;
     });
   }
 

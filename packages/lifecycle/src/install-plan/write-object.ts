@@ -9,14 +9,18 @@ import {
   type ResourceType,
 } from '@olm-ts/api';
 import {
+  changesImmutableField,
   contentOf,
+  fieldManagerOf,
   isKind,
   isMadeByOlm,
   mergeWithLive,
   placeObject,
 } from '@olm-ts/installer/internal';
-import { hasStatus, type KubeClient } from '@olm-ts/kube';
-import { ensureObject, isSameJson, satisfies } from '../runtime/index.ts';
+import type { KubeClient } from '@olm-ts/kube';
+import { ensureObject, recreate, satisfies } from '../runtime/index.ts';
+import { isMadeByPredecessor } from './made-at-run-time.ts';
+import { spareCopyOf } from './spare-copy.ts';
 
 export interface Writer {
   readonly namespace: string;
@@ -53,39 +57,56 @@ export async function createUnlessPresent<T extends KubeObject>(
   return { outcome: 'Created', object: await create(object) };
 }
 
+/** A bundle's values for these are where they start: people fill them in or change them. */
+const CONTENT = ['data', 'binaryData'];
+
 /** Writes any other object of a plan. `owner` is its CSV. */
 export async function writeOwned(
   writer: Writer,
-  type: ResourceType,
+  anyType: ResourceType,
   object: Manifest,
   owner: ClusterServiceVersion | undefined,
 ): Promise<Outcome> {
-  const { namespace, installer, csvExists, dryRun, onWarning, signal } = writer;
+  const { namespace, client, installer, csvExists, dryRun, onWarning, signal } = writer;
+  const type = anyType as ResourceType<Manifest>;
   const desired = placeObject(object, { namespace, namespaced: type.namespaced, owner });
-  const isOurs = (live: Manifest) => isMadeByOlm(live) || isKind(live, kinds.ServiceAccount);
+  const call = { fieldManager: fieldManagerOf(desired), dryRun, onWarning, signal };
   const lineage = [owner?.metadata.name, owner?.spec.replaces];
   const isAnotherOperator = (csv: ObjectName) =>
     csvExists(csv) && !(csv.namespace === namespace && lineage.includes(csv.name));
+  const holdsContent = isKind(desired, kinds.Secret) || isKind(desired, kinds.ConfigMap);
+  const spare = holdsContent && !dryRun ? spareCopyOf(installer, type, desired) : undefined;
 
-  let existing: Manifest | undefined;
-  const ensure = () =>
-    ensureObject(installer, type as ResourceType<Manifest>, desired, {
-      // Somebody else's object will do as it is, if it holds what the bundle asks for.
-      mayAdopt: (live) => isOurs((existing = live)) || satisfies(contentOf(desired), live),
-      carryOver: (live) =>
-        isOurs(live) ? mergeWithLive(desired, live, isAnotherOperator) : contentOf(desired),
-      dryRun,
-      onWarning,
-      signal,
+  async function update(next: Manifest, live: Manifest): Promise<Manifest> {
+    if (!changesImmutableField(next, live)) return installer.update(next, call);
+    await spare?.save(next, call);
+    return recreate(installer, type, { next, live }, call);
+  }
+
+  let stranger: Manifest | undefined;
+  const ensure = (adopted?: Manifest) =>
+    ensureObject(installer, type, desired, {
+      ...call,
+      live: adopted,
+      startingValues: holdsContent ? CONTENT : [],
+      mayAdopt(live) {
+        if (adopted ?? (isMadeByOlm(live) || isKind(live, kinds.ServiceAccount))) return true;
+        stranger = live;
+        return false;
+      },
+      carryOver: (live) => mergeWithLive(desired, live, isAnotherOperator),
+      update,
     });
 
-  try {
-    return outcomeOf(await ensure());
-  } catch (error) {
-    // A binding's role cannot be changed in place.
-    if (!hasStatus(error, 422) || !existing || isSameJson(existing.roleRef, desired.roleRef))
-      throw error;
-    await installer.delete(type, existing.metadata, { uid: existing.metadata.uid, dryRun, signal });
-    return dryRun ? 'Present' : outcomeOf(await ensure());
-  }
+  if (owner?.spec.replaces) await spare?.restore(call);
+  const { outcome } = await ensure().catch(async (error: unknown) => {
+    if (!stranger) throw error;
+    if (owner && (await isMadeByPredecessor(client, owner, stranger, signal)))
+      return ensure(stranger);
+    // Somebody else's object will do as it is, if it holds what the bundle asks for.
+    if (satisfies(contentOf(desired), stranger)) return { outcome: 'unchanged' };
+    throw error;
+  });
+  await spare?.discard(call);
+  return outcomeOf({ outcome });
 }

@@ -41,8 +41,6 @@ export const groupRoleController: Controller = {
         live: roles.get(role.metadata),
         // The name holds a hash of the group's, so nothing else has it by chance.
         mayAdopt: () => true,
-        // Kubernetes fills in the rules of an aggregated role.
-        carryOver: ({ rules }) => ({ ...role, rules: role.aggregationRule ? rules : undefined }),
         signal,
       });
     }

@@ -7,6 +7,7 @@ export * from './create-olm-object.ts';
 export { OwnedByAnotherError, satisfies } from '@olm-ts/kube';
 export { ensureObject } from './ensure-object.ts';
 export { eventOn } from './events.ts';
+export * from './recreate.ts';
 export * from './scope.ts';
 export type { Settings } from './settings.ts';
 export * from './together.ts';
