@@ -3,13 +3,16 @@ import { boundedName, contentHash } from '@olm-ts/naming';
 import { diff, merge, recordFields, type MergeOptions } from '@olm-ts/semantic-diff';
 import type { KubeClient } from './client/kube-client.ts';
 import type { WriteOptions } from './client/options.ts';
-import { hasStatus, isAlreadyExists } from './errors.ts';
+import { hasStatus, isAlreadyExists, isConflict } from './errors.ts';
 
 // Each writer has its own pair of annotations, whose keys start with these.
 /** The record of the fields that it asked for. */
 const FIELDS = 'olm.fields';
 /** The hash of what it asked for together with what admission made of it. */
 const ADMITTED = 'olm.admitted-hash';
+
+/** How often an update is tried when others write between our read and our write. */
+const ATTEMPTS = 5;
 
 /** An object is in the way, and `mayAdopt` refused it. */
 export class OwnedByAnotherError extends Error {
@@ -82,6 +85,22 @@ export function satisfies(desired: KubeObject, live: KubeObject): boolean {
  * reply is recorded on the object, and is not taken for drift afterwards.
  */
 export async function ensureObject<T extends KubeObject>(
+  client: KubeClient,
+  type: ResourceType<T>,
+  desired: T,
+  options: EnsureOptions<T>,
+): Promise<Ensured<T>> {
+  for (let attempt = 1; ; attempt++) {
+    try {
+      return await ensureOnce(client, type, desired, options);
+    } catch (error) {
+      // A caller that gave `live` may have decided by it, and must look again itself.
+      if (options.live || !isConflict(error) || attempt === ATTEMPTS) throw error;
+    }
+  }
+}
+
+async function ensureOnce<T extends KubeObject>(
   client: KubeClient,
   type: ResourceType<T>,
   desired: T,

@@ -6,7 +6,12 @@ import { bundle, csv, READ_CONFIG_MAPS, tenant, useOlmCluster } from '../testing
 
 const cluster = useOlmCluster({}, { admissionWebhooks: true });
 const { ConfigMap, Deployment, Secret, Service } = kinds;
-const PriorityClass = resourceType('scheduling.k8s.io/v1', 'PriorityClass', 'Cluster');
+const PriorityClass = resourceType(
+  'scheduling.k8s.io/v1',
+  'PriorityClass',
+  'Cluster',
+  'priorityclasses',
+);
 const object = (type, name, fields = {}) => ({
   ...typeMeta(type),
   ...fields,
@@ -73,7 +78,7 @@ describe.concurrent('an upgrade', () => {
     expect(await count()).toBe(2);
     await it.edit(Deployment, 'app', { spec: { replicas: 5 } });
     await it.subscribe('app', { config: { replicas: [{ deployment: 'app', count: 3 }] } });
-    await expect.poll(count, { timeout: 30_000 }).toBe(3);
+    await it.until(Deployment, 'app', ({ spec }) => spec.replicas === 3);
   });
 
   test('replaces what cannot be updated, with what people put there', async () => {
@@ -95,7 +100,7 @@ describe.concurrent('an upgrade', () => {
       expect([textOf(login), spares]).toEqual([{ token: 'mine', level: `${major}` }, []]);
       expect((await it.get(ConfigMap, 'fixed')).data).toEqual({ level: `${major}` });
       expect((await it.get(Service, 'peers')).spec.clusterIP === 'None').toBe(major === 2);
-      expect((await it.get(PriorityClass, 'replaced')).value).toBe(major);
+      expect((await cluster.client.get(PriorityClass, { name: 'replaced' })).value).toBe(major);
     }
   });
 
@@ -244,6 +249,8 @@ test('a webhook that judges pods lets its own server start, and nothing else', a
   await expect.poll(() => admit('app-5d4f-'), { timeout: 30_000 }).toBe('admitted');
   expect(await admit('another-')).toMatch(/failed calling webhook/);
   expect(
-    (await writesAfterRestart(cluster)).filter((write) => /deployments|webhook/.test(write)),
+    (await writesAfterRestart(cluster)).filter(
+      (write) => write.includes(`/${it.namespace}/deployments`) || write.includes('webhook'),
+    ),
   ).toEqual([]);
 });
