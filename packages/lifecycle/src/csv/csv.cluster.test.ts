@@ -125,7 +125,7 @@ describe('healing', () => {
     ]);
   });
 
-  test('keeps an edit to the Deployment until the CSV changes', async () => {
+  test('keeps what was added to the Deployment, also when the CSV changes', async () => {
     const ns = await tenant(cluster);
     await ns.install(csv('app'));
     await ns.patch(kinds.Deployment, 'app', { spec: { template: { spec: { hostname: 'mine' } } } });
@@ -139,7 +139,7 @@ describe('healing', () => {
       'app',
       (live) => live.spec.template.metadata.annotations.note,
     );
-    expect(spec.template.spec.hostname).toBeUndefined();
+    expect(spec.template.spec.hostname).toBe('mine');
   });
 
   test('a fix reaches a Deployment that is past its progress deadline', async () => {
