@@ -1,7 +1,7 @@
 import { kinds, type ClusterServiceVersion, type CustomResourceDefinition } from '@olm-ts/api';
 import { placeCrd, withoutGoneCsvs } from '@olm-ts/installer/internal';
 import { isForeignCrd } from '@olm-ts/tenancy';
-import { ensureObject, satisfies } from '../runtime/index.ts';
+import { satisfies } from '../runtime/index.ts';
 import type { Outcome, Writer } from './write-object.ts';
 
 export async function writeCrd(
@@ -13,7 +13,7 @@ export async function writeCrd(
   const type = kinds.CustomResourceDefinition;
   const found = await client.get(type, crd.metadata, { signal });
   const live = found && withoutGoneCsvs(found, csvExists);
-  const options = { live, mayAdopt: () => true, dryRun, onWarning, signal };
+  const options = { dryRun, onWarning, signal };
   const desired = placeCrd(crd, csv, live);
   const needsOwnRights = installer !== client && isForeignCrd(crd.metadata.name, found);
   if (
@@ -22,11 +22,15 @@ export async function writeCrd(
     satisfies({ ...desired, metadata: { name: crd.metadata.name } }, live)
   )
     return 'Present';
-  const { outcome } = await ensureObject(
-    needsOwnRights ? installer : client,
-    type,
-    desired,
-    options,
-  );
-  return outcome === 'created' ? 'Created' : 'Present';
+  const author = needsOwnRights ? installer : client;
+  if (!live) {
+    await author.create(desired, options);
+    return 'Created';
+  }
+  if (satisfies(desired, live)) return 'Present';
+  // Several installs write one CRD, and each keeps the others' labels and annotations.
+  const labels = { ...live.metadata.labels, ...desired.metadata.labels };
+  const annotations = { ...live.metadata.annotations, ...desired.metadata.annotations };
+  await author.update({ ...desired, metadata: { ...live.metadata, labels, annotations } }, options);
+  return 'Present';
 }
