@@ -1,8 +1,9 @@
-import type {
-  ClusterRole,
-  ClusterRoleBinding,
-  ClusterServiceVersion,
-  KubeObject,
+import {
+  kinds,
+  type ClusterRole,
+  type ClusterRoleBinding,
+  type ClusterServiceVersion,
+  type KubeObject,
 } from '@olm-ts/api';
 import type { KubeClient } from '@olm-ts/kube';
 import { extendedBinding, extendedRole, type Destination, type Grant } from '@olm-ts/tenancy';
@@ -26,20 +27,33 @@ export interface GrantWriter {
   readonly isOurs: (object: KubeObject) => boolean;
 }
 
+/** Copies are listed late after a restart. Not to ask for the owner meanwhile would remove it. */
+function keepingOwner<T extends KubeObject>(wanted: T, live: KubeObject | undefined): T {
+  const ownerReferences =
+    wanted.metadata.ownerReferences ??
+    live?.metadata.ownerReferences?.filter(({ kind }) => kind === kinds.ClusterServiceVersion.kind);
+  return { ...wanted, metadata: { ...wanted.metadata, ownerReferences } };
+}
+
 /** Makes one grant's role and binding exist as they should. */
 export async function writeGrant(runtime: Runtime, writer: GrantWriter, grant: Grant) {
   const { client, signal } = runtime;
   const { installer, csv, to, scope, existing, isOurs } = writer;
 
   const role = await underFreeName(grant.roleNames, existing.roles, (name, live) =>
-    ensureObject(installer, scope.roleType, extendedRole(csv, grant, name, to), {
-      live,
-      mayAdopt: (found) => found === live || isOurs(found),
-      signal,
-    }),
+    ensureObject(
+      installer,
+      scope.roleType,
+      keepingOwner(extendedRole(csv, grant, name, to), live),
+      {
+        live,
+        mayAdopt: (found) => found === live || isOurs(found),
+        signal,
+      },
+    ),
   );
   await underFreeName(grant.bindingNames, existing.bindings, async (name, live) => {
-    const wanted = extendedBinding(csv, grant, { binding: name, role }, to);
+    const wanted = keepingOwner(extendedBinding(csv, grant, { binding: name, role }, to), live);
     if (live && !isSameJson(live.roleRef, wanted.roleRef)) {
       // A binding's role cannot be changed.
       await client.delete(scope.bindingType, live.metadata, { uid: live.metadata.uid, signal });
