@@ -13,13 +13,15 @@ const GROUP_REMEDIES: Record<string, string> = {
     "List the operator's APIs in the group's olm.providedAPIs annotation, or unset staticProvidedAPIs.",
 };
 
+export const AWAIT_UPGRADEABLE =
+  'Wait for the running operator to allow the upgrade, or override Upgradeable in its OperatorCondition.';
+
 const SPEC_REMEDIES: Record<string, string> = {
   InvalidInstallModes: 'List each install mode once in the CSV.',
   InvalidInstallStrategy: 'Correct spec.install in the CSV.',
   InvalidWebhookDescription: 'Correct spec.webhookdefinitions in the CSV.',
   OwnerConflict: 'Uninstall the other operator that owns this API, or use another namespace.',
-  OperatorConditionNotUpgradeable:
-    'Wait for the running operator to allow the upgrade, or override Upgradeable in its OperatorCondition.',
+  OperatorConditionNotUpgradeable: AWAIT_UPGRADEABLE,
 };
 
 /** Why a CSV has not Succeeded. */

@@ -1,15 +1,16 @@
-import { isConditionTrue } from '@olm-ts/api';
+import type { ClusterServiceVersion } from '@olm-ts/api';
+import { isInVersionRange } from '@olm-ts/resolver';
 import { diagnoseCatalog, missingCatalog } from './catalog.ts';
 import { diagnoseCsv } from './csv.ts';
 import { about, type Diagnosis, type Observed } from './diagnosis.ts';
-import { awaitsApproval, diagnosePlan } from './install-plan.ts';
+import { awaitsApproval, diagnosePlan, withWayPast } from './install-plan.ts';
 import { diagnoseGroups } from './operator-group.ts';
-import { diagnoseResolution, diagnoseUnpacking, isPartOfConflict } from './resolution.ts';
+import { diagnoseHeld, diagnoseResolution, diagnoseUnpacking, isPartOfConflict, lacksCatalog, raised } from './resolution.ts';
 
 /**
  * Says what keeps a Subscription from being ready, under this OLM or upstream's. It is ready, and
- * the result undefined, once the wanted CSV has Succeeded. A healthy operator stays ready while an
- * upgrade waits for approval, and through an outage of its catalog.
+ * the result undefined, once what its spec asks for has Succeeded. A healthy operator that meets
+ * `spec.version` stays ready while an upgrade waits for approval, and without its catalog.
  */
 export function diagnose(observed: Observed): Diagnosis | undefined {
   const { subscription, csv, installPlan } = observed;
@@ -22,16 +23,53 @@ export function diagnose(observed: Observed): Diagnosis | undefined {
   if (groups) return groups;
   if (csv === undefined || csv.metadata.name !== wanted) return diagnoseInstall(observed, wanted);
 
-  if (csv.status?.phase !== 'Succeeded') {
-    const plan = held ? undefined : diagnosePlan(observed, wanted);
-    const rollout = diagnoseCsv(csv, observed);
-    return plan?.certain || csv.status?.phase === 'Pending' ? (plan ?? rollout) : rollout;
-  }
+  const hasSucceeded = csv.status?.phase === 'Succeeded';
   // Upstream reports a passing conflict until the replaced CSV is gone.
-  if (observed.wantedCsv !== undefined) return undefined;
-  if (isPartOfConflict(subscription)) return diagnoseResolution(observed);
-  const unpackFailed = isConditionTrue(subscription.status?.conditions, 'BundleUnpackFailed');
-  return unpackFailed ? diagnoseUnpacking(observed) : undefined;
+  if (observed.wantedCsv !== undefined)
+    return hasSucceeded ? undefined : diagnoseRollout(observed, csv);
+
+  const { version, installPlanApproval } = subscription.spec;
+  const isPinMet = !version || isInVersionRange(csv.spec.version ?? '', version);
+  const approval = held ? diagnosePlan(observed, undefined) : undefined;
+  if (!isPinMet) {
+    const outOfReach = diagnoseHeld(observed, ['Blocked']) ?? diagnoseOutOfRange(observed);
+    // A step on the way into the range is reported as any other rollout.
+    const obstacle = approval ?? diagnoseResolution(observed) ?? outOfReach;
+    if (obstacle) return obstacle;
+  }
+  if (!hasSucceeded) {
+    const rollout = diagnoseRollout(observed, csv);
+    const isStuck = csv.status?.phase === 'Failed' || csv.status?.phase === 'Pending';
+    return approval && isStuck
+      ? { ...approval, cause: `${approval.cause}, and ${wanted} does not run: ${rollout.cause}` }
+      : rollout;
+  }
+
+  if (isPartOfConflict(subscription) && !lacksCatalog(subscription))
+    return diagnoseResolution(observed);
+  const isUpgradeDue = !isPinMet || installPlanApproval !== 'Manual';
+  const unpacks = isUpgradeDue || raised(subscription, 'BundleUnpackFailed');
+  return (
+    (unpacks ? diagnoseUnpacking(observed) : undefined) ??
+    diagnoseHeld(observed, ['NoUpgradePath', ...(isUpgradeDue ? ['RolloutInProgress'] : [])]) ??
+    (isPinMet ? undefined : diagnoseUnplanned(observed))
+  );
+}
+
+/** The same condition also tells of a version beyond the range, which blocks nothing. */
+function diagnoseOutOfRange(observed: Observed): Diagnosis | undefined {
+  const held = diagnoseHeld(observed, ['OutsideVersionRange']);
+  return held?.cause.includes(' is outside version ') ? held : undefined;
+}
+
+function diagnoseRollout(observed: Observed, csv: ClusterServiceVersion): Diagnosis {
+  const { installPlan } = observed;
+  const waits = installPlan !== undefined && awaitsApproval(installPlan);
+  const plan = waits ? undefined : diagnosePlan(observed, csv.metadata.name);
+  if (plan && (plan.certain || csv.status?.phase === 'Pending')) return plan;
+  const rollout = diagnoseCsv(csv, observed);
+  if (csv.status?.phase !== 'Failed' || rollout.stage === 'operator group') return rollout;
+  return { ...rollout, remedy: withWayPast(observed, rollout.remedy) };
 }
 
 function diagnoseInstall(observed: Observed, wanted: string | undefined): Diagnosis {
@@ -41,11 +79,16 @@ function diagnoseInstall(observed: Observed, wanted: string | undefined): Diagno
     (catalogSource ? diagnoseCatalog(catalogSource, observed) : missingCatalog(subscription)) ??
     diagnoseResolution(observed) ??
     diagnoseUnpacking(observed) ??
-    about('resolution', subscription, {
-      reason: 'Resolving',
-      cause: `OLM has not yet planned the install of ${wanted ?? subscription.spec.name}`,
-      remedy: 'If this lasts, check that OLM is running, and read its log.',
-      certain: false,
-    })
+    diagnoseUnplanned(observed, wanted)
   );
+}
+
+/** For a Subscription that resolution has yet to answer. */
+export function diagnoseUnplanned({ subscription }: Observed, wanted?: string): Diagnosis {
+  return about('resolution', subscription, {
+    reason: 'Resolving',
+    cause: `OLM has not yet planned the install of ${wanted ?? subscription.spec.name}`,
+    remedy: 'If this lasts, check that OLM is running, and read its log.',
+    certain: false,
+  });
 }

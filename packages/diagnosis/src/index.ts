@@ -1,5 +1,5 @@
 export { diagnoseCatalog } from './catalog.ts';
-export { diagnose } from './diagnose.ts';
+export { diagnose, diagnoseUnplanned } from './diagnose.ts';
 export {
   describeDiagnosis,
   type Diagnosis,

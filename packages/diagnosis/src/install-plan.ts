@@ -1,4 +1,5 @@
 import { findCondition, type InstallPlan } from '@olm-ts/api';
+import { AWAIT_UPGRADEABLE } from './csv.ts';
 import { about, type Diagnosis, type Observed } from './diagnosis.ts';
 import { classify, WRITE_FAILURES } from './known-failures.ts';
 
@@ -6,11 +7,25 @@ export function awaitsApproval({ spec }: InstallPlan): boolean {
   return spec.approval === 'Manual' && !spec.approved;
 }
 
+/** Upstream's OLM writes no `observedGeneration`, and gets past nothing by itself. */
+function recoversByItself({ subscription }: Observed): boolean {
+  return subscription.status?.observedGeneration !== undefined;
+}
+
+/** A remedy for a broken version, with the ways round that version. */
+export function withWayPast(observed: Observed, remedy: string): string {
+  const { subscription, csv } = observed;
+  if (!recoversByItself(observed) || !csv) return remedy;
+  const fix = subscription.spec.version ? 'publish a fix within spec.version' : 'publish a fix';
+  return `${remedy} Or ${fix}, or set spec.version to a version that works.`;
+}
+
 /** What holds up the plan that installs the `wanted` CSV, if there is such a plan. */
 export function diagnosePlan(
-  { installPlan: plan }: Observed,
+  observed: Observed,
   wanted: string | undefined,
 ): Diagnosis | undefined {
+  const { installPlan: plan } = observed;
   if (!plan || plan.status?.phase === 'Complete') return undefined;
   if (wanted !== undefined && !plan.spec.clusterServiceVersionNames.includes(wanted)) {
     return undefined;
@@ -37,13 +52,24 @@ export function diagnosePlan(
     });
   }
   const cause = error?.replace(/^retrying execution due to error: /, '') ?? 'The plan failed';
-  return about('install plan', plan, {
+  if (cause.includes('is not upgradeable')) {
+    return about('requirements', plan, {
+      reason: 'OperatorConditionNotUpgradeable',
+      cause,
+      remedy: AWAIT_UPGRADEABLE,
+      certain: false,
+    });
+  }
+  const retry = recoversByItself(observed)
+    ? 'Remove the cause, and the plan goes on.'
+    : 'Remove the cause; if the plan then stays Failed, delete it to get a new one.';
+  const finding = {
     reason: failed ? 'InstallPlanFailed' : 'InstallPlanRetrying',
-    remedy: failed
-      ? 'Remove the cause; if the plan then stays Failed, delete it to get a new one.'
-      : 'OLM keeps trying. If this lasts, remove the cause.',
+    remedy: failed ? retry : 'OLM keeps trying. If this lasts, remove the cause.',
     certain: failed,
     ...classify(cause, WRITE_FAILURES),
     cause,
-  });
+  };
+  const remedy = failed ? withWayPast(observed, finding.remedy) : finding.remedy;
+  return about('install plan', plan, { ...finding, remedy });
 }

@@ -33,7 +33,7 @@ const CONFLICTS: readonly KnownFailure[] = [
   },
 ];
 
-function raised(subscription: Subscription, type: string): SubscriptionCondition | undefined {
+export function raised(subscription: Subscription, type: string): SubscriptionCondition | undefined {
   const condition = findCondition(subscription.status?.conditions, type);
   return condition?.status === 'True' ? condition : undefined;
 }
@@ -43,6 +43,12 @@ export function isPartOfConflict(subscription: Subscription): boolean {
   const message = raised(subscription, 'ResolutionFailed')?.message ?? '';
   const named = [...message.matchAll(/subscription ([^\s,]+)/g)].map(([, name]) => name);
   return isUnsatisfiable(subscription) && named.includes(subscription.metadata.name);
+}
+
+/** Whether resolution fails because a CatalogSource is gone, or holds nothing. */
+export function lacksCatalog(subscription: Subscription): boolean {
+  const message = raised(subscription, 'ResolutionFailed')?.message ?? '';
+  return message.includes('no operators found from catalog');
 }
 
 function isUnsatisfiable(subscription: Subscription): boolean {
@@ -67,6 +73,22 @@ export function diagnoseResolution({ subscription }: Observed): Diagnosis | unde
     certain: true,
     ...classify(cause, CONFLICTS),
     cause,
+  });
+}
+
+/** An `UpgradeHeld` condition with one of these reasons. Its message ends with the way out. */
+export function diagnoseHeld(
+  { subscription }: Observed,
+  reasons: readonly string[],
+): Diagnosis | undefined {
+  const { reason = '', message = '' } = raised(subscription, 'UpgradeHeld') ?? {};
+  if (!reasons.includes(reason)) return undefined;
+  const split = message.lastIndexOf('. ') + 1;
+  return about('resolution', subscription, {
+    reason,
+    cause: split ? message.slice(0, split) : message,
+    remedy: split ? message.slice(split + 1) : 'Wait for that.',
+    certain: reason !== 'RolloutInProgress',
   });
 }
 

@@ -1,5 +1,4 @@
 import {
-  isRecord,
   ANNOTATIONS,
   isCopiedCsv,
   type ClusterServiceVersion,
@@ -8,6 +7,7 @@ import {
 } from '@olm-ts/api';
 import { packageProperty } from './properties.ts';
 import type { InstalledOperator, SubscriptionRequest } from './request.ts';
+import { brokenFrom, hasRun, parseProperties, successionOf } from './succession.ts';
 
 /** The parts of a CSV that resolution reads, so that a cache can drop the rest. */
 export type ObservedCsv = Pick<ClusterServiceVersion, 'metadata' | 'status'> & {
@@ -22,25 +22,30 @@ export interface LiveObjects {
   readonly csvs: readonly ObservedCsv[];
   /** The OperatorGroup's `upgradeStrategy` is `TechPreviewUnsafeFailForward`. */
   readonly failForward?: boolean;
+  /** Without it, only a CSV whose rollout has timed out counts as broken. */
+  readonly now?: Date;
 }
 
 /**
  * Turns one namespace's objects into `subscriptions` and `installed` for `resolve`.
  *
- * Copies are left out. So is a CSV that another replaces: its Subscription is held at the newer one
- * until the older is gone or, with fail-forward, until the newer has failed. A Subscription whose
- * status was lost is linked to the unclaimed CSV of its package.
+ * Copies are left out. So is a CSV that another replaces. A Subscription is held at its CSV until
+ * that has run and replaced the older ones, or is broken: each step of a channel may be a migration.
+ * A Subscription whose status was lost is linked to the unclaimed CSV of its package.
  */
-export function fromLiveObjects({ subscriptions, csvs, failForward = false }: LiveObjects): {
+export function fromLiveObjects({ subscriptions, csvs, failForward = false, now }: LiveObjects): {
   subscriptions: (SubscriptionRequest & { readonly name: string })[];
   installed: InstalledOperator[];
 } {
-  const originals = csvs.filter((csv) => !isCopiedCsv(csv));
-  const latest = latestReplacements(originals);
-  const upgrading = new Set(
-    [...latest].flatMap(([name, csv]) => (name === csv.metadata.name ? [] : [csv])),
+  const chains = successionOf(csvs.filter((csv) => !isCopiedCsv(csv)));
+  // Where people have replaced one CSV by several, the youngest counts.
+  const latest = new Map(
+    chains.toReversed().flatMap((chain) => chain.map((csv) => [csv.metadata.name, chain[0]])),
   );
-  const operators = [...new Set(latest.values())].map(installedOperator);
+  const operators = chains.map(([head]) => installedOperator(head));
+  const isBroken = (csv: ObservedCsv) =>
+    (failForward && csv.status?.phase === 'Failed') ||
+    (brokenFrom(csv) ?? Infinity) <= (now?.getTime() ?? 0);
 
   const named = subscriptions.map(
     ({ status }) => latest.get(status?.installedCSV ?? '') ?? latest.get(status?.currentCSV ?? ''),
@@ -54,7 +59,8 @@ export function fromLiveObjects({ subscriptions, csvs, failForward = false }: Li
 
   const requests = subscriptions.map(({ metadata, spec }, index) => {
     const csv = named[index] ?? unclaimed.get(spec.name);
-    const released = failForward && csv?.status?.phase === 'Failed';
+    const older = chains.find(([head]) => head === csv)?.slice(1) ?? [];
+    const isRolledOut = !csv || (older.length === 0 && hasRun(csv));
     return {
       name: metadata.name,
       package: spec.name,
@@ -65,7 +71,9 @@ export function fromLiveObjects({ subscriptions, csvs, failForward = false }: Li
       version: spec.version,
       installedCSV: csv?.metadata.name,
       forwardOnly: true,
-      hold: csv !== undefined && upgrading.has(csv) && !released,
+      hold: !isRolledOut && !isBroken(csv),
+      ...(!isRolledOut &&
+        csv.status?.phase !== 'Succeeded' && { takingOverFrom: older.map(installedOperator) }),
     };
   });
   const installed = operators.map((operator) => {
@@ -76,48 +84,17 @@ export function fromLiveObjects({ subscriptions, csvs, failForward = false }: Li
   return { subscriptions: requests, installed };
 }
 
-/** Maps each CSV's name to the CSV at the end of its chain of replacements. */
-function latestReplacements(csvs: readonly ObservedCsv[]): Map<string, ObservedCsv> {
-  const age = ({ metadata }: ObservedCsv) => `${metadata.creationTimestamp} ${metadata.name}`;
-  const oldestFirst = csvs.toSorted((a, b) => (age(a) < age(b) ? -1 : 1));
-  const replacements = new Map(oldestFirst.map((csv) => [csv.spec.replaces, csv]));
-
-  const follow = (start: ObservedCsv) => {
-    const chain = new Set([start]);
-    let last = start;
-    for (let next; (next = replacements.get(last.metadata.name)); last = next) {
-      // A rollback and the version that it undoes name each other. The younger one is meant.
-      if (chain.has(next)) return oldestFirst.findLast((csv) => chain.has(csv)) ?? last;
-      chain.add(next);
-    }
-    return last;
-  };
-  return new Map(oldestFirst.map((csv) => [csv.metadata.name, follow(csv)]));
-}
-
 function installedOperator({ metadata, spec }: ObservedCsv): InstalledOperator {
   const identity = { name: metadata.name, version: spec.version ?? '0.0.0' };
   const annotation = metadata.annotations?.[ANNOTATIONS.properties];
   if (annotation === undefined) return { ...identity, properties: inferProperties(spec) };
-  const properties = parseAnnotation(annotation);
+  const properties = parseProperties(annotation);
   if (properties) return { ...identity, properties };
   return {
     ...identity,
     properties: inferProperties(spec),
     problem: `its annotation ${ANNOTATIONS.properties} is not JSON like {"properties":[{"type":…,"value":…}]}`,
   };
-}
-
-function parseAnnotation(text: string): Property[] | undefined {
-  const isProperty = (item: unknown): item is Property =>
-    isRecord(item) && typeof item.type === 'string';
-  try {
-    const parsed: unknown = JSON.parse(text);
-    const list: unknown = isRecord(parsed) && (parsed.properties ?? []);
-    return Array.isArray(list) && list.every(isProperty) ? list : undefined;
-  } catch {
-    return undefined;
-  }
 }
 
 function inferProperties(spec: ObservedCsv['spec']): Property[] {

@@ -19,6 +19,10 @@ export interface Selection {
   readonly alreadyInstalled: boolean;
   /** It is older than the CSV that it replaces, and was asked for by exact version. */
   readonly rollback: boolean;
+  /** It is newer, and was asked for by exact version, but no upgrade edge leads to it. */
+  readonly jump?: boolean;
+  /** The `refused` versions that the channel would have installed before it, oldest first. */
+  readonly bypasses?: readonly string[];
   /** The Subscriptions that it matches. With none, it is a dependency that needs a new one. */
   readonly subscriptions: readonly string[];
   /** The selected or installed operators whose requirements it meets. */
@@ -41,6 +45,8 @@ export interface SubscriptionOutcome {
   readonly beyond?: OperatorRef;
   /** Set when `operator` is outside `version` and no upgrade leads into it. Says what to do. */
   readonly outOfRange?: string;
+  /** Set when no upgrade leads from `operator` to what the channel offers. Says what to do. */
+  readonly unreachable?: string;
 }
 
 /** Something that kept resolution from reaching an answer. */

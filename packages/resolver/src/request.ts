@@ -31,6 +31,13 @@ export interface SubscriptionRequest {
   /** Keeps the installed version, if there is one. */
   readonly hold?: boolean;
   /**
+   * Set while the installed version has yet to run: the versions that it is replacing, if any. Their
+   * upgrades are then its own too. An entry that skips it is taken in spite of `hold`.
+   */
+  readonly takingOverFrom?: readonly InstalledOperator[];
+  /** The upgrades, by name, that could not be installed. What they lead to may be taken instead. */
+  readonly refused?: readonly string[];
+  /**
    * Ignores a `skipRange` that leads back down the channel, or to the installed bundle itself. OLM
    * follows those, and then upgrades in a circle. Implied by `version`.
    */

@@ -3,6 +3,7 @@ import { byName, getOrCreate, groupBy } from './collections.ts';
 import type { SolvedGroup } from './groups.ts';
 import type { Selection } from './outcome.ts';
 import type { Subscriber } from './subscriptions/subscriber.ts';
+import { bypassedBy, needsJump } from './subscriptions/upgrade-options.ts';
 
 type Dependent = Selection['requiredBy'][number];
 
@@ -18,6 +19,7 @@ export function selectionsOf(group: SolvedGroup, subscribers: readonly Subscribe
       (each) =>
         each.catalog === catalog && each.channels.some(({ name }) => name === entry.channel),
     );
+    const bypasses = matching.flatMap((each) => bypassedBy(each, entry));
     return {
       name: entry.name,
       package: entry.package,
@@ -28,6 +30,8 @@ export function selectionsOf(group: SolvedGroup, subscribers: readonly Subscribe
       replaces: operator.replaces?.ref.name,
       alreadyInstalled: operator.replaces?.ref.name === entry.name,
       rollback: matching.some(({ pin, current }) => current && pin?.rollsBack(current.content)),
+      ...(matching.some(needsJump) && { jump: true }),
+      ...(bypasses.length > 0 && { bypasses }),
       subscriptions: matching.map(({ request }) => request.name),
       requiredBy: dependents.get(operator) ?? [],
     };

@@ -1,10 +1,10 @@
 import { kinds, type RequirementStatus } from '@olm-ts/api';
 import { checkCsv } from './check-csv.ts';
 import type { ClusterView } from './cluster-view.ts';
-import { planComponents, type Components, type Install } from './components.ts';
+import { planComponents, type Component, type Components, type Install } from './components.ts';
 import { healthOf } from './health.ts';
 import type { CsvFacts } from './next-phase.ts';
-import { upgradeBlocker } from './operator-condition.ts';
+import { mayHoldBack, upgradeBlocker } from './operator-condition.ts';
 import { crdConflict, mayAdopt, owningCsvs } from './ownership.ts';
 import { checkRequirements, isMet } from './requirements.ts';
 import { serversOf } from './serving.ts';
@@ -22,7 +22,6 @@ export function assessCsv(install: Install, view: ClusterView, now: Date): Asses
   const [problem] = checkCsv(csv, { config });
   const requirements = checkRequirements(csv, lineage, view);
   const components = problem ? undefined : planComponents(install, view);
-  const predecessor = lineage.ancestors[0]?.metadata;
   const [rotateAt] = serversOf(csv)
     .flatMap(({ secretName: name }) => view.certificate({ name, namespace })?.rotateAt ?? [])
     .sort((a, b) => a.getTime() - b.getTime());
@@ -34,19 +33,27 @@ export function assessCsv(install: Install, view: ClusterView, now: Date): Asses
     components,
     rotateAt,
     requirementsMet: requirements.every(isMet),
-    failForward: group?.spec?.upgradeStrategy === 'TechPreviewUnsafeFailForward',
     missingAccount: group?.status?.serviceAccountRef ? undefined : group?.spec?.serviceAccountName,
-    upgradeBlocker: predecessor && upgradeBlocker(view.get(kinds.OperatorCondition, predecessor)),
-    conflict: crdConflict(csv, lineage) ?? (components && objectConflict(install, components)),
+    upgradeBlocker: mayHoldBack(csv, lineage)
+      .map(({ metadata }) => upgradeBlocker(view.get(kinds.OperatorCondition, metadata)))
+      .find(Boolean),
+    conflict: crdConflict(csv, lineage) ?? (components && objectConflict(install, allOf(components))),
     health: components
       ? healthOf(csv, components, view)
       : { state: 'missing', message: 'nothing is installed' },
   };
 }
 
-function objectConflict({ csv, lineage }: Install, components: Components): string | undefined {
-  const { workloads, registrations, supports } = components;
-  const taken = [...workloads, ...registrations, ...supports].find(
+function allOf({ workloads, registrations, supports }: Components): Component[] {
+  return [...workloads, ...registrations, ...supports];
+}
+
+/** Names an object that a CSV needs and may not write over. */
+export function objectConflict(
+  { csv, lineage }: Install,
+  needed: readonly Pick<Component, 'live'>[],
+): string | undefined {
+  const taken = needed.find(
     ({ live }) => live && !mayAdopt(csv, lineage, live),
   )?.live;
   if (!taken) return undefined;

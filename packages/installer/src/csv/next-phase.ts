@@ -1,8 +1,9 @@
 import type { CsvStatus } from '@olm-ts/api';
+import { isPlanned, isRetiring } from '@olm-ts/resolver';
 import { isGateReason } from '@olm-ts/tenancy';
 import type { CsvProblem } from './check-csv.ts';
 import type { Health } from './health.ts';
-import { isRetiring, type Lineage } from './replacement.ts';
+import type { Lineage } from './replacement.ts';
 import type { CsvPhase, Transition } from './transitions.ts';
 
 const INSTALL_TIMEOUT_MS = 5 * 60_000;
@@ -11,8 +12,6 @@ const INSTALL_TIMEOUT_MS = 5 * 60_000;
 export interface CsvFacts {
   readonly now: Date;
   readonly lineage: Lineage;
-  /** Whether its group lets a Failed CSV be replaced. */
-  readonly failForward: boolean;
   /** The group's `serviceAccountName`, while that account does not exist. */
   readonly missingAccount?: string | undefined;
   readonly problem?: CsvProblem | undefined;
@@ -57,11 +56,6 @@ export function afterInstall(failure?: InstallFailure): Transition {
   );
 }
 
-function replaced({ lineage: { descendants } }: CsvFacts): Transition | undefined {
-  const name = descendants[0]?.metadata.name;
-  return name ? to('Replacing', 'BeingReplaced', `being replaced by csv: ${name}`) : undefined;
-}
-
 function refused({ problem }: CsvFacts): Transition | undefined {
   return problem && to('Failed', problem.reason, problem.message);
 }
@@ -84,10 +78,7 @@ function checked(health: Health, unready: Omit<Transition, 'message'>): Transiti
 const isIncomplete = ({ state }: Health) => state === 'missing' || state === 'api-missing';
 const REINSTALL = { phase: 'Pending', reason: 'NeedsReinstall' } as const;
 
-const pending: Step = (status, facts) => {
-  // An upgrade can take away what the running version required, and must still get to replace it.
-  const hasRun = status.conditions?.some(({ phase }) => phase === 'Succeeded');
-  if (hasRun && replaced(facts)) return replaced(facts);
+const pending: Step = (_status, facts) => {
   if (facts.upgradeBlocker) {
     const message = `operator is not upgradeable: ${facts.upgradeBlocker}`;
     return to('Pending', 'OperatorConditionNotUpgradeable', message);
@@ -103,7 +94,7 @@ const pending: Step = (status, facts) => {
   const [predecessor] = facts.lineage.ancestors;
   if (predecessor && !isRetiring(predecessor)) {
     const { name } = predecessor.metadata;
-    const message = `waiting to replace csv ${name}, which must first have succeeded`;
+    const message = `waiting to replace csv ${name}, which must first have succeeded or failed`;
     return predecessor.status?.phase === 'Succeeded' ? undefined : { ...UNCHECKED, message };
   }
   return to('InstallReady', 'AllRequirementsMet', 'all requirements found, attempting install');
@@ -125,7 +116,7 @@ const installing: Step = (status, facts) => {
 
 const succeeded: Step = (_status, facts) => {
   const { health, now } = facts;
-  const overriding = replaced(facts) ?? refused(facts) ?? rotation(facts);
+  const overriding = refused(facts) ?? rotation(facts);
   if (overriding) return overriding;
   if (health.state === 'api-missing')
     return to('Failed', 'APIServiceResourceIssue', health.message);
@@ -140,7 +131,6 @@ const succeeded: Step = (_status, facts) => {
 
 const failed: Step = ({ reason }, facts) => {
   const { health } = facts;
-  if (facts.failForward && replaced(facts)) return replaced(facts);
   if (reason === 'InstallComponentFailedNoRetry') {
     return to('Pending', 'DetectedClusterChange', 'Cluster resources changed state');
   }
@@ -158,17 +148,29 @@ const failed: Step = ({ reason }, facts) => {
   return next.phase === 'InstallReady' ? { ...next, phase: 'Pending' } : next;
 };
 
-const replacing: Step = (_status, facts) => {
-  const { ancestors, descendants } = facts.lineage;
-  if (descendants.length === 0) {
-    return { ...REINSTALL, message: 'the csv that was replacing this one is gone' };
-  }
+/**
+ * The next step of a CSV that another replaces. It goes only once a successor has Succeeded, and so
+ * owns all that it needs.
+ */
+export function handOver(
+  { phase, conditions }: CsvStatus,
+  { ancestors, descendants }: Lineage,
+): Transition | undefined {
+  const [successor] = descendants;
+  if (!successor || phase === 'Deleting') return undefined;
   const superseded = descendants.some(({ status }) => status?.phase === 'Succeeded');
-  if (!superseded || ancestors.length > 0) return undefined;
-  const message =
-    'has been replaced by a newer ClusterServiceVersion that has successfully installed.';
-  return to('Deleting', 'Replaced', message);
-};
+  if (phase === 'Replacing' && superseded && ancestors.length === 0) {
+    const message =
+      'has been replaced by a newer ClusterServiceVersion that has successfully installed.';
+    return to('Deleting', 'Replaced', message);
+  }
+  // Resolution has decided that a planned successor is due. One made by hand waits its turn.
+  const hasHadItsTurn =
+    ['Succeeded', 'Failed', 'Replacing'].includes(phase ?? '') ||
+    conditions?.some((each) => each.phase === 'Succeeded');
+  if (!hasHadItsTurn && !descendants.some(isPlanned)) return undefined;
+  return to('Replacing', 'BeingReplaced', `being replaced by csv: ${successor.metadata.name}`);
+}
 
 const STEPS: Partial<Record<string, Step>> = {
   Pending: pending,
@@ -177,14 +179,14 @@ const STEPS: Partial<Record<string, Step>> = {
   Installing: installing,
   Succeeded: succeeded,
   Failed: failed,
-  Replacing: replacing,
+  Replacing: () => ({ ...REINSTALL, message: 'the csv that was replacing this one is gone' }),
   Deleting: () => undefined,
 };
 
 /** The transition that a CSV makes next, if any. */
 export function nextTransition(status: CsvStatus, facts: CsvFacts): Transition | undefined {
   const step = STEPS[status.phase ?? ''];
-  const next = step ? step(status, facts) : UNCHECKED;
+  const next = handOver(status, facts.lineage) ?? (step ? step(status, facts) : UNCHECKED);
   const moves = (['phase', 'reason', 'message'] as const).some(
     (key) => next?.[key] !== status[key],
   );

@@ -12,8 +12,10 @@ import {
   type Role,
   type RoleBinding,
 } from '@olm-ts/api';
+import { hasRun, newestCsvFirst } from '@olm-ts/resolver';
 import { grant } from './bindings.ts';
 import { componentLabelsOf } from './operator.ts';
+import type { Lineage } from './replacement.ts';
 import { accountsOf, deploymentsOf } from './strategy.ts';
 
 function controlledBy(
@@ -66,6 +68,17 @@ export function mirroredConditions({ metadata, spec, status }: OperatorCondition
       observedGeneration >= generation && !findCondition(declared, type),
   );
   return [...declared.map((each) => ({ ...each, observedGeneration: generation })), ...direct];
+}
+
+/**
+ * The CSVs whose `Upgradeable` condition holds `incoming` back: all that it replaces, since the oldest
+ * may be the one that serves. A version that never ran cannot refuse to be rolled back.
+ */
+export function mayHoldBack(
+  incoming: ClusterServiceVersion,
+  { ancestors }: Lineage,
+): ClusterServiceVersion[] {
+  return ancestors.filter((csv) => hasRun(csv) || newestCsvFirst(csv, incoming) >= 0);
 }
 
 /** Why the operator behind this OperatorCondition may not be replaced now, if it may not. */

@@ -12,8 +12,9 @@ import {
   type ObjectName,
   type Subject,
 } from '@olm-ts/api';
+import { isRetiring } from '@olm-ts/resolver';
 import { componentLabelsOf } from './operator.ts';
-import { isRetiring, type Lineage } from './replacement.ts';
+import type { Lineage } from './replacement.ts';
 import { ownedCrdNamesOf } from './strategy.ts';
 
 /** Holds a CSV until what it owns outside its namespace has been removed. */

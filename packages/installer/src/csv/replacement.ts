@@ -1,4 +1,5 @@
 import type { ClusterServiceVersion } from '@olm-ts/api';
+import { successionOf } from '@olm-ts/resolver';
 
 /** A CSV's place among those of its namespace. */
 export interface Lineage {
@@ -9,33 +10,58 @@ export interface Lineage {
   readonly strangers: readonly ClusterServiceVersion[];
 }
 
-/** Follows `spec.replaces` both ways through the CSVs of one namespace. It stops at a cycle. */
+/** Where a CSV stands in the succession of its namespace. It need not be among `neighbours` yet. */
 export function lineageOf(
   csv: ClusterServiceVersion,
   neighbours: readonly ClusterServiceVersion[],
 ): Lineage {
-  const unvisited = new Map(neighbours.map((each) => [each.metadata.name, each]));
-  unvisited.delete(csv.metadata.name);
-
-  function walk(next: (from: ClusterServiceVersion) => (ClusterServiceVersion | undefined)[]) {
-    const visited = [csv];
-    for (const from of visited) {
-      for (const found of next(from)) {
-        if (found && unvisited.delete(found.metadata.name)) visited.push(found);
-      }
-    }
-    return visited.slice(1);
-  }
-
-  const ancestors = walk(({ spec }) => [unvisited.get(spec.replaces ?? '')]);
-  const descendants = walk(({ metadata }) =>
-    [...unvisited.values()].filter(({ spec }) => spec.replaces === metadata.name),
+  const others = neighbours.filter(({ metadata }) => metadata.name !== csv.metadata.name);
+  const chains = successionOf([csv, ...others]).filter((chain) => chain.includes(csv));
+  const ancestors = chains[0]?.slice(chains[0].indexOf(csv) + 1) ?? [];
+  const descendants = new Set(
+    chains.flatMap((chain) => chain.slice(0, chain.indexOf(csv)).reverse()),
   );
-  return { ancestors, descendants, strangers: [...unvisited.values()] };
+  const strangers = others.filter((other) => !ancestors.includes(other) && !descendants.has(other));
+  return { ancestors, descendants: [...descendants], strangers };
 }
 
-/** Whether a CSV is on its way out, so that what it holds is free to take. */
-export function isRetiring({ metadata, status }: ClusterServiceVersion): boolean {
-  const phase = status?.phase;
-  return phase === 'Replacing' || phase === 'Deleting' || metadata.deletionTimestamp !== undefined;
+/** A new `spec.replaces` for a CSV that exists. */
+export interface Relink {
+  readonly csv: ClusterServiceVersion;
+  readonly replaces: string | undefined;
+}
+
+/** What it takes for a plan's CSV to succeed the one that its `spec.replaces` names. */
+export interface TakeOver {
+  /** Its place once it has. */
+  readonly lineage: Lineage;
+  /** To write before anything else. It changes nobody's place, and keeps a cycle from forming. */
+  readonly unlink: readonly Relink[];
+  /** To write last, if the CSV exists and is itself being replaced. This one write turns the chain. */
+  readonly promote?: Relink | undefined;
+  /** The CSV that has taken the place meanwhile. */
+  readonly rival?: ClusterServiceVersion | undefined;
+}
+
+/** Undefined if there is nothing to take over, or `incoming` has its place already. */
+export function planTakeOver(
+  incoming: ClusterServiceVersion,
+  csvs: readonly ClusterServiceVersion[],
+): TakeOver | undefined {
+  const { name } = incoming.metadata;
+  const live = csvs.find(({ metadata }) => metadata.name === name);
+  const outgoing = csvs.find(({ metadata }) => metadata.name === incoming.spec.replaces);
+  if (!outgoing || outgoing === live) return undefined;
+  const { ancestors, descendants, strangers } = lineageOf(outgoing, csvs);
+  if (live && descendants.includes(live)) return undefined;
+
+  const chain = [outgoing, ...ancestors].filter((csv) => csv !== live);
+  return {
+    lineage: { ancestors: chain, descendants: [], strangers: strangers.filter((c) => c !== live) },
+    unlink: chain.flatMap((csv, index) =>
+      csv.spec.replaces === name ? { csv, replaces: chain[index + 1]?.metadata.name } : [],
+    ),
+    promote: live && { csv: live, replaces: outgoing.metadata.name },
+    rival: descendants[0],
+  };
 }

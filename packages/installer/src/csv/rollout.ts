@@ -14,7 +14,8 @@ export function rolloutOf(deployment: Deployment): Rollout {
   const { name, generation = 0 } = deployment.metadata;
   const { observedGeneration = 0, conditions, ...status } = deployment.status ?? {};
   const waiting = (cause: string): Rollout => ({
-    state: isAvailable(deployment) ? 'rolling' : 'unavailable',
+    // While it scales up, a Deployment counts as unavailable although its pods serve.
+    state: isAvailable(deployment) || status.availableReplicas ? 'rolling' : 'unavailable',
     message: `waiting for deployment ${name} to become ready: ${cause}`,
   });
 

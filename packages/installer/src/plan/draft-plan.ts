@@ -24,6 +24,8 @@ const RECORD = {
   targets: 'olm.plan-targets',
   /** The CSVs that are older than those they replace. */
   rollbacks: 'olm.plan-rollbacks',
+  /** The CSVs, oldest first, that would have come before its own had their plans not been refused. */
+  bypasses: 'olm.plan-bypasses',
 } as const;
 
 export interface PlanRequest {
@@ -52,7 +54,8 @@ export function planContentHash(
 ): string {
   return contentHash({
     subscriptions: subscriptions.map(({ metadata }) => metadata.uid),
-    selections: selections.map(({ name, replaces, channel, catalog }) => ({
+    selections: selections.map(({ name, replaces, channel, catalog, bypasses }) => ({
+      ...(bypasses && { bypasses }),
       name,
       replaces,
       channel,
@@ -73,6 +76,7 @@ export function recordOf({ metadata: { annotations = {} } }: InstallPlan) {
     requests: annotations[RECORD.requests],
     targets: new Map(pairs),
     rollbacks: annotations[RECORD.rollbacks]?.split(',') ?? [],
+    bypasses: annotations[RECORD.bypasses]?.split(',') ?? [],
   };
 }
 
@@ -137,6 +141,7 @@ export function draftPlan(
     ];
   });
   const rollbacks = selections.filter(({ rollback }) => rollback).map((each) => each.name);
+  const bypasses = selections.flatMap((each) => each.bypasses ?? []);
   return {
     ...typeMeta(kinds.InstallPlan),
     metadata: {
@@ -152,6 +157,7 @@ export function draftPlan(
         [RECORD.requests]: requestsHash(request),
         [RECORD.targets]: targetPairs(request).join(','),
         ...(rollbacks.length > 0 && { [RECORD.rollbacks]: rollbacks.join(',') }),
+        ...(bypasses.length > 0 && { [RECORD.bypasses]: bypasses.join(',') }),
       },
     },
     spec: {

@@ -9,6 +9,7 @@ import {
 
 const DONE = new Set(['Created', 'Present', 'NotCreated']);
 const PLANS_KEPT = 5;
+const RETRYING = 'retrying execution due to error: ';
 
 export const isStepDone = ({ status }: PlanStep): boolean => DONE.has(status);
 export const isComplete = ({ status }: InstallPlan): boolean => status?.phase === 'Complete';
@@ -28,10 +29,19 @@ export function isRunning({ spec, status }: InstallPlan): boolean {
   return status.phase === 'Installing' || (status.phase === 'RequiresApproval' && spec.approved);
 }
 
+/** The time, in epoch milliseconds, from which a plan that keeps failing counts as refused. */
+export function refusedFrom(plan: InstallPlan, retryMs: number): number | undefined {
+  if (hasFailed(plan)) return 0;
+  const { message, startTime = '' } = plan.status ?? {};
+  return isRunning(plan) && message?.startsWith(RETRYING)
+    ? Date.parse(startTime) + retryMs
+    : undefined;
+}
+
 /** How one attempt to run a plan ended. */
 export type Attempt = { readonly steps?: PlanStep[] | undefined } & (
   | { readonly outcome: 'progressed' }
-  /** The namespace is not fit to install into. */
+  /** The namespace is not fit to install into, or the running version asks to stay. */
   | { readonly outcome: 'held'; readonly cause: string }
   /** `denied` is retried for ever, `erred` for a while; `refused` needs something to change. */
   | { readonly outcome: 'denied' | 'erred' | 'refused'; readonly cause: string }
@@ -76,7 +86,7 @@ export function statusAfter(
   const message = attempt.cause;
   const overdue = now.getTime() - Date.parse(startTime) >= retryMs;
   if (attempt.outcome === 'denied' || (attempt.outcome === 'erred' && !overdue)) {
-    return { ...started, message: `retrying execution due to error: ${message}` };
+    return { ...started, message: RETRYING + message };
   }
   const conditions = installed({ status: 'False', reason: 'InstallComponentFailed', message });
   return { ...started, phase: 'Failed', message, conditions };

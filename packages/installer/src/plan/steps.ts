@@ -126,6 +126,18 @@ export function storedBundleOf({ resource }: PlanStep): Name | undefined {
   return refers ? { name, namespace } : undefined;
 }
 
+/** The CSV that a plan's CSV `name` replaces, as far as its steps say. */
+export function predecessorIn(steps: readonly PlanStep[], name: string): unknown {
+  return jsonObject(csvStepOf(steps, name)?.resource.manifest).replaces;
+}
+
+function csvStepOf(steps: readonly PlanStep[], name: string): PlanStep | undefined {
+  return steps.find(
+    ({ resolving, resource }) =>
+      resolving === name && resource.kind === kinds.ClusterServiceVersion.kind,
+  );
+}
+
 /** OLM v0 knows Kubernetes' own kinds by name, so a step may give one of them a bare version. */
 function withGroup(apiVersion: string, kind: string): string {
   const known = Object.values(kinds).find((type) => type.kind === kind);
@@ -156,10 +168,7 @@ export function objectsOfSteps(
   function storedObjects(step: PlanStep, stored: Name): Map<string, Manifest> {
     const known = byCsv.get(step.resolving);
     if (known) return known;
-    const csvStep = steps.find(
-      ({ resolving, resource }) =>
-        resolving === step.resolving && resource.kind === kinds.ClusterServiceVersion.kind,
-    );
+    const csvStep = csvStepOf(steps, step.resolving);
     const reference = jsonObject(csvStep?.resource.manifest) as {
       replaces?: string;
       properties?: string;

@@ -59,8 +59,14 @@ export function heldBackConditions({
   heldBack,
   beyond,
   outOfRange,
+  unreachable,
 }: Partial<SubscriptionOutcome> = {}): Conditions {
   if (heldBack?.cause === 'conflict') return [raised('UpgradeHeld', 'Blocked', heldBack.message)];
+  if (heldBack?.cause === 'hold') {
+    const next = `${heldBack.operator.name} follows once the installed version has rolled out, or has proved broken.`;
+    return [raised('UpgradeHeld', 'RolloutInProgress', next)];
+  }
+  if (unreachable && !outOfRange) return [raised('UpgradeHeld', 'NoUpgradePath', unreachable)];
   const message = outOfRange ?? (beyond && `${beyond.name} is available, beyond spec.version.`);
   return message ? [raised('UpgradeHeld', 'OutsideVersionRange', message)] : [];
 }

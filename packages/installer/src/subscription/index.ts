@@ -3,4 +3,5 @@ export type { ObservedCatalog } from './catalog-health.ts';
 export * from './conditions.ts';
 export * from './open-plans.ts';
 export * from './progress.ts';
+export * from './recovery.ts';
 export * from './status.ts';

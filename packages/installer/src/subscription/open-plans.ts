@@ -10,10 +10,10 @@ import {
 import type { Progress } from './progress.ts';
 
 /** Whether a plan is writing for one of a group's Subscriptions, so that what exists is half done. */
-export function isBusy({ plan, pending }: Progress): boolean {
+export function isBusy({ plan }: Progress): boolean {
   if (!plan || isComplete(plan)) return false;
-  // One that keeps failing before it has made its CSV may give way to another.
-  return isRunning(plan) && !(pending && plan.status?.message);
+  // One that is held, or keeps failing, may give way to another.
+  return isRunning(plan) && !plan.status?.message;
 }
 
 /** The unfinished plans of a group that have not made their CSV, so that another may take over. */
@@ -22,6 +22,11 @@ export function replaceablePlans(group: readonly Progress[]): InstallPlan[] {
     plan && (pending || (isWaitingForApproval(plan) && hasStepsLeft(plan))) ? [plan] : [],
   );
   return [...new Set(plans)];
+}
+
+/** The plans of a group that made their CSV and then stalled. A successor must not find them running. */
+export function stalledPlans(group: readonly Progress[]): InstallPlan[] {
+  return group.flatMap(({ plan, pending }) => (plan && !pending && isRunning(plan) ? [plan] : []));
 }
 
 /**

@@ -20,6 +20,8 @@ function latestPlan({ metadata, spec, status }: Subscription, plans: readonly In
     if (targets.has(metadata.name) && ownerReferences?.some(({ uid }) => uid === metadata.uid)) {
       return { plan, target: targets.get(metadata.name) };
     }
+    // A plan that came back from a backup has no status, and will never get one.
+    if (!plan.status) continue;
     if (name === status?.installPlanRef?.name) return { plan, target: status.currentCSV };
     if (name === metadata.annotations?.[ANNOTATIONS.generatedBy] && !status?.installPlanRef) {
       return { plan, target: spec.startingCSV };

@@ -5,8 +5,8 @@ import {
   type OperatorGroup,
   type Subscription,
 } from '@olm-ts/api';
-import { progressOf, type Progress } from '@olm-ts/installer/internal';
-import { fromLiveObjects, type ResolveRequest } from '@olm-ts/resolver';
+import { needsRepair, refusedFrom, progressOf, refusedUpgrades, type Progress } from '@olm-ts/installer/internal';
+import { brokenFrom, fromLiveObjects, type ResolveRequest, type SubscriptionRequest } from '@olm-ts/resolver';
 import {
   csvCache,
   installPlanCache,
@@ -31,6 +31,10 @@ export interface NamespaceView {
   /** By the name of the Subscription. */
   readonly progress: ReadonlyMap<string, Progress>;
   readonly request: ResolveRequest;
+  /** The plans of upgrades that a later version may bypass. */
+  readonly refusedPlans: readonly InstallPlan[];
+  /** When a CSV or a plan will have been stuck for long enough to be passed, in epoch milliseconds. */
+  readonly recheckAt: number | undefined;
 }
 
 export const isLoading = ({ catalog, problem }: CatalogState): boolean => !catalog && !problem;
@@ -59,11 +63,9 @@ export function observeNamespace(context: Context, namespace: string): Namespace
     .list(namespace)
     .filter((subscription) => servesSubscription(context, subscription))
     .sort((a, b) => compareText(a.metadata.name, b.metadata.name));
-  const live = fromLiveObjects({
-    subscriptions,
-    csvs: context.cache(csvCache).list(namespace),
-    failForward,
-  });
+  const now = new Date();
+  const csvs = context.cache(csvCache).list(namespace);
+  const live = fromLiveObjects({ subscriptions, csvs, failForward, now });
 
   const progress = subscriptions.map((each, index) =>
     progressOf(each, live.subscriptions[index]?.installedCSV, plans),
@@ -75,21 +77,42 @@ export function observeNamespace(context: Context, namespace: string): Namespace
     entries: catalog?.entries ?? NO_ENTRIES,
     unavailable: catalog ? undefined : (problem ?? 'it is still loading'),
   }));
-  // A deleted CSV comes back at the version it had, if the catalog still offers that.
-  const requests = live.subscriptions.map((request, index) => {
-    const lost = request.installedCSV ? undefined : subscriptions[index]?.status?.installedCSV;
-    const source =
-      lost &&
-      resolverCatalogs.find(
-        ({ name, namespace }) => name === request.source && namespace === request.sourceNamespace,
+  const retryMs = context.settings.installPlanRetryMs;
+  const failing = plans.filter((plan) => (refusedFrom(plan, retryMs) ?? Infinity) <= +now);
+  const refusals = progress.map((each) => refusedUpgrades(each, failing));
+  const deadlines = [...csvs.map(brokenFrom), ...plans.map((plan) => refusedFrom(plan, retryMs))]
+    .flatMap((time) => (time && time > +now ? time : []))
+    .sort((a, b) => a - b);
+
+  const repaired = new Set<string>();
+  const requests = live.subscriptions.map((request, index): SubscriptionRequest => {
+    const subscription = subscriptions[index];
+    const source = resolverCatalogs.find(
+      ({ name, namespace }) => name === request.source && namespace === request.sourceNamespace,
+    );
+    const offers = (name: string | undefined, channel: string | undefined) =>
+      source?.entries.some(
+        (entry) =>
+          entry.name === name &&
+          entry.package === request.package &&
+          entry.channel === (channel || entry.channel),
       );
-    const isOffered = (entry: CatalogEntry) =>
-      entry.name === lost &&
-      entry.package === request.package &&
-      entry.channel === (request.channel || entry.channel);
-    return source && !request.version && source.entries.some(isOffered)
-      ? { ...request, startingCSV: lost }
-      : request;
+    const csv = csvs.find(({ metadata }) => metadata.name === request.installedCSV);
+    if (!csv) {
+      // A deleted CSV comes back at the version it had, if the catalog still offers that.
+      const lost = subscription?.status?.installedCSV;
+      return lost && !request.version && offers(lost, request.channel)
+        ? { ...request, startingCSV: lost }
+        : request;
+    }
+    const { name } = csv.metadata;
+    if (subscription && needsRepair(subscription, csv, plans) && offers(name, undefined)) {
+      // It is resolved as a first install of the same version, whose plan writes what is missing.
+      repaired.add(name);
+      const channel = offers(name, request.channel) ? request.channel : undefined;
+      return { ...request, channel, installedCSV: undefined, version: undefined, startingCSV: name };
+    }
+    return { ...request, refused: [...(refusals[index]?.keys() ?? [])] };
   });
 
   return {
@@ -103,8 +126,10 @@ export function observeNamespace(context: Context, namespace: string): Namespace
     request: {
       namespace,
       catalogs: resolverCatalogs,
-      installed: live.installed,
+      installed: live.installed.filter(({ name }) => !repaired.has(name)),
       subscriptions: requests,
     },
+    refusedPlans: refusals.flatMap((each) => [...each.values()]),
+    recheckAt: deadlines[0],
   };
 }

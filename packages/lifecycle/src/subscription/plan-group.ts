@@ -8,6 +8,7 @@ import {
   raised,
   recordOf,
   replaceablePlans,
+  stalledPlans,
   type PlanRequest,
   type Progress,
 } from '@olm-ts/installer/internal';
@@ -120,9 +121,14 @@ export async function planGroup(
   const same = group.find(
     ({ plan }) => plan && plan.status?.phase !== 'Complete' && recordOf(plan).content === content,
   )?.plan;
+  const bypassed = request.selections.flatMap(({ bypasses }) => bypasses ?? []);
+  const isBypassed = ({ spec }: InstallPlan) =>
+    spec.clusterServiceVersionNames.some((name) => bypassed.includes(name));
   await retire(
     context,
-    replaceable.filter((plan) => plan !== same),
+    [...replaceable, ...stalledPlans(group)].filter(
+      (plan) => plan !== same && !isBypassed(plan),
+    ),
     true,
   );
   if (!same?.status) await createPlan(context, view, request, stored, same);

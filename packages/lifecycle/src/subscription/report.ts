@@ -5,7 +5,7 @@ import {
   type SubscriptionStatus,
 } from '@olm-ts/api';
 import { describeProblem } from '@olm-ts/catalog';
-import { describeDiagnosis, diagnose } from '@olm-ts/diagnosis';
+import { describeDiagnosis, diagnose, diagnoseUnplanned } from '@olm-ts/diagnosis';
 import {
   DEPRECATION_TYPES,
   deprecationConditions,
@@ -57,14 +57,18 @@ function readiness(
 ): SubscriptionCondition {
   const { subscription, plan, installed } = progress;
   const { namespace } = view;
-  const diagnosis = diagnose({
+  const observed = {
     subscription: { ...subscription, status },
     operatorGroups: view.groups,
     catalogSource: catalogOf(view, subscription)?.source,
     installPlan: plan,
     csv: installed ? context.cache(csvCache).get({ namespace, name: installed }) : undefined,
     deployments: context.cache(deploymentCache).list(namespace),
-  });
+  };
+  const before = findCondition(subscription.status?.conditions, 'Ready');
+  const isUnedited = subscription.status?.observedGeneration === subscription.metadata.generation;
+  const mayBeReady = !verdict?.provisional || (isUnedited && before?.status === 'True');
+  const diagnosis = diagnose(observed) ?? (mayBeReady ? undefined : diagnoseUnplanned(observed));
   if (!diagnosis) {
     return {
       type: 'Ready',
@@ -73,8 +77,8 @@ function readiness(
       message: `${installed} has Succeeded.`,
     };
   }
-  const before = findCondition(subscription.status?.conditions, 'Ready');
-  if (diagnosis.stage === 'resolution' && !verdict && before?.reason === diagnosis.reason)
+  const isResolved = verdict && !verdict.provisional;
+  if (diagnosis.stage === 'resolution' && !isResolved && isUnedited && before?.reason === diagnosis.reason)
     return before;
   const explanation =
     diagnosis.stage === 'resolution'

@@ -20,6 +20,8 @@ export interface Verdict {
   readonly conditions: readonly SubscriptionCondition[];
   /** A failure in words for people. */
   readonly explanation?: string;
+  /** Resolution has not had its say, so it is not known whether an upgrade is due. */
+  readonly provisional?: boolean;
   /** Something that kept the plan from being made, and is worth another try. */
   readonly error?: Error;
 }
@@ -40,7 +42,7 @@ function failureVerdict(
   view: NamespaceView,
   members: readonly Progress[],
   failure: Failure,
-): (member: Progress) => Verdict | undefined {
+): (member: Progress) => Verdict {
   const loading = loadingCatalogs(view, failure);
   if (loading.length > 0) {
     // A restart must not disturb those that already have an answer.
@@ -51,7 +53,8 @@ function failureVerdict(
       'CatalogLoading',
       `Waiting for CatalogSource ${loading.join(', ')} to load.`,
     );
-    return (member) => (hasAnswer(member) ? undefined : { conditions: [pending] });
+    return (member) => ({
+ conditions: hasAnswer(member) ? keptConditions(member, RESOLUTION_TYPES) : [pending], provisional: true });
   }
   const condition = resolutionFailed(failure);
   if (
@@ -74,9 +77,9 @@ async function judgeGroup(
   view: NamespaceView,
   members: readonly Progress[],
   group: Group,
-): Promise<(member: Progress) => Verdict | undefined> {
+): Promise<(member: Progress) => Verdict> {
   if (members.some(isBusy))
-    return (member) => ({ conditions: keptConditions(member, ['UpgradeHeld']) });
+    return (member) => ({ conditions: keptConditions(member, ['UpgradeHeld']), provisional: true });
   if (!group.ok) return failureVerdict(context, view, members, group);
 
   const subscriptions = members.map(({ subscription }) => subscription);
@@ -86,7 +89,7 @@ async function judgeGroup(
     installed: members.map(({ installed }) => installed),
     selections: group.install.filter(({ alreadyInstalled }) => !alreadyInstalled),
     manual:
-      group.install.some(({ rollback }) => rollback) ||
+      group.install.some(({ rollback, jump }) => rollback || jump) ||
       subscriptions.some((each) => needsApproval(each, view.subscriptions)),
   };
   try {
@@ -112,7 +115,7 @@ async function judgeGroup(
 export async function resolveNamespace(
   context: Context,
   view: NamespaceView,
-): Promise<Map<string, Verdict | undefined>> {
+): Promise<Map<string, Verdict>> {
   const start = performance.now();
   const resolution = await resolve(view.request, { signal: context.signal });
   context.telemetry.resolved?.(
@@ -120,7 +123,7 @@ export async function resolveNamespace(
     (performance.now() - start) / 1000,
   );
 
-  const verdicts = new Map<string, Verdict | undefined>();
+  const verdicts = new Map<string, Verdict>();
   for (const group of resolution.groups) {
     const members = group.subscriptions.flatMap((name) => view.progress.get(name) ?? []);
     if (

@@ -42,7 +42,12 @@ const NO_VERSIONS = { includes: () => false };
 
 /** Whether `entry` has an upgrade edge from `current`. */
 export function succeeds(entry: CatalogEntry, current: InstalledOperator): boolean {
-  if (entry.replaces === current.name || entry.skips?.includes(current.name)) return true;
+  return entry.replaces === current.name || skipsOver(entry, current);
+}
+
+/** Whether the `skips` or the `skipRange` of `entry` covers `current`. */
+export function skipsOver(entry: CatalogEntry, current: InstalledOperator): boolean {
+  if (entry.skips?.includes(current.name)) return true;
   const { skipRange } = entry;
   const { version } = traitsOf(current);
   if (!skipRange || !version) return false;

@@ -25,14 +25,19 @@ export function whySelected(
 }
 
 function wish(
-  { channel, entry, replaces, rollback }: Selection,
+  { channel, entry, replaces, rollback, jump }: Selection,
   { heldBack }: SubscriptionOutcome,
 ) {
   if (rollback) return `asks for exactly this older version`;
+  if (jump) return `asks for exactly this version, to which no upgrade leads`;
   const best = heldBack ? 'the best remaining' : 'its first';
   if (!replaces) return `has it as ${best} choice in channel ${channel}`;
+  const upgrade = `has it as ${best} upgrade in channel ${channel}`;
+  if (entry.replaces === replaces) return `${upgrade}: it replaces ${replaces}`;
+  if (!entry.skipRange && !entry.skips?.includes(replaces))
+    return `${upgrade}: it gets past a broken version`;
   const edge = entry.skips?.includes(replaces)
     ? 'skips'
     : `has skipRange ${entry.skipRange}, which covers`;
-  return `has it as ${best} upgrade in channel ${channel}: it ${entry.replaces === replaces ? 'replaces' : edge} ${replaces}`;
+  return `${upgrade}: it ${edge} ${replaces}`;
 }

@@ -7,7 +7,7 @@ import {
   type Operator,
 } from '../candidates.ts';
 import { indexOf } from '../catalogs/catalog-index.ts';
-import { succeeds, type Channel } from '../catalogs/channel.ts';
+import type { Channel } from '../catalogs/channel.ts';
 import {
   brokenChannel,
   catalogFor,
@@ -18,6 +18,7 @@ import { byName } from '../collections.ts';
 import type { Problem } from '../outcome.ts';
 import type { SubscriptionRequest } from '../request.ts';
 import { findMissing } from './not-found.ts';
+import { needsJump, overtakes, upgradesIn } from './upgrade-options.ts';
 import { VersionPin } from './version-pin.ts';
 
 export type NamedSubscription = SubscriptionRequest & { readonly name: string };
@@ -67,9 +68,11 @@ export function subscribe(request: NamedSubscription, candidates: Candidates): S
   }
   const missing = findMissing(subject, candidates);
   if (missing) return { ...subject, need: { options: [], toFact: () => missing } };
-  if (held) return needing([held]);
 
-  const options = catalogOptions(subject, candidates);
+  const options = catalogOptions(subject, candidates).filter(
+    (option) =>
+      !held || (option.ref && option.origin && overtakes(subject, held.content, option.origin.entry)),
+  );
   if (!current) return needing(options);
   for (const option of options) if (option.ref) markReplacement(option, current);
   return needing(pin?.rollsBack(current.content) ? options : [...options, current]);
@@ -95,19 +98,17 @@ export function catalogOptions(
 }
 
 function wantedEntries(
-  { request: { startingCSV, forwardOnly }, current, pin }: Omit<Subscriber, 'need'>,
+  subject: Omit<Subscriber, 'need'>,
   channel: Channel,
 ): readonly CatalogEntry[] {
+  const { current, pin } = subject;
+  const { startingCSV } = subject.request;
   if (!current) {
     if (startingCSV) return channel.entries.filter(({ name }) => name === startingCSV);
     return pin?.select(channel) ?? channel.ordered;
   }
-  if (pin?.rollsBack(current.content)) return pin.select(channel);
-  const position = channel.ordered.findIndex(({ name }) => name === current.ref.name);
-  const ordered =
-    (forwardOnly || pin) && position >= 0 ? channel.ordered.slice(0, position) : channel.ordered;
-  if (pin) return pin.successors({ ...channel, ordered }, current.content);
-  return ordered.filter((entry) => succeeds(entry, current.content));
+  if (pin && (pin.rollsBack(current.content) || needsJump(subject))) return pin.select(channel);
+  return upgradesIn(subject, current.content, channel);
 }
 
 function markReplacement(successor: Operator, current: Operator): void {

@@ -1,10 +1,13 @@
 import { BudgetExceededError } from '../budget.ts';
 import { isOperator, type Operator } from '../candidates.ts';
 import { describeConflict } from '../explain/for-people.ts';
+import { listSome } from '../explain/lists.ts';
 import type { Member, SolvedGroup } from '../groups.ts';
 import type { HeldBack, SubscriptionOutcome } from '../outcome.ts';
 import { solve, type Session } from '../solve.ts';
 import { catalogOptions, subscriptionNeed, type Subscriber } from './subscriber.ts';
+import { unreachableEntry } from './upgrade-options.ts';
+import { newestFirst } from './version-pin.ts';
 
 /** What a solved group means for one of its Subscriptions. */
 export async function outcomeFor(
@@ -19,7 +22,7 @@ export async function outcomeFor(
   const change = changeTo(operator, subscriber);
   const beyond = pin?.beyond(channels, operator.content);
   const stranded =
-    pin && !request.hold && subscriber.need.options.length === 1 && operator === current;
+    !request.hold && subscriber.need.options.length === 1 && operator === current;
   return {
     subscription: request.name,
     change,
@@ -28,12 +31,30 @@ export async function outcomeFor(
       (await blockedPreference(subscriber, group, session)) ??
       (change === 'none' ? declinedUpgrade(subscriber, session) : undefined),
     beyond: beyond && catalog && session.candidates.fromCatalog(catalog, beyond).ref,
-    outOfRange:
-      stranded && !pin.includes(operator.content)
-        ? `${operator.ref.name} is outside version "${pin.text}", and no upgrade leads into it. ` +
-          'To roll back, give one exact older version.'
-        : undefined,
+    outOfRange: stranded ? describeOutOfRange(subscriber, operator) : undefined,
+    unreachable: stranded ? describeUnreachable(subscriber, operator) : undefined,
   };
+}
+
+function describeOutOfRange({ pin, channels }: Subscriber, { ref, content }: Operator) {
+  if (!pin || pin.includes(content)) return undefined;
+  const entries = channels.flatMap((each) => each.entries).sort(newestFirst);
+  const inRange = entries.filter((entry) => pin.includes(entry));
+  const versions = new Set((inRange.length > 0 ? inRange : entries).map(({ version }) => version));
+  return (
+    `${ref.name} is outside version "${pin.text}", and ` +
+    (inRange.length > 0 ? 'no upgrade leads into it. ' : 'so is all that the channel has. ') +
+    `Correct spec.version, or give one exact version and approve its plan: ${listSome([...versions], 'or')}.`
+  );
+}
+
+function describeUnreachable(subscriber: Subscriber, { ref }: Operator): string | undefined {
+  const target = unreachableEntry(subscriber);
+  return (
+    target &&
+    `No upgrade leads from ${ref.name} to ${target.name} in channel ${target.channel}. ` +
+      `Choose a channel that has ${ref.name}, or set spec.version to ${target.version} and approve its plan.`
+  );
 }
 
 function pickOf({ need }: Member, { picks }: SolvedGroup): Operator | undefined {

@@ -22,9 +22,18 @@ export class VersionPin {
 
   /** Whether this is one exact version, older than what runs. */
   rollsBack(current: InstalledOperator): boolean {
+    return this.#compareExact(current) < 0;
+  }
+
+  isExactlyNewerThan(current: InstalledOperator): boolean {
+    return this.#compareExact(current) > 0;
+  }
+
+  /** Zero also if this is a range. */
+  #compareExact(current: InstalledOperator): number {
     const exact = parseVersion(this.text.trim().replace(/^=?\s*v?/, ''));
     const { version } = traitsOf(current);
-    return exact !== undefined && version !== undefined && compareVersions(exact, version) < 0;
+    return exact && version ? compareVersions(exact, version) : 0;
   }
 
   /** The entries in range, newest first. Skipped ones, often withdrawn for a fault, come last. */
@@ -57,6 +66,15 @@ export class VersionPin {
     return newest && !this.includes(newest) && newestFirst(newest, operator) < 0
       ? newest
       : undefined;
+  }
+}
+
+/** Whether a version meets a Subscription's `version`. None meets one that is malformed. */
+export function isInVersionRange(version: string, range: string): boolean {
+  try {
+    return new VersionPin(range).includes({ name: '', version, properties: [] });
+  } catch {
+    return false;
   }
 }
 
