@@ -5,7 +5,14 @@ import { diagnoseCsv } from './csv.ts';
 import { about, type Diagnosis, type Observed } from './diagnosis.ts';
 import { awaitsApproval, diagnosePlan, withWayPast } from './install-plan.ts';
 import { diagnoseGroups } from './operator-group.ts';
-import { diagnoseHeld, diagnoseResolution, diagnoseUnpacking, isPartOfConflict, lacksCatalog, raised } from './resolution.ts';
+import {
+  diagnoseHeld,
+  diagnoseResolution,
+  diagnoseUnpacking,
+  isPartOfConflict,
+  lacksCatalog,
+  raised,
+} from './resolution.ts';
 
 /**
  * Says what keeps a Subscription from being ready, under this OLM or upstream's. It is ready, and

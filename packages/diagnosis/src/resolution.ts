@@ -33,7 +33,10 @@ const CONFLICTS: readonly KnownFailure[] = [
   },
 ];
 
-export function raised(subscription: Subscription, type: string): SubscriptionCondition | undefined {
+export function raised(
+  subscription: Subscription,
+  type: string,
+): SubscriptionCondition | undefined {
   const condition = findCondition(subscription.status?.conditions, type);
   return condition?.status === 'True' ? condition : undefined;
 }

@@ -37,7 +37,8 @@ export function assessCsv(install: Install, view: ClusterView, now: Date): Asses
     upgradeBlocker: mayHoldBack(csv, lineage)
       .map(({ metadata }) => upgradeBlocker(view.get(kinds.OperatorCondition, metadata)))
       .find(Boolean),
-    conflict: crdConflict(csv, lineage) ?? (components && objectConflict(install, allOf(components))),
+    conflict:
+      crdConflict(csv, lineage) ?? (components && objectConflict(install, allOf(components))),
     health: components
       ? healthOf(csv, components, view)
       : { state: 'missing', message: 'nothing is installed' },
@@ -53,9 +54,7 @@ export function objectConflict(
   { csv, lineage }: Install,
   needed: readonly Pick<Component, 'live'>[],
 ): string | undefined {
-  const taken = needed.find(
-    ({ live }) => live && !mayAdopt(csv, lineage, live),
-  )?.live;
+  const taken = needed.find(({ live }) => live && !mayAdopt(csv, lineage, live))?.live;
   if (!taken) return undefined;
   const [owner] = owningCsvs(taken.metadata);
   return (

@@ -14,7 +14,14 @@ export {
 export { csvObjects } from './csv-objects.ts';
 export { needsRecreating, SPEC_HASH_LABEL } from './deployment.ts';
 export type { Health } from './health.ts';
-export { afterInstall, nextTransition, type CsvFacts, type InstallFailure } from './next-phase.ts';
+export {
+  afterInstall,
+  handOver,
+  nextTransition,
+  type CsvFacts,
+  type InstallFailure,
+} from './next-phase.ts';
+export { obstaclesTo } from './obstacles.ts';
 export {
   componentLabels,
   componentLabelsOf,
@@ -23,19 +30,27 @@ export {
   type OperatorComponent,
 } from './operator.ts';
 export {
+  mayHoldBack,
   mirroredConditions,
   operatorConditionAccess,
   operatorConditionFor,
+  upgradeBlocker,
 } from './operator-condition.ts';
 export { CSV_FINALIZER, isOwnedBy, mayAdopt, owningCsvs } from './ownership.ts';
 export { abandonedConversions } from './plan-registrations.ts';
 export { recheckAt } from './recheck.ts';
 export { WEBHOOK_NAME_LABEL } from './registrations.ts';
-export { lineageOf, type Lineage } from './replacement.ts';
+export {
+  lineageOf,
+  planTakeOver,
+  type Lineage,
+  type Relink,
+  type TakeOver,
+} from './replacement.ts';
 export { isMet } from './requirements.ts';
 export { coversRule, rulesOf, type Account, type RbacView } from './rule-coverage.ts';
 export { authDelegation, serversOf, type Server } from './serving.ts';
-export { apiServiceName, ownedCrdNamesOf, permissionsOf } from './strategy.ts';
+export { apiServiceName, deploymentsOf, ownedCrdNamesOf, permissionsOf } from './strategy.ts';
 export { configFor, type ProxySettings } from './subscription-config.ts';
 export { afterTransition, worthRecording, type CsvPhase, type Transition } from './transitions.ts';
 export { EMPTY_CLUSTER } from './cluster-view.ts';

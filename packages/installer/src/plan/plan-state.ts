@@ -29,6 +29,11 @@ export function isRunning({ spec, status }: InstallPlan): boolean {
   return status.phase === 'Installing' || (status.phase === 'RequiresApproval' && spec.approved);
 }
 
+/** Whether a plan runs, and is neither held nor failing. */
+export function isUnderWay(plan: InstallPlan): boolean {
+  return isRunning(plan) && !plan.status?.message;
+}
+
 /** The time, in epoch milliseconds, from which a plan that keeps failing counts as refused. */
 export function refusedFrom(plan: InstallPlan, retryMs: number): number | undefined {
   if (hasFailed(plan)) return 0;
@@ -106,5 +111,5 @@ export function plansToCollect(
 ): InstallPlan[] {
   return newestFirst(plans)
     .slice(PLANS_KEPT)
-    .filter((plan) => !inUse.has(plan.metadata.name) && !isRunning(plan));
+    .filter((plan) => !inUse.has(plan.metadata.name) && !isUnderWay(plan));
 }

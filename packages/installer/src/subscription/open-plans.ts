@@ -4,7 +4,7 @@ import {
   hasFailed,
   hasStepsLeft,
   isComplete,
-  isRunning,
+  isUnderWay,
   isWaitingForApproval,
 } from '../plan/plan-state.ts';
 import type { Progress } from './progress.ts';
@@ -13,7 +13,7 @@ import type { Progress } from './progress.ts';
 export function isBusy({ plan }: Progress): boolean {
   if (!plan || isComplete(plan)) return false;
   // One that is held, or keeps failing, may give way to another.
-  return isRunning(plan) && !plan.status?.message;
+  return isUnderWay(plan);
 }
 
 /** The unfinished plans of a group that have not made their CSV, so that another may take over. */
@@ -22,11 +22,6 @@ export function replaceablePlans(group: readonly Progress[]): InstallPlan[] {
     plan && (pending || (isWaitingForApproval(plan) && hasStepsLeft(plan))) ? [plan] : [],
   );
   return [...new Set(plans)];
-}
-
-/** The plans of a group that made their CSV and then stalled. A successor must not find them running. */
-export function stalledPlans(group: readonly Progress[]): InstallPlan[] {
-  return group.flatMap(({ plan, pending }) => (plan && !pending && isRunning(plan) ? [plan] : []));
 }
 
 /**

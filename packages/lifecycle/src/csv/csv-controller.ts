@@ -1,5 +1,5 @@
 import { isCopiedCsv, kinds, parseKey, type ClusterServiceVersion } from '@olm-ts/api';
-import { CSV_FINALIZER } from '@olm-ts/installer/internal';
+import { CSV_FINALIZER, handOver, lineageOf } from '@olm-ts/installer/internal';
 import { admitCsv } from '../operator-group/admit-csv.ts';
 import { csvCache, servesCsv, type Controller, type Runtime } from '../runtime/index.ts';
 import { goneOwners, onLateWrite } from '../teardown/labelled-owners.ts';
@@ -51,7 +51,10 @@ export const csvController: Controller = {
 
       if (admission.removeDeployments) await removeDeployments(runtime, csv, reader.cached);
       const message = `${admission.message}. ${admission.remedy}`;
-      await recordProgress(runtime, csv, [{ phase: 'Failed', reason: admission.reason, message }]);
+      const failure = { phase: 'Failed', reason: admission.reason, message } as const;
+      // Its successor may fit the group that it does not.
+      const lineage = lineageOf(csv, runtime.cache(csvCache).list(csv.metadata.namespace));
+      await recordProgress(runtime, csv, [handOver(csv.status ?? {}, lineage) ?? failure]);
     };
   },
 };

@@ -17,7 +17,13 @@ import { loadSteps } from './load-steps.ts';
 import { locateAll, objectsOfKind } from './locate.ts';
 import { checkCluster, describeRefusals, type Refusal } from './preflight.ts';
 import { rehearse } from './rehearse.ts';
-import { finishRollback, prepareRollback } from './rollback.ts';
+import {
+  findObstacles,
+  HeldError,
+  promoteIncoming,
+  respectHolds,
+  unlinkOutgoing,
+} from './take-over.ts';
 import type { Writer } from './write-object.ts';
 
 class RefusedError extends Error {}
@@ -74,7 +80,7 @@ async function check(
     rollbacks: recordOf(plan).rollbacks,
     signal,
   });
-  const all = [...gates, ...refusals];
+  const all = [...gates, ...refusals, ...(await findObstacles(context, tasks))];
   if (all.length > 0) {
     // A missing API may be on its way with another install, so the plan does not fail at once.
     const mayPass = all.every(({ reason }) => reason === 'MissingApi');
@@ -109,15 +115,16 @@ async function run(
   const tasks = await locateAll(context.client, planned, context.signal);
   const writer = writerFor(context, plan, group);
   const gates = admitCsvs(context, writer.namespace, tasks);
+  await respectHolds(context, tasks);
   if (!steps.some(isStepDone)) await check(context, plan, writer, tasks, gates);
 
-  const { rollbacks } = recordOf(plan);
-  const older = objectsOfKind(tasks, kinds.ClusterServiceVersion).filter(({ metadata }) =>
-    rollbacks.includes(metadata.name),
-  );
-  for (const csv of older) await prepareRollback(context, csv);
+  await unlinkOutgoing(context, tasks);
   await applySteps(context, writer, tasks);
-  for (const csv of older) await finishRollback(context, csv);
+  await promoteIncoming(context, tasks).catch((error: unknown) => {
+    // The CSV may be gone by the next attempt, and take what was written for it along.
+    for (const step of steps) step.status = 'Unknown';
+    throw error;
+  });
 
   for (const { object } of tasks.filter(({ type }) => !type)) {
     const message = `Skipped the optional ${object.kind} ${object.metadata.name}: the cluster does not serve ${object.apiVersion}.`;
@@ -146,6 +153,7 @@ export async function attemptPlan(
       if (isWaiting(step) && isServed(context, step.resource.name)) step.status = 'Created';
     return { outcome: 'progressed', steps };
   } catch (error) {
+    if (error instanceof HeldError) return { outcome: 'held', cause: error.message };
     // Losing a race is no news. What is done is recorded, so that the next attempt has less to lose.
     const lostRace = isConflict(error) || isAlreadyExists(error);
     if (context.signal.aborted || (lostRace && !hasWritesLeft())) throw error;

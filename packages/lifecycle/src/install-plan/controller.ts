@@ -1,17 +1,22 @@
-import { keyOf, parseKey, type InstallPlan } from '@olm-ts/api';
+import { keyOf, kinds, parseKey, type InstallPlan } from '@olm-ts/api';
 import {
+  bypassedPlans,
   groupToInstallUnder,
   hasFailed,
   hasStepsLeft,
   isComplete,
   isRunning,
+  isWaitingForApproval,
+  recordOf,
   statusAfter,
+  type Attempt,
 } from '@olm-ts/installer/internal';
 import {
   crdCache,
   csvCache,
   installPlanCache,
   namespaceCache,
+  operatorConditionCache,
   operatorGroupCache,
   roleBindingCache,
   servesSubscription,
@@ -26,7 +31,7 @@ import { withPlans } from './plan-lock.ts';
 const QUICKEST_RETRY_MS = 1000;
 const SLOWEST_RETRY_MS = 60_000;
 
-/** A failed plan is tried again for as long as a Subscription waits for it. */
+/** A plan that failed, or that was drafted here and has stalled, is tried again for as long as a Subscription waits for it. */
 function isDue(context: Context, plan: InstallPlan): boolean {
   const { name, namespace, ownerReferences = [], deletionTimestamp } = plan.metadata;
   if (
@@ -38,7 +43,11 @@ function isDue(context: Context, plan: InstallPlan): boolean {
     .cache(subscriptionCache)
     .list(namespace)
     .filter((each) => servesSubscription(context, each));
-  if (hasFailed(plan)) {
+  const { content, bypasses } = recordOf(plan);
+  const hasStalled = isRunning(plan) && content !== undefined && plan.status?.message !== undefined;
+  // While it waits for approval, the plans that it stands in for still get their turns.
+  const standsIn = bypasses.length > 0 && isWaitingForApproval(plan);
+  if (hasFailed(plan) || hasStalled || standsIn) {
     return hasStepsLeft(plan) && served.some(({ status }) => status?.installPlanRef?.name === name);
   }
   const isOwned = served.some(({ metadata }) =>
@@ -51,6 +60,50 @@ function isDue(context: Context, plan: InstallPlan): boolean {
 function retryDelayMs({ status }: InstallPlan): number {
   const age = Date.now() - Date.parse(status?.startTime ?? '');
   return Math.min(Math.max(age / 4 || 0, QUICKEST_RETRY_MS), SLOWEST_RETRY_MS);
+}
+
+/** Undefined if an uninstall removed the plan while it waited for its turn. */
+async function attempt(context: Context, plan: InstallPlan): Promise<Attempt | undefined> {
+  const groups = context.cache(operatorGroupCache).list(plan.metadata.namespace);
+  const { group, cause } = groupToInstallUnder(groups);
+  if (!group) return { outcome: 'held', cause };
+  return withPlans(
+    [plan],
+    async () =>
+      context.cache(installPlanCache).get(plan.metadata) && attemptPlan(context, plan, group),
+  );
+}
+
+function record(context: Context, plan: InstallPlan, result: Attempt): Promise<InstallPlan> {
+  const groups = context.cache(operatorGroupCache).list(plan.metadata.namespace);
+  const { installPlanRetryMs } = context.settings;
+  const attenuatedServiceAccountRef = groupToInstallUnder(groups).group?.status?.serviceAccountRef;
+  const before = plan.status ?? { phase: '', catalogSources: [] };
+  const status = statusAfter(before, result, installPlanRetryMs, new Date());
+  return writeStatus(context, plan, { ...status, attenuatedServiceAccountRef });
+}
+
+/**
+ * Tries the plans that `plan` stands in for, so that a version is passed over only while it cannot be
+ * installed. Returns why each is refused, or undefined once one has gone ahead in place of the later ones.
+ */
+async function retryBypassed(context: Context, plan: InstallPlan): Promise<string[] | undefined> {
+  const { client, signal } = context;
+  const turns = bypassedPlans(plan, context.cache(installPlanCache).list(plan.metadata.namespace));
+  const causes = [];
+  for (const [index, earlier] of turns.entries()) {
+    const result = await attempt(context, earlier);
+    if (!result) continue;
+    await record(context, earlier, result);
+    if (result.outcome !== 'progressed') {
+      causes.push(`${earlier.spec.clusterServiceVersionNames.join(', ')}: ${result.cause}`);
+      continue;
+    }
+    for (const { metadata } of [...turns.slice(index + 1), plan])
+      await client.delete(kinds.InstallPlan, metadata, { uid: metadata.uid, signal });
+    return undefined;
+  }
+  return causes;
 }
 
 export const installPlanController: Controller = {
@@ -82,6 +135,7 @@ export const installPlanController: Controller = {
     context.bundles.onChange(enqueueUnfinished);
     for (const cache of [
       groups,
+      context.cache(operatorConditionCache),
       context.cache(subscriptionCache),
       context.cache(roleBindingCache),
     ]) {
@@ -97,26 +151,20 @@ export const installPlanController: Controller = {
       const restMs = (lastFailures.get(key) ?? 0) + QUICKEST_RETRY_MS - Date.now();
       if (restMs > 0) return { requeueAfterMs: restMs };
 
-      const { group, cause } = groupToInstallUnder(groups.list(plan.metadata.namespace));
-      const attempt = group
-        ? await withPlans(
-            [plan],
-            async () =>
-              // An uninstall may have removed it while this waited for its turn.
-              plans.get(plan.metadata) && attemptPlan(context, plan, group),
-          )
-        : ({ outcome: 'held', cause } as const);
-      if (!attempt) return;
-      const status = statusAfter(
-        plan.status,
-        attempt,
-        context.settings.installPlanRetryMs,
-        new Date(),
-      );
-      const attenuatedServiceAccountRef = group?.status?.serviceAccountRef;
-      const written = await writeStatus(context, plan, { ...status, attenuatedServiceAccountRef });
-      if (attempt.outcome === 'held' || isComplete(written)) return;
-      if (attempt.outcome !== 'progressed') lastFailures.set(key, Date.now());
+      const earlierCauses = await retryBypassed(context, plan);
+      if (!earlierCauses) return;
+      if (isWaitingForApproval(plan)) {
+        lastFailures.set(key, Date.now());
+        return { requeueAfterMs: SLOWEST_RETRY_MS };
+      }
+      let result = await attempt(context, plan);
+      if (!result) return;
+      // Mending the first refusal is the way out that skips nothing.
+      if (earlierCauses[0] && result.outcome !== 'progressed' && result.outcome !== 'held')
+        result = { ...result, cause: `${result.cause} It stands in for ${earlierCauses[0]}` };
+      const written = await record(context, plan, result);
+      if (result.outcome === 'held' || isComplete(written)) return;
+      if (result.outcome !== 'progressed') lastFailures.set(key, Date.now());
       return { requeueAfterMs: retryDelayMs(written) };
     };
   },

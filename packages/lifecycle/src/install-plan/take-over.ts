@@ -32,10 +32,14 @@ export async function respectHolds(context: Context, tasks: readonly Located[]):
   const { client, signal } = context;
   for (const { csv, lineage, rival } of takeOversOf(context, tasks)) {
     if (rival)
-      throw new HeldError(`${csv.spec.replaces} is already being replaced by ${rival.metadata.name}`);
+      throw new HeldError(
+        `${csv.spec.replaces} is already being replaced by ${rival.metadata.name}`,
+      );
     for (const { metadata } of mayHoldBack(csv, lineage)) {
       // Not from the cache, so that a hold that was set just before an approval counts.
-      const blocker = upgradeBlocker(await client.get(kinds.OperatorCondition, metadata, { signal }));
+      const blocker = upgradeBlocker(
+        await client.get(kinds.OperatorCondition, metadata, { signal }),
+      );
       if (blocker) throw new HeldError(`OperatorCondition ${keyOf(metadata)} says ${blocker}`);
     }
   }
@@ -51,7 +55,9 @@ export async function findObstacles(
   const crd = (name: string) =>
     crds.find(({ metadata }) => metadata.name === name) ?? context.cache(crdCache).get({ name });
   const refusals: Refusal[] = [];
-  for (const csv of csvsOf(tasks).filter(({ metadata }) => !context.cache(csvCache).get(metadata))) {
+  for (const csv of csvsOf(tasks).filter(
+    ({ metadata }) => !context.cache(csvCache).get(metadata),
+  )) {
     const { namespace } = csv.metadata;
     const neighbours = neighboursOf(context, csv);
     // The cache lacks those that people made.

@@ -1,4 +1,4 @@
-import { isCopiedCsv, keyOf, kinds, parseKey, type KubeObject } from '@olm-ts/api';
+import { isCopiedCsv, keyOf, kinds, LABELS, parseKey, type KubeObject } from '@olm-ts/api';
 import {
   mirroredConditions,
   operatorConditionAccess,
@@ -19,7 +19,9 @@ import {
 
 function belongsToCondition({ metadata }: KubeObject): boolean {
   const { kind } = kinds.OperatorCondition;
-  return (metadata.ownerReferences ?? []).some(
+  // A restore from backup drops the owners.
+  if (!metadata.ownerReferences?.length) return metadata.labels?.[LABELS.managed] === 'true';
+  return metadata.ownerReferences.some(
     (owner) => owner.kind === kind && owner.name === metadata.name,
   );
 }

@@ -17,7 +17,8 @@ import { resolveNamespace, type Verdict } from './resolve-namespace.ts';
 import { followDeletionPolicies, setFinalizer } from './uninstall.ts';
 
 async function collectPlans({ client, signal }: Context, view: NamespaceView): Promise<void> {
-  const inUse = new Set([...view.progress.values()].map(({ plan }) => plan?.metadata.name));
+  const latest = [...view.progress.values()].map(({ plan }) => plan);
+  const inUse = new Set([...latest, ...view.refusedPlans].map((plan) => plan?.metadata.name));
   for (const { metadata } of plansToCollect(view.plans, inUse)) {
     await client.delete(kinds.InstallPlan, metadata, { uid: metadata.uid, signal });
   }
@@ -52,6 +53,7 @@ async function reconcileNamespace(context: Context, namespace: string) {
   if (!context.settings.only) await collectPlans(context, view);
   for (const verdict of verdicts.values()) if (verdict?.error) throw verdict.error;
   const waits = [...delays.values()].flatMap(({ waitMs }) => waitMs ?? []);
+  if (before.recheckAt) waits.push(Math.max(before.recheckAt - Date.now(), 1));
   return waits.length > 0 ? { requeueAfterMs: Math.min(...waits) } : undefined;
 }
 

@@ -5,8 +5,19 @@ import {
   type OperatorGroup,
   type Subscription,
 } from '@olm-ts/api';
-import { needsRepair, refusedFrom, progressOf, refusedUpgrades, type Progress } from '@olm-ts/installer/internal';
-import { brokenFrom, fromLiveObjects, type ResolveRequest, type SubscriptionRequest } from '@olm-ts/resolver';
+import {
+  needsRepair,
+  refusedFrom,
+  progressOf,
+  refusedUpgrades,
+  type Progress,
+} from '@olm-ts/installer/internal';
+import {
+  brokenFrom,
+  fromLiveObjects,
+  type ResolveRequest,
+  type SubscriptionRequest,
+} from '@olm-ts/resolver';
 import {
   csvCache,
   installPlanCache,
@@ -110,7 +121,13 @@ export function observeNamespace(context: Context, namespace: string): Namespace
       // It is resolved as a first install of the same version, whose plan writes what is missing.
       repaired.add(name);
       const channel = offers(name, request.channel) ? request.channel : undefined;
-      return { ...request, channel, installedCSV: undefined, version: undefined, startingCSV: name };
+      return {
+        ...request,
+        channel,
+        installedCSV: undefined,
+        version: undefined,
+        startingCSV: name,
+      };
     }
     return { ...request, refused: [...(refusals[index]?.keys() ?? [])] };
   });

@@ -8,7 +8,6 @@ import {
   raised,
   recordOf,
   replaceablePlans,
-  stalledPlans,
   type PlanRequest,
   type Progress,
 } from '@olm-ts/installer/internal';
@@ -126,9 +125,7 @@ export async function planGroup(
     spec.clusterServiceVersionNames.some((name) => bypassed.includes(name));
   await retire(
     context,
-    [...replaceable, ...stalledPlans(group)].filter(
-      (plan) => plan !== same && !isBypassed(plan),
-    ),
+    replaceable.filter((plan) => plan !== same && !isBypassed(plan)),
     true,
   );
   if (!same?.status) await createPlan(context, view, request, stored, same);

@@ -78,7 +78,12 @@ function readiness(
     };
   }
   const isResolved = verdict && !verdict.provisional;
-  if (diagnosis.stage === 'resolution' && !isResolved && isUnedited && before?.reason === diagnosis.reason)
+  if (
+    diagnosis.stage === 'resolution' &&
+    !isResolved &&
+    isUnedited &&
+    before?.reason === diagnosis.reason
+  )
     return before;
   const explanation =
     diagnosis.stage === 'resolution'

@@ -54,7 +54,9 @@ function failureVerdict(
       `Waiting for CatalogSource ${loading.join(', ')} to load.`,
     );
     return (member) => ({
- conditions: hasAnswer(member) ? keptConditions(member, RESOLUTION_TYPES) : [pending], provisional: true });
+      conditions: hasAnswer(member) ? keptConditions(member, RESOLUTION_TYPES) : [pending],
+      provisional: true,
+    });
   }
   const condition = resolutionFailed(failure);
   if (

@@ -71,7 +71,8 @@ export function subscribe(request: NamedSubscription, candidates: Candidates): S
 
   const options = catalogOptions(subject, candidates).filter(
     (option) =>
-      !held || (option.ref && option.origin && overtakes(subject, held.content, option.origin.entry)),
+      !held ||
+      (option.ref && option.origin && overtakes(subject, held.content, option.origin.entry)),
   );
   if (!current) return needing(options);
   for (const option of options) if (option.ref) markReplacement(option, current);

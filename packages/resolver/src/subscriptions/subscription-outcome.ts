@@ -21,8 +21,7 @@ export async function outcomeFor(
 
   const change = changeTo(operator, subscriber);
   const beyond = pin?.beyond(channels, operator.content);
-  const stranded =
-    !request.hold && subscriber.need.options.length === 1 && operator === current;
+  const stranded = !request.hold && subscriber.need.options.length === 1 && operator === current;
   return {
     subscription: request.name,
     change,

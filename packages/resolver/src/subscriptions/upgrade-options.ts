@@ -86,6 +86,7 @@ export function unreachableEntry(subject: Subject): CatalogEntry | undefined {
   const targets = channels.flatMap((each) => (pin?.select(each) ?? each.ordered).slice(0, 1));
   const [target] = targets.toSorted(newestFirst);
   if (!target || targets.some((each) => newestFirst(each, current) === 0)) return undefined;
-  const isAtHome = pin?.includes(current) ?? channels.some(({ entries }) => lists(entries, current));
+  const isAtHome =
+    pin?.includes(current) ?? channels.some(({ entries }) => lists(entries, current));
   return isAtHome && newestFirst(target, current) > 0 ? undefined : target;
 }

@@ -43,7 +43,9 @@ test('says what lies beyond the range (F1)', async () => {
 
 test('says when the installed version cannot get into the range', async () => {
   expect(await pinned('~1.0', '1.2.0')).toMatchObject({
-    outcomes: [{ outOfRange: expect.stringContaining('one exact version and approve its plan: 1.0.0') }],
+    outcomes: [
+      { outOfRange: expect.stringContaining('one exact version and approve its plan: 1.0.0') },
+    ],
   });
 });
 
