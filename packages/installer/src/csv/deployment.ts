@@ -88,6 +88,8 @@ export type Drift = 'none' | 'inherited' | 'stale';
 
 export function driftOf(desired: Deployment, live: Deployment, inputs: DeploymentInputs): Drift {
   if (!isOwnedBy(live, inputs.csv.metadata)) return 'stale';
+  // A restore from backup drops the owner, and the Deployment would outlive its CSV.
+  if (desired.metadata.ownerReferences && !live.metadata.ownerReferences?.length) return 'stale';
   const hash = live.metadata.labels?.[SPEC_HASH_LABEL];
   if (hash === desired.metadata.labels?.[SPEC_HASH_LABEL]) return 'none';
   if (hash?.startsWith(OUR_HASH) || !live.spec) return 'stale';

@@ -51,7 +51,7 @@ test.each([
 test.each([
   ['a chain', { a: '', b: 'a', c: 'b', d: 'c', x: '' }, 'a', 'cd'],
   ['a self-reference', { b: 'b' }, '', ''],
-  ['a cycle', { a: 'c', b: 'a', c: 'b' }, 'ac', ''],
+  ['a cycle', { a: 'c', b: 'a', c: 'b' }, 'a', 'c'],
 ])('the lineage of b in %s', (_name, links, ancestors, descendants) => {
   const all = Object.entries(links).map(([name, replaces]) => csv(name, { replaces }));
   const lineage = lineageOf(

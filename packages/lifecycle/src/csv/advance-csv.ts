@@ -10,6 +10,7 @@ import {
   assessCsv,
   configFor,
   isMet,
+  isRunning,
   lineageOf,
   owesPodInputs,
   recheckAt,
@@ -101,8 +102,9 @@ function awaitsItsPlan(
   return runtime
     .cache(installPlanCache)
     .list(metadata.namespace)
-    .filter(({ spec }) => spec.approved && spec.clusterServiceVersionNames.includes(metadata.name))
-    .filter((plan) => plan.status?.phase !== 'Complete' && plan.status?.phase !== 'Failed')
+    .filter(
+      (plan) => isRunning(plan) && plan.spec.clusterServiceVersionNames.includes(metadata.name),
+    )
     .some((plan) => !requirementsMet || owesPodInputs(plan, metadata.name));
 }
 

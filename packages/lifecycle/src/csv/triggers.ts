@@ -41,12 +41,14 @@ export function watchForCsvs(runtime: Runtime, enqueue: (key: string) => void): 
   csvs.onChange((current, previous) => {
     const csv = current ?? previous;
     if (!csv || (current && previous && isSameJson(gist(current), gist(previous)))) return;
-    const { name, namespace } = csv.metadata;
-    const replaced = [current?.spec.replaces, previous?.spec.replaces];
-    const affected = ({ metadata, spec, status }: ClusterServiceVersion) =>
-      replaced.includes(metadata.name) || spec.replaces === name || status?.phase === 'Replacing';
+    const { namespace } = csv.metadata;
+    const neighbours = csvs.list(namespace);
     wake(csv.metadata);
-    wakeAll(csvs.list(namespace).filter(affected));
+    for (const each of [current, previous]) {
+      const lineage = each && lineageOf(each, neighbours);
+      if (lineage) wakeAll([...lineage.ancestors, ...lineage.descendants]);
+    }
+    wakeAll(neighbours.filter(({ status }) => status?.phase === 'Replacing'));
     wakeWatchful(namespace);
   });
 

@@ -129,7 +129,15 @@ export function observeNamespace(context: Context, namespace: string): Namespace
         startingCSV: name,
       };
     }
-    return { ...request, refused: [...(refusals[index]?.keys() ?? [])] };
+    // A CSV gets no phase while its plan still owes it something.
+    const cannotStart =
+      !csv.status?.phase &&
+      failing.some(({ spec }) => spec.clusterServiceVersionNames.includes(name));
+    return {
+      ...request,
+      hold: request.hold && !cannotStart,
+      refused: [...(refusals[index]?.keys() ?? [])],
+    };
   });
 
   return {

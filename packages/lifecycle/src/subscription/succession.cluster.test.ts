@@ -1,0 +1,246 @@
+import { findCondition, kinds, timestamp, typeMeta } from '@olm-ts/api';
+import { NEVER_READY } from '@olm-ts/sandbox';
+import { describe, expect, test } from 'vitest';
+import { validator } from '../csv/testing/webhooks.ts';
+import { bundle, crd, csv, READ_CONFIG_MAPS, tenant, useOlmCluster } from '../testing/index.ts';
+
+const cluster = useOlmCluster();
+const { ClusterServiceVersion: CSV, Deployment, InstallPlan, Subscription } = kinds;
+const [V1, V2, V3] = ['app.v1.0.0', 'app.v2.0.0', 'app.v3.0.0'];
+const app = (version, options = {}, manifests = []) =>
+  bundle(csv('app', version, { permissions: READ_CONFIG_MAPS, ...options }), manifests);
+const TOO_NEW = { minKubeVersion: '9.0.0' };
+
+/** A version whose pod never gets ready. With a deadline, its rollout times out. */
+function unready(version, { deadline = undefined, ...options } = {}) {
+  const built = app(version, options);
+  const [{ spec }] = built.csv.spec.install.spec.deployments;
+  spec.template.metadata.annotations = { [NEVER_READY]: 'true' };
+  spec.progressDeadlineSeconds = deadline;
+  return built;
+}
+
+async function running(first = app('1.0.0'), spec = {}) {
+  const it = await tenant(cluster, [first]);
+  await it.subscribe('app', spec);
+  if (spec.installPlanApproval) await it.approve('app', '1.0.0');
+  await it.ready('app');
+  const only = (name) => expect.poll(() => it.names(CSV), { timeout: 60_000 }).toEqual([name]);
+  const reaches = (name, phase) => it.until(CSV, name, (live) => live?.status?.phase === phase);
+  const upgradeable = async (name, status) => {
+    await it.until(kinds.OperatorCondition, name);
+    const condition = { type: 'Upgradeable', status, reason: 'Busy', message: 'migrating' };
+    const conditions = [{ ...condition, lastTransitionTime: timestamp(new Date()) }];
+    await it.patch(kinds.OperatorCondition, name, { spec: { conditions } });
+  };
+  return { ...it, first, only, reaches, upgradeable };
+}
+
+describe.concurrent('rolling back', () => {
+  test('from a version that never ran keeps the pod, the Service and the webhook', async () => {
+    const options = { webhookdefinitions: [validator()] };
+    const it = await running(app('1.0.0', options));
+    const serving = async () => {
+      const labelSelector = `olm.owner.namespace=${it.namespace}`;
+      const pods = (await it.list(kinds.Pod)).filter((p) => !p.metadata.annotations[NEVER_READY]);
+      const hooks = await cluster.client.list(kinds.ValidatingWebhookConfiguration, {
+        labelSelector,
+      });
+      const rest = await Promise.all([Deployment, kinds.Service].map(it.list));
+      return [...pods, ...hooks, ...rest.flat()].map(({ metadata }) => metadata.uid);
+    };
+    const before = await serving();
+    expect(before).toHaveLength(4);
+    await it.publish([it.first, unready('2.0.0', options)]);
+    await it.reaches(V2, 'Installing');
+    await it.upgradeable(V2, 'False');
+
+    await it.subscribe('app', { version: '1.0.0' });
+    await it.condition('app', 'Ready', /^False RequiresApproval/);
+    await it.approve('app', '1.0.0');
+    await it.only(V1);
+    await it.ready('app');
+    expect(await serving()).toEqual(before);
+  });
+
+  test('and then lifting the pin upgrades again', async () => {
+    const it = await running();
+    await it.publish([it.first, app('2.0.0')]);
+    await it.ready('app', '2.0.0');
+    await it.subscribe('app', { version: '1.0.0' });
+    await it.condition('app', 'Ready', /^False RequiresApproval/);
+    await it.approve('app', '1.0.0');
+    await it.ready('app');
+    await it.patch(Subscription, 'app', { spec: { version: null } });
+    await it.ready('app', '2.0.0');
+    await it.only(V2);
+  });
+});
+
+describe.concurrent('a hold', () => {
+  test('keeps an approved plan from writing, until it is lifted', async () => {
+    const it = await running();
+    const widgets = crd('held.test');
+    await it.upgradeable(V1, 'False');
+    await it.publish([it.first, app('2.0.0', { owns: [widgets] }, [widgets])]);
+    await it.condition('app', 'Ready', /^False OperatorConditionNotUpgradeable.*migrating/);
+    const { status } = await it.plan('app', '2.0.0', 'Installing');
+    expect(status.message).toContain('migrating');
+    expect(await it.list(CSV)).toMatchObject([{ status: { phase: 'Succeeded' } }]);
+    expect(
+      await cluster.client.get(kinds.CustomResourceDefinition, widgets.metadata),
+    ).toBeUndefined();
+    await it.upgradeable(V1, 'True');
+    await it.ready('app', '2.0.0');
+  });
+});
+
+describe.concurrent('a fix', () => {
+  test('replaces a version whose rollout timed out', async () => {
+    const it = await running();
+    const { uid } = (await it.get(Deployment, 'app')).metadata;
+    await it.publish([it.first, unready('2.0.0', { deadline: 2 }), app('3.0.0')]);
+    await it.ready('app', '3.0.0');
+    await it.only(V3);
+    expect((await it.get(Deployment, 'app')).metadata.uid).toBe(uid);
+  });
+
+  test('waits for a version that is rolling out, unless it skips that', async () => {
+    const it = await running();
+    await it.publish([it.first, unready('2.0.0'), app('3.0.0')]);
+    await it.reaches(V2, 'Installing');
+    await it.condition('app', 'UpgradeHeld', /RolloutInProgress app.v3.0.0/);
+    expect(await it.names(CSV)).toEqual([V1, V2]);
+    await it.publish([it.first, unready('2.0.0'), app('3.0.0', { skips: [V2] })]);
+    await it.only(V3);
+  });
+
+  test('replaces a version whose plan is refused', async () => {
+    const it = await running();
+    await it.publish([it.first, app('2.0.0', TOO_NEW), app('3.0.0')]);
+    await it.ready('app', '3.0.0');
+    expect((await it.get(CSV, V3)).spec.replaces).toBe(V1);
+  });
+
+  test('is not needed once the first refusal is mended', async () => {
+    const it = await running();
+    const needed = crd('needed.test');
+    const taken = {
+      ...typeMeta(kinds.ConfigMap),
+      metadata: { name: 'taken' },
+      data: { by: 'app' },
+    };
+    const metadata = { name: 'taken', namespace: it.namespace };
+    await cluster.client.create({ ...taken, metadata, data: { by: 'person' } });
+    await it.publish([it.first, app('2.0.0', {}, [taken]), app('3.0.0', { owns: [needed] })]);
+    await it.condition('app', 'Ready', /widgets.needed.test, which neither.*stands in for app.v2/);
+    expect(await it.names(CSV)).toEqual([V1]);
+    await it.delete(kinds.ConfigMap, 'taken');
+    await it.only(V2);
+    await cluster.client.create(needed);
+    await it.ready('app', '3.0.0');
+  });
+});
+
+describe.concurrent('Ready', () => {
+  test.for([
+    { version: '9.0.0', says: /^False OutsideVersionRange.*all that the channel has.*1\.0\.0/ },
+    { version: '<1.0.0', says: /^False OutsideVersionRange/ },
+    { version: 'latest', says: /^False.*invalid version/ },
+  ])('is False for spec.version $version', async ({ version, says }) => {
+    const it = await running();
+    await it.subscribe('app', { version });
+    await it.condition('app', 'Ready', says);
+  });
+
+  test('names a way into a channel that no upgrade leads to', async () => {
+    const it = await running();
+    await it.publish([app('2.0.0')]);
+    await it.condition('app', 'Ready', /^False NoUpgradePath.*set spec.version to 2\.0\.0/);
+    await it.subscribe('app', { version: '2.0.0' });
+    await it.approve('app', '2.0.0');
+    await it.ready('app', '2.0.0');
+  });
+
+  test('stays True when the CatalogSource is deleted', async () => {
+    const it = await running();
+    await it.delete(kinds.CatalogSource, 'catalog');
+    await it.condition('app', 'ResolutionFailed');
+    const { status } = await it.get(Subscription, 'app');
+    expect(findCondition(status.conditions, 'Ready').status).toBe('True');
+  });
+});
+
+describe('with the controller stopped in between', () => {
+  test('two CSVs that replace each other are untangled', async () => {
+    const it = await running();
+    await cluster.stop();
+    await it.publish([it.first, app('2.0.0')]);
+    await it.patch(CSV, V1, { spec: { replaces: V2 } });
+    await cluster.client.create(csv('app', '2.0.0', { namespace: it.namespace, replaces: V1 }));
+    await cluster.start();
+    await it.only(V2);
+    await it.ready('app', '2.0.0');
+  });
+
+  test.for(['Automatic', 'Manual'])(
+    'a restored namespace gets its rights back (%s)',
+    async (mode) => {
+      const spec = mode === 'Manual' ? { installPlanApproval: mode } : {};
+      const it = await running(app('1.0.0', { clusterPermissions: READ_CONFIG_MAPS }), spec);
+      await cluster.stop();
+      const namespace = await cluster.namespace('restored');
+      const types = [kinds.ServiceAccount, kinds.Role, kinds.RoleBinding, Deployment, InstallPlan];
+      const backup = await Promise.all(
+        [
+          ...types,
+          CSV,
+          kinds.ConfigMap,
+          kinds.CatalogSource,
+          kinds.OperatorGroup,
+          Subscription,
+        ].map(it.list),
+      );
+      for (const { status, metadata, ...rest } of backup.flat()) {
+        const { name, labels, annotations } = metadata;
+        if (['default', 'kube-root-ca.crt'].includes(name)) continue;
+        const text = JSON.stringify({
+          ...rest,
+          metadata: { name, namespace, labels, annotations },
+        });
+        await cluster.client.create(JSON.parse(text.replaceAll(it.namespace, namespace)));
+      }
+      await cluster.start();
+
+      const at = (name) => ({ name, namespace });
+      const { status } = await cluster.until(
+        Subscription,
+        at('app'),
+        (live) => live.status?.installPlanRef,
+      );
+      if (mode === 'Manual')
+        await cluster.client.patch(InstallPlan, at(status.installPlanRef.name), {
+          spec: { approved: true },
+        });
+      await cluster.until(
+        Subscription,
+        at('app'),
+        (live) => findCondition(live.status.conditions, 'Ready').status === 'True',
+      );
+      const labelSelector = `olm.owner.namespace=${namespace},olm.owner=${V1}`;
+      expect(await cluster.client.list(kinds.ClusterRoleBinding, { labelSelector })).toHaveLength(
+        1,
+      );
+      const { metadata } = await cluster.client.get(Deployment, at('app'));
+      expect(metadata.ownerReferences).toMatchObject([{ name: V1 }]);
+    },
+  );
+
+  test('a restart writes nothing', async () => {
+    await cluster.settle();
+    cluster.writes.length = 0;
+    await cluster.restart();
+    await cluster.settle();
+    expect(cluster.writes).toEqual([]);
+  });
+});
