@@ -7,7 +7,7 @@ import {
   type ObjectName,
   type Subscription,
 } from '@olm-ts/api';
-import { apiServiceName, isStepDone, owningCsvs } from '@olm-ts/installer/internal';
+import { apiServiceName, lineageOf, isStepDone, owningCsvs } from '@olm-ts/installer/internal';
 import { onAdmissionChange } from '../operator-group/admit-csv.ts';
 import {
   csvCache,
