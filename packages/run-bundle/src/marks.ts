@@ -10,6 +10,8 @@ const PACKAGE_LABEL = 'run.olm-ts.dev/package';
 
 /** On a Subscription: the hash of the bundle that it was last told to install. */
 export const CONTENT_ANNOTATION = 'run.olm-ts.dev/content';
+/** On a CatalogSource: the hash of the bundle behind each CSV, as `csv=hash,…`. */
+export const CONTENTS_ANNOTATION = 'run.olm-ts.dev/contents';
 /** On a CatalogSource: every package in it, comma-separated. */
 export const PACKAGES_ANNOTATION = 'run.olm-ts.dev/packages';
 /** On a CatalogSource: the first chunk of its catalog. */
@@ -34,6 +36,19 @@ export function isMadeByRun({ metadata }: KubeObject): boolean {
 /** Whether olm-run or operator-sdk made a CatalogSource. No other is ever changed or deleted. */
 export function isRunCatalog(source: CatalogSource): boolean {
   return isMadeByRun(source) || source.spec.publisher === 'operator-sdk';
+}
+
+/** The hash of the bundle that a run gave for each CSV. The Subscription knows only the latest. */
+export function contentsOf(
+  source: CatalogSource | undefined,
+  subscription: Subscription | undefined,
+): Map<string, string> {
+  const latest = subscription?.metadata.annotations?.[CONTENT_ANNOTATION];
+  const pairs = [
+    ...(latest ? [`${subscription.spec.startingCSV}=${latest}`] : []),
+    ...(source?.metadata.annotations?.[CONTENTS_ANNOTATION]?.split(',') ?? []),
+  ];
+  return new Map(pairs.map((pair) => pair.split('=') as [string, string]));
 }
 
 export function catalogName(install: Install): string {

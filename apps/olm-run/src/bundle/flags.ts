@@ -18,6 +18,7 @@ export interface CommonFlags extends ClusterFlags, NamespaceFlags, OutputFlags, 
 
 export interface RunFlags extends CommonFlags, RegistryFlags {
   olm?: Home;
+  force?: boolean;
   indexImage?: string;
   opmImage?: string;
   decompressionImage?: string;
@@ -51,6 +52,10 @@ export function addRunFlags(command: Command): Command {
   command.option(
     '--index-image <catalog>',
     'catalog image or directory that holds the dependencies',
+  );
+  command.option(
+    '--force',
+    'remove the installed version and install afresh, if it cannot be upgraded or kept',
   );
   addRegistryFlags(addCommonFlags(command)).addOption(homeOption());
   return (

@@ -5,7 +5,7 @@ const OUTCOMES: Record<RunResult['action'], string> = {
   install: 'is installed',
   resume: 'is installed',
   reinstall: 'is installed afresh',
-  upgrade: 'has replaced the earlier version',
+  upgrade: 'has replaced the installed version',
   none: 'was already installed',
 };
 

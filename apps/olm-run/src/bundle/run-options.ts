@@ -11,6 +11,7 @@ export function runOptionsOf(flags: BundleFlags): Omit<RunOptions, 'client'> {
     namespace: flags.namespace,
     installMode: flags.installMode,
     createNamespace: flags.createNamespace,
+    force: flags.force,
     home: flags.olm,
     index: opmAsIndex ? undefined : flags.indexImage,
     pull: pullOptionsOf(flags),

@@ -17,6 +17,8 @@ import {
   CHANNEL,
   CHUNK_ANNOTATION,
   CONTENT_ANNOTATION,
+  CONTENTS_ANNOTATION,
+  contentsOf,
   PACKAGES_ANNOTATION,
   runLabels,
   subscriptionName,
@@ -111,11 +113,21 @@ function withoutStaleStatus(source: CatalogSource): CatalogSource {
   return current ? source : { ...source, status: { ...status, connectionState: undefined } };
 }
 
+/** Keeps the hashes of the CSVs that exist, so that a later run knows them after a failed upgrade. */
+function recordContents({ wish, before, decision }: Prepared): string {
+  const source = named(before.catalogSources, wish.namespace, catalogName(wish));
+  const kept = [...contentsOf(source, decision.subscription)].filter(
+    ([name]) => name !== wish.csvName && named(decision.csvs, wish.namespace, name),
+  );
+  return [...kept, [wish.csvName, wish.content]].map((pair) => pair.join('=')).join(',');
+}
+
 function catalogSourceFor(
-  { wish, chunks, packages }: Prepared,
+  prepared: Prepared,
   location: Location,
   pullSecret: string | undefined,
 ): CatalogSource {
+  const { wish, chunks, packages } = prepared;
   return {
     ...typeMeta(kinds.CatalogSource),
     metadata: {
@@ -124,6 +136,7 @@ function catalogSourceFor(
       labels: runLabels(wish),
       annotations: {
         [PACKAGES_ANNOTATION]: packages.join(','),
+        [CONTENTS_ANNOTATION]: recordContents(prepared),
         [CHUNK_ANNOTATION]: chunks[0]?.metadata.name ?? '',
       },
     },
@@ -155,6 +168,8 @@ function subscriptionFor(
       sourceNamespace: namespace,
       channel: CHANNEL,
       startingCSV: csvName,
+      // A pin that stayed at another version would keep this one away.
+      version: decision.rollsBack || existing?.spec.version ? wish.version : undefined,
       installPlanApproval: existing ? existing.spec.installPlanApproval : 'Manual',
       // A reinstall keeps what the user configured.
       config: decision.subscription?.spec.config,

@@ -21,6 +21,11 @@ export interface RunOptions extends BundleOptions {
   readonly client: KubeClient;
   /** Creates the namespace, and those that `installMode` names, if they are missing. */
   readonly createNamespace?: boolean | undefined;
+  /**
+   * Removes the installed version and installs the bundle afresh, where the call would otherwise be
+   * refused, or the operator is unhealthy or says Upgradeable=False. CRDs and custom resources stay.
+   */
+  readonly force?: boolean | undefined;
   /** Which OLM the cluster has. By default that is detected. */
   readonly home?: Home | undefined;
   /** On a sandbox, dry runs are of no use, and so is waiting for what an operator would create. */

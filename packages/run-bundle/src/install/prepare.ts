@@ -1,5 +1,6 @@
 import { kinds, type ConfigMap } from '@olm-ts/api';
 import type { Bundle } from '@olm-ts/bundle';
+import { hasOurCrds } from '@olm-ts/lifecycle';
 import { contentHash } from '@olm-ts/naming';
 import { unlessHidden } from '../cluster/hidden.ts';
 import { detectHome, type Home } from '../cluster/home.ts';
@@ -7,8 +8,9 @@ import { named, readSnapshot, type Snapshot } from '../cluster/snapshot.ts';
 import type { ClusterTask } from '../cluster/writes.ts';
 import { catalogName, isRunCatalog, PACKAGES_ANNOTATION } from '../marks.ts';
 import { checkRights, EVERYTHING, missingNamespaces } from './access.ts';
-import { decide, type Decision, type Wish } from './decide.ts';
+import { decide, servingCsvs, type Decision, type Wish } from './decide.ts';
 import { fetchDependencies } from './dependencies.ts';
+import { findHold, untilLifted } from './hold.ts';
 import { checkNamespaceName, parseInstallMode } from './install-mode.ts';
 import { planGroup, type GroupPlan } from './operator-group.ts';
 import type { RunOptions } from './options.ts';
@@ -41,9 +43,11 @@ export async function prepare(
   const asked = options.installMode ? parseInstallMode(options.installMode, namespace) : undefined;
   const wish: Wish = {
     command,
+    force: options.force,
     namespace,
     package: bundle.package,
     csvName: bundle.csv.metadata.name,
+    version: bundle.csv.spec.version,
     content: contentHash([bundle.csv, bundle.manifests, bundle.properties]),
   };
 
@@ -53,7 +57,19 @@ export async function prepare(
   const home = options.home ?? (await detectHome(client, signal));
   await checkRights(task, namespace, home === 'none' ? [EVERYTHING] : WRITTEN[home]);
   const before = await readSnapshot(client, namespace, signal);
-  const decision = decide(wish, before);
+  const serving = servingCsvs(before, wish.package);
+  const hold = await findHold(task, serving);
+  // With no OLM, the API may still be the one that upstream left, which has no pins.
+  const recovers =
+    home === 'none'
+      ? before.csvs.length === 0 || (await hasOurCrds(client, signal))
+      : home === 'olm-ts';
+  const decision = decide(wish, before, { recovers, held: hold !== undefined });
+  const isUnderWay = decision.action !== 'reinstall' && named(before.csvs, namespace, wish.csvName);
+  if (hold && !wish.force && !isUnderWay) {
+    await untilLifted(task, hold);
+    return prepare(task, bundle, command, options);
+  }
 
   const neighbours = before.csvs.filter((csv) => !decision.csvs.includes(csv));
   const dependencies = await fetchDependencies(

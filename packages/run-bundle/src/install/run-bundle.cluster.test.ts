@@ -1,6 +1,7 @@
 import { kinds } from '@olm-ts/api';
 import { renderBundle } from '@olm-ts/catalog';
 import { describe, expect, test } from 'vitest';
+import { subscription } from '../../../lifecycle/src/testing/objects.ts';
 import { startRegistry } from '../../../oci/src/testing/registry.ts';
 import { cleanup, runBundle, upgradeBundle, watchBundle } from '../index.ts';
 import {
@@ -48,6 +49,52 @@ describe('on a cluster with no OLM', () => {
     await expect(runBundle(next, place)).rejects.toMatchObject({ code: 'ALREADY_INSTALLED' });
     expect(await upgradeBundle(next, place)).toMatchObject({ action: 'upgrade' });
     expect(await csvsIn(place)).toEqual(['channels.v1.1.0 Succeeded']);
+  });
+
+  test('goes back and forth between versions in one Deployment', async () => {
+    const place = await cluster.place();
+    const uid = async () => (await place.client.list(kinds.Deployment, place))[0].metadata.uid;
+    await runBundle(bundle('back'), place);
+    const before = await uid();
+    for (const version of ['2.0.0', '1.0.0', '2.0.0']) {
+      await upgradeBundle(bundle('back', version), place);
+      expect(await csvsIn(place)).toEqual([`back.v${version} Succeeded`]);
+    }
+    expect(await uid()).toBe(before);
+  });
+
+  test('changes nothing while the operator says Upgradeable=False, and goes on after', async () => {
+    const place = await cluster.place();
+    await runBundle(bundle('held'), place);
+    const declare = (status) => {
+      const lastTransitionTime = '2026-01-01T00:00:00Z';
+      const condition = { type: 'Upgradeable', status, reason: 'Busy', message: 'migrating' };
+      const spec = { conditions: [{ ...condition, lastTransitionTime }] };
+      const name = { name: 'held.v1.0.0', namespace: place.namespace };
+      return place.client.patch(kinds.OperatorCondition, name, { spec });
+    };
+    await declare('False');
+
+    const writes = [];
+    const client = await cluster.recordingClient((write) => writes.push(write));
+    const edited = bundle('held', '1.0.0', { description: 'edited' });
+    await expect(upgradeBundle(edited, { ...place, client })).rejects.toThrow(/--force/);
+    for (const [command, next] of [
+      [upgradeBundle, bundle('held', '1.1.0')],
+      [runBundle, edited],
+    ]) {
+      const stop = new AbortController();
+      const onProgress = ({ type, message }) => type === 'waiting' && stop.abort(message);
+      await expect(
+        command(next, { ...place, client, onProgress, signal: stop.signal }),
+      ).rejects.toMatch(/migrating/);
+    }
+    expect(writes).toEqual([]);
+
+    const onProgress = ({ diagnosis }) =>
+      diagnosis?.object.kind === 'OperatorCondition' && declare('True');
+    await upgradeBundle(bundle('held', '1.2.0'), { ...place, onProgress });
+    expect(await csvsIn(place)).toEqual(['held.v1.2.0 Succeeded']);
   });
 
   test('runs and upgrades megabytes that compress poorly, and text arrives byte for byte (F29)', async () => {
@@ -171,4 +218,32 @@ test('cleanup deletes CRDs only when asked, and counts what goes with them', asy
     { name, deleted: true, resources: 2 },
   ]);
   expect(await client.get(kinds.CustomResourceDefinition, { name })).toBeUndefined();
+});
+
+test('cleanup takes cluster-scoped objects with their last owner, also after its CSV was deleted', async () => {
+  const priority = {
+    apiVersion: 'scheduling.k8s.io/v1',
+    kind: 'PriorityClass',
+    metadata: { name: 'urgent' },
+    value: 1,
+  };
+  const type = await cluster.client.discover(priority.apiVersion, priority.kind);
+  const places = [await cluster.place(), await cluster.place()];
+  for (const place of places) {
+    const options = { ...place, installMode: 'OwnNamespace' };
+    await runBundle(bundle('urgent', '1.0.0', { manifests: [priority] }), options);
+  }
+  await cleanup('urgent', places[1]);
+  expect(await cluster.client.get(type, priority.metadata)).toBeDefined();
+  const { namespace } = places[0];
+  await cluster.client.delete(kinds.ClusterServiceVersion, { name: 'urgent.v1.0.0', namespace });
+  await cleanup('urgent', places[0]);
+  expect(await cluster.client.get(type, priority.metadata)).toBeUndefined();
+});
+
+test('cleanup fails if another catalog installs the package', async () => {
+  const place = await cluster.place();
+  await place.client.create(subscription(place.namespace, 'theirs'));
+  await expect(cleanup('theirs', place)).rejects.toMatchObject({ code: 'NOT_REMOVED' });
+  expect(await inventory(place.client, place.namespace)).toEqual(['Subscription/theirs']);
 });
