@@ -8,8 +8,13 @@ export interface OperatorOptions {
   readonly webhooks?: readonly { path: string; group: string; resource: string; labels?: object }[];
   /** Owns `Greeting` in the aggregated API `api.<name>.e2e.test/v1`. */
   readonly aggregatedApi?: boolean;
+  /** Versions of `Widget` with a schema. The last is stored, and with two the operator converts. */
+  readonly apiVersions?: readonly (keyof typeof FIELDS)[];
   readonly manifests?: readonly Manifest[];
 }
+
+/** What each version of `Widget` calls its one field. */
+export const FIELDS = { v1: 'size', v2: 'capacity' } as const;
 
 const PORT = 8443;
 const PREFIX = 'operators.operatorframework.io';
@@ -17,10 +22,18 @@ const PREFIX = 'operators.operatorframework.io';
 /** Every test operator owns `Widget` in this group. */
 export const groupOf = (name: string) => `${name}.e2e.test`;
 
-function crdOf(name: string) {
-  const schema = {
-    openAPIV3Schema: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true },
-  };
+function crdOf({ name, apiVersions }: OperatorOptions) {
+  const anything = { type: 'object', 'x-kubernetes-preserve-unknown-fields': true };
+  const holding = (field: string) => ({
+    type: 'object',
+    properties: { spec: { type: 'object', properties: { [field]: { type: 'integer' } } } },
+  });
+  const versions = (apiVersions ?? (['v1'] as const)).map((version, index, all) => ({
+    name: version,
+    served: true,
+    storage: index === all.length - 1,
+    schema: { openAPIV3Schema: apiVersions ? holding(FIELDS[version]) : anything },
+  }));
   return {
     ...typeMeta(kinds.CustomResourceDefinition),
     metadata: { name: `widgets.${groupOf(name)}` },
@@ -28,14 +41,25 @@ function crdOf(name: string) {
       group: groupOf(name),
       scope: 'Namespaced',
       names: { kind: 'Widget', plural: 'widgets' },
-      versions: [{ name: 'v1', served: true, storage: true, schema }],
+      versions,
     },
   };
 }
 
 function csvOf(options: OperatorOptions, image: string) {
-  const { name, version = '1.0.0', webhooks = [], aggregatedApi } = options;
+  const { name, version = '1.0.0', webhooks = [], aggregatedApi, apiVersions = ['v1'] } = options;
+  const crdName = crdOf(options).metadata.name;
+  const converts = apiVersions.length > 1;
   const served = { deploymentName: name, containerPort: PORT };
+  const converter = {
+    ...served,
+    type: 'ConversionWebhook',
+    generateName: `convert.${groupOf(name)}`,
+    webhookPath: '/convert',
+    conversionCRDs: [crdName],
+    admissionReviewVersions: ['v1'],
+    sideEffects: 'None',
+  };
   const container = {
     name: 'operator',
     image,
@@ -43,7 +67,7 @@ function csvOf(options: OperatorOptions, image: string) {
       { name: 'IMAGE', value: image },
       { name: 'VERSION', value: version },
     ],
-    ...((webhooks.length > 0 || aggregatedApi) && {
+    ...((webhooks.length > 0 || aggregatedApi || converts) && {
       readinessProbe: { tcpSocket: { port: PORT }, periodSeconds: 1 },
     }),
   };
@@ -66,10 +90,10 @@ function csvOf(options: OperatorOptions, image: string) {
       version,
       installModes: ['OwnNamespace', 'SingleNamespace', 'AllNamespaces'].map((type) => ({
         type,
-        supported: true,
+        supported: !converts || type === 'AllNamespaces',
       })),
       customresourcedefinitions: {
-        owned: [{ name: crdOf(name).metadata.name, version: 'v1', kind: 'Widget' }],
+        owned: apiVersions.map((version) => ({ name: crdName, version, kind: 'Widget' })),
       },
       apiservicedefinitions: {
         owned: aggregatedApi
@@ -84,23 +108,26 @@ function csvOf(options: OperatorOptions, image: string) {
             ]
           : [],
       },
-      webhookdefinitions: webhooks.map(({ path, group, resource, labels: matchLabels }) => ({
-        ...served,
-        type: 'MutatingAdmissionWebhook',
-        generateName: `${resource}.${groupOf(name)}`,
-        webhookPath: path,
-        rules: [
-          {
-            operations: ['CREATE'],
-            apiGroups: [group],
-            apiVersions: ['v1'],
-            resources: [resource],
-          },
-        ],
-        objectSelector: matchLabels && { matchLabels },
-        admissionReviewVersions: ['v1'],
-        sideEffects: 'None',
-      })),
+      webhookdefinitions: [
+        ...(converts ? [converter] : []),
+        ...webhooks.map(({ path, group, resource, labels: matchLabels }) => ({
+          ...served,
+          type: 'MutatingAdmissionWebhook',
+          generateName: `${resource}.${groupOf(name)}`,
+          webhookPath: path,
+          rules: [
+            {
+              operations: ['CREATE'],
+              apiGroups: [group],
+              apiVersions: ['v1'],
+              resources: [resource],
+            },
+          ],
+          objectSelector: matchLabels && { matchLabels },
+          admissionReviewVersions: ['v1'],
+          sideEffects: 'None',
+        })),
+      ],
       install: {
         strategy: 'deployment',
         spec: {
@@ -123,7 +150,7 @@ export async function pushBundle(programs: Programs, options: OperatorOptions) {
     [`${PREFIX}.bundle.package.v1`]: name,
     [`${PREFIX}.bundle.channels.v1`]: 'stable',
   };
-  const objects = [csvOf(options, programs.operator), crdOf(name), ...manifests];
+  const objects = [csvOf(options, programs.operator), crdOf(options), ...manifests];
   const files = {
     'metadata/annotations.yaml': JSON.stringify({ annotations }),
     ...Object.fromEntries(

@@ -87,6 +87,7 @@ export async function prepare(
   const offers: Offer[] = bundles.map((each) => ({
     bundle: each,
     replaces: each === bundle ? decision.replaces : undefined,
+    skipsIt: recovers,
   }));
   const source = named(before.catalogSources, namespace, catalogName(wish));
   const hadDependencies = source?.metadata.annotations?.[PACKAGES_ANNOTATION]?.includes(',');

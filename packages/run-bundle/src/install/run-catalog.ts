@@ -9,6 +9,8 @@ import { CHANNEL, CHUNK_ANNOTATION, partName, runLabels, type Install } from '..
 export interface Offer {
   readonly bundle: Bundle;
   readonly replaces?: string | undefined;
+  /** Does not wait for that CSV to succeed first. */
+  readonly skipsIt?: boolean;
   /** Leaves the manifests out, so that OLM pulls the bundle's image. */
   readonly byImage?: boolean;
 }
@@ -28,9 +30,11 @@ export function buildCatalog(
   return new Map([...new Map([...previous, ...offered])].sort(([a], [b]) => (a < b ? -1 : 1)));
 }
 
-function documentsOf({ bundle, replaces, byImage }: Offer): CatalogDocument[] {
+function documentsOf({ bundle, replaces, skipsIt, byImage }: Offer): CatalogDocument[] {
   const rendered = renderBundle(bundle);
-  const entries = [{ name: rendered.name, replaces }];
+  const entries = [
+    { name: rendered.name, replaces, skips: skipsIt && replaces ? [replaces] : undefined },
+  ];
   return [
     { schema: 'olm.package', name: bundle.package, defaultChannel: CHANNEL },
     { schema: 'olm.channel', package: bundle.package, name: CHANNEL, entries },
