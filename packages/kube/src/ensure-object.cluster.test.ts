@@ -89,3 +89,10 @@ test('reverts a changed value, unless it is a starting value', async () => {
   expect((await ensure(desired, options)).object.data).toEqual({ value: 'theirs' });
   expect((await ensure(desired)).object.data).toEqual({ value: 'ours' });
 });
+
+test('a default follows the field that it came from', async () => {
+  const namespace = await newNamespace(client);
+  await ensure(deployment(namespace, { image: 'app:1' }));
+  const { object } = await ensure(deployment(namespace, { image: 'app:latest' }));
+  expect(object.spec.template.spec.containers[0].imagePullPolicy).toBe('Always');
+});

@@ -1,3 +1,4 @@
+import { scryptSync } from 'node:crypto';
 import { keyOf, type KubeObject, type ResourceType } from '@olm-ts/api';
 import { boundedName, contentHash } from '@olm-ts/naming';
 import { diff, merge, recordFields, type MergeOptions } from '@olm-ts/semantic-diff';
@@ -66,17 +67,22 @@ function annotated<T extends KubeObject>(object: T, key: string, value: string):
   return { ...object, metadata: { ...object.metadata, annotations } };
 }
 
-/** The hash of how `live` differs from `desired`, unless that is on record as admission's doing. */
-function driftHash(desired: KubeObject, live: KubeObject, ignore?: string[]): string | undefined {
+/** Undefined if `live` differs only as admission is known to make it. Otherwise it hashes how. */
+function driftOf(desired: KubeObject, live: KubeObject, ignore?: string[]) {
   const differences = diff(desired, live, { ignore });
   if (differences.length === 0) return undefined;
+  const admitted = annotationsOf(live, ADMITTED);
   const hash = contentHash(differences);
-  return annotationsOf(live, ADMITTED).includes(hash) ? undefined : hash;
+  if (admitted.includes(hash)) return undefined;
+  // A Secret's differences hold its values, so they are hashed as passwords are.
+  if (live.kind !== 'Secret') return () => hash;
+  const slowHash = () => scryptSync(hash, live.metadata.name, 16).toString('hex');
+  return admitted.length > 0 && admitted.includes(slowHash()) ? undefined : slowHash;
 }
 
 /** Whether `live` differs from `desired` in no way, or only as admission made it differ. */
 export function satisfies(desired: KubeObject, live: KubeObject): boolean {
-  return driftHash(desired, live) === undefined;
+  return driftOf(desired, live) === undefined;
 }
 
 /**
@@ -113,7 +119,7 @@ async function ensureOnce<T extends KubeObject>(
 
   // Without this record, admission's change would look like drift for ever.
   async function noteAdmission(asked: T, reply: T, kept?: string[]): Promise<T> {
-    const hash = dryRun ? undefined : driftHash(asked, reply, kept);
+    const hash = dryRun ? undefined : driftOf(asked, reply, kept)?.();
     if (!hash) return reply;
     const annotations = { [annotationKey(ADMITTED, fieldManager)]: hash };
     return client.patch(type, reply.metadata, { metadata: { annotations } }, call);
@@ -141,7 +147,7 @@ async function ensureOnce<T extends KubeObject>(
   );
   // An object with no record gets one with the first write that it needs anyway.
   const isOnRecord = record === undefined ? !removesEntries : record === recordOf(kept);
-  if (isOnRecord && !driftHash(asked, live, kept)) return unchanged;
+  if (isOnRecord && !driftOf(asked, live, kept)) return unchanged;
 
   const { managedFields, ...metadata } = object.metadata;
   const merged = annotated({ ...object, metadata }, recordKey, recordOf(kept));

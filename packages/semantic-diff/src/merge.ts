@@ -4,7 +4,7 @@ import { diff } from './diff.ts';
 import { Ownership, type OwnershipOptions } from './ownership.ts';
 import { partsOf, rootPart, versionAndKindOf, type Part } from './parts.ts';
 import { withAncestors } from './paths.ts';
-import { ALTERNATIVES, DERIVED, DISPLACES } from './server-behaviour.ts';
+import { ALTERNATIVES, DEFAULTED_FROM, DERIVED, DISPLACES } from './server-behaviour.ts';
 import { isObject, type JsonObject } from './values.ts';
 
 export type MergeOptions = OwnershipOptions;
@@ -90,6 +90,10 @@ function mergeFields(wanted: Part[], found: Part[], live: Part, run: Run): JsonO
   const changed = (name: string) => !isDeepStrictEqual(merged.get(name), had.get(name)?.value);
   for (const [name, sources] of Object.entries(DERIVED[type] ?? {})) {
     if (!asked.has(name) && sources.some(changed)) merged.delete(name);
+  }
+  for (const [name, sources] of Object.entries(DEFAULTED_FROM[type] ?? {})) {
+    const part = asked.has(name) ? undefined : had.get(name);
+    if (part && run.owners.wasSetForUs(part) && sources.some(changed)) merged.delete(name);
   }
   return Object.fromEntries(merged);
 }

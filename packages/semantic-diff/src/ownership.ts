@@ -74,6 +74,11 @@ export class Ownership {
     return this.#setByOthers.has(part.path) || this.isAskedByAnother(part);
   }
 
+  /** Whether a live part came with one of our writes, as the server's defaults do. */
+  wasSetForUs(part: Part): boolean {
+    return this.#setByUs.has(part.path);
+  }
+
   /** Whether the items of a list that is written whole have the fields that they had last time. */
   hasSameShape(desired: Part): boolean {
     return this.#record.has(facts.shape(desired));

@@ -103,6 +103,11 @@ export const DERIVED: Readonly<Record<string, Readonly<Record<string, readonly s
   'networking.v1.NetworkPolicySpec': { policyTypes: ['egress'] },
 };
 
+/** Likewise, but a person may have chosen the value instead, and then it stays. */
+export const DEFAULTED_FROM: typeof DERIVED = {
+  'core.v1.Container': { imagePullPolicy: ['image'] },
+};
+
 const haveOneName = (a: JsonObject, b: JsonObject) => Boolean(a.name) && a.name === b.name;
 
 /** By type, whether an item that we ask for leaves no room in its list for another. */

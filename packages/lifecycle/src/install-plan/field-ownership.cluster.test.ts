@@ -1,4 +1,5 @@
 import { kinds, ownerReferenceTo, resourceType, typeMeta } from '@olm-ts/api';
+import { boundedName } from '@olm-ts/naming';
 import { describe, expect, test } from 'vitest';
 import { deploymentSpecOf, writesAfterRestart } from '../csv/testing/tenant.ts';
 import { validator } from '../csv/testing/webhooks.ts';
@@ -102,6 +103,23 @@ describe.concurrent('an upgrade', () => {
       expect((await it.get(Service, 'peers')).spec.clusterIP === 'None').toBe(major === 2);
       expect((await cluster.client.get(PriorityClass, { name: 'replaced' })).value).toBe(major);
     }
+  });
+
+  test('goes on from the spare copy, when it was stopped with a Secret deleted', async () => {
+    const shipping = (major) =>
+      version(major, [object(Secret, 'login', { type: `example.test/v${major}` })]);
+    const it = await installed(shipping(1));
+    const { labels, annotations } = (await it.get(Secret, 'login')).metadata;
+    const fields = {
+      type: 'example.test/v2',
+      stringData: { token: 'mine' },
+      metadata: { labels, annotations },
+    };
+    await it.create(object(Secret, boundedName(['login', 'spare']), fields));
+    await it.delete(Secret, 'login');
+    await it.upgrade(shipping(2));
+    expect(await it.names(Secret)).toEqual(['login']);
+    expect(textOf(await it.get(Secret, 'login'))).toEqual({ token: 'mine' });
   });
 
   test('is not refused for a node port or a quota that it already holds', async () => {
