@@ -21,9 +21,9 @@ const object = (type, name, fields = {}) => ({
 const textOf = ({ data }) =>
   Object.fromEntries(Object.entries(data).map(([key, value]) => [key, atob(value)]));
 
-function version(major, manifests = [], change = (_spec) => undefined, options = {}) {
+function version(major, manifests = [], change = undefined, options = {}) {
   const built = csv('app', `${major}.0.0`, options);
-  change(deploymentSpecOf(built));
+  change?.(deploymentSpecOf(built));
   return bundle(built, manifests);
 }
 
