@@ -10,4 +10,3 @@ export { LEASE_NAME } from './runtime/leadership.ts';
 export { hasOurCrds } from './runtime/own-crds.ts';
 export { UNINSTALL_FINALIZER } from './subscription/uninstall.ts';
 export { tearDown, type TearDownOptions } from './teardown/tear-down.ts';
-export { releaseConversions } from './crd/release-conversions.ts';

@@ -57,7 +57,7 @@ test.each([
   { name: 'a schema that refers to itself', schema: { type: 'string', allOf: [{ $ref: '#' }] }, spec: 'x' },
   { name: 'defaults that multiply', schema: manyDefaults(manyDefaults(manyDefaults(manyDefaults({})))), spec: {}, says: /defaults add up/ },
   { name: 'a dropped field in an upgrade', schema: fields({}), spec: { a: 1 } },
-  { name: 'a dropped field in a rollback', schema: fields({}), spec: { a: 1 }, keepFields: true, says: /field a would be dropped/ },
+  { name: 'a dropped field in a rollback', schema: fields({}), spec: { a: 1 }, keepFields: true, says: /field spec.a would be dropped/ },
 ])('$name', async ({ schema, spec, keepFields, says }) => {
   const problems = await check(crd(schema), spec, keepFields);
   expect(problems).toMatchObject(says ? [{ blocks: true, message: expect.stringMatching(says) }] : []);

@@ -1,10 +1,8 @@
-import {
-  keyOf,
-  type CustomResourceDefinition,
-  type JSONSchemaProps,
-  type KubeObject,
-} from '@olm-ts/api';
+import type { CustomResourceDefinition } from '@olm-ts/api';
 import { contentHash } from '@olm-ts/naming';
+import { misfitRefusal, surveyObjects, type ListResources } from '../crd/survey.ts';
+import { hasWebhook, schemaOf, servedOf } from '../crd/versions.ts';
+import { keepDroppedFields } from './kept-fields.ts';
 
 export interface CrdProblem {
   /** Starts with OLM's own wording, which tools match. */
@@ -17,16 +15,13 @@ export interface CrdProblem {
 export interface CrdUpgrade {
   readonly live: CustomResourceDefinition;
   readonly next: CustomResourceDefinition;
-  /** The existing custom resources in one version, page by page. */
-  readonly listResources: (version: string) => AsyncIterable<KubeObject[]> | Iterable<KubeObject[]>;
-  /** Also refuses a schema that would drop stored fields, as a rollback must. */
+  readonly listResources: ListResources;
+  /** Also refuses a schema that would drop stored fields. */
   readonly keepFields?: boolean | undefined;
 }
 
-function servedSchemas({ spec }: CustomResourceDefinition): Map<string, JSONSchemaProps> {
-  const served = spec.versions.filter((version) => version.served);
-  return new Map(served.map(({ name, schema }) => [name, schema?.openAPIV3Schema ?? {}]));
-}
+const servedSchemas = (crd: CustomResourceDefinition) =>
+  new Map(servedOf(crd).map((version) => [version.name, schemaOf(version)]));
 
 function droppedVersions({ live, next }: CrdUpgrade): CrdProblem[] {
   const { name } = live.metadata;
@@ -39,40 +34,23 @@ function droppedVersions({ live, next }: CrdUpgrade): CrdProblem[] {
     }));
 }
 
-async function firstMisfit(
-  upgrade: CrdUpgrade,
-  version: string,
-  schema: JSONSchemaProps,
-): Promise<string | undefined> {
-  let firstViolation;
-  for await (const page of upgrade.listResources(version)) {
-    if (page.length === 0) continue;
-    firstViolation ??= (await import('./violations.ts')).createValidator(schema, upgrade);
-    for (const resource of page) {
-      const violation = await firstViolation(resource);
-      if (violation) {
-        return `error validating ${resource.apiVersion}, Kind=${resource.kind} "${keyOf(resource.metadata)}": updated validation is too restrictive: ${violation}`;
-      }
-    }
-  }
-  return undefined;
-}
-
-/** What replacing a CRD would do to the custom resources that exist. Empty if it is safe. */
+/**
+ * What writing a CRD exactly as it is shipped, as upstream OLM does, would do to the custom
+ * resources that exist. Empty if it is safe.
+ */
 export async function checkCrdUpgrade(upgrade: CrdUpgrade): Promise<CrdProblem[]> {
-  const { live, next } = upgrade;
-  const problems = droppedVersions(upgrade);
+  const { live, next, keepFields } = upgrade;
   const before = servedSchemas(live);
-  for (const [version, schema] of servedSchemas(next)) {
+  const readings = [...servedSchemas(next)].flatMap(([version, wanted]) => {
     const old = before.get(version);
-    if (!old || contentHash(old) === contentHash(schema)) continue;
-    const misfit = await firstMisfit(upgrade, version, schema);
-    if (!misfit) continue;
-    problems.push({
-      message: `error validating existing CRs against new CRD's schema for "${live.metadata.name}": ${misfit}`,
-      remedy: 'Edit that object to fit the new schema, or choose another version.',
-      blocks: next.spec.conversion?.strategy !== 'Webhook' || upgrade.keepFields === true,
-    });
-  }
-  return problems;
+    if (!old || contentHash(old) === contentHash(wanted)) return [];
+    const widened = keepFields ? wanted : keepDroppedFields(old, wanted).schema;
+    return { readAs: version, version, live: old, wanted, widened };
+  });
+  const { misfit, pruned } = await surveyObjects(readings, upgrade.listResources);
+  const cause = pruned ?? misfit;
+  if (!cause) return droppedVersions(upgrade);
+  const { message, remedy } = misfitRefusal(live, cause);
+  const blocks = !hasWebhook(next) || keepFields === true;
+  return [...droppedVersions(upgrade), { message, remedy, blocks }];
 }

@@ -1,9 +1,10 @@
 import { findCondition, keyOf, kinds, type ClusterServiceVersion } from '@olm-ts/api';
+import { crdStateOf, waitsFor } from '../crd/state.ts';
 import type { ClusterView } from './cluster-view.ts';
 import type { Components } from './components.ts';
 import { rolloutOf } from './rollout.ts';
 import { serversOf } from './serving.ts';
-import { apiServiceName, ownedApiServicesOf } from './strategy.ts';
+import { apiServiceName, ownedApiServicesOf, ownedCrdNamesOf } from './strategy.ts';
 
 /** How long an APIService may be away, as it is while its pods restart. */
 const API_SERVICE_GRACE_MS = 5 * 60_000;
@@ -30,6 +31,16 @@ export type Health =
       /** Until then, an operator that has been running is given time to come back. */
       readonly graceUntil?: Date | undefined;
     });
+
+/** Whether only the CSV's own pods run, and all conversions lead to them. */
+export function isRolledOut({ workloads, conversions }: Components): boolean {
+  return (
+    conversions.length === 0 &&
+    workloads.every(
+      ({ live, drift }) => live && drift !== 'stale' && rolloutOf(live).state === 'complete',
+    )
+  );
+}
 
 /** The worst that can be said of a CSV's objects. */
 export function healthOf(
@@ -58,6 +69,14 @@ export function healthOf(
   for (const { type, desired } of registrations.filter(({ live }) => !live)) {
     const message = `${type.kind} ${desired.metadata.name} is missing`;
     note(type === kinds.APIService ? 'api-missing' : 'missing', message);
+  }
+
+  for (const name of ownedCrdNamesOf(csv)) {
+    const crd = view.get(kinds.CustomResourceDefinition, { name });
+    if (!waitsFor(crd, csv.metadata)) continue;
+    const { kind, message = `moving the objects of ${name} to its new versions` } =
+      crdStateOf(crd).obstacle ?? {};
+    note(kind === 'LossyConversion' ? 'stalled' : 'rolling', message);
   }
 
   let graceUntil: Date | undefined;

@@ -13,7 +13,7 @@ export {
 } from './components.ts';
 export { csvObjects } from './csv-objects.ts';
 export { needsRecreating, SPEC_HASH_LABEL } from './deployment.ts';
-export type { Health } from './health.ts';
+export { isRolledOut, type Health } from './health.ts';
 export {
   afterInstall,
   handOver,
@@ -37,7 +37,6 @@ export {
   upgradeBlocker,
 } from './operator-condition.ts';
 export { CSV_FINALIZER, isOwnedBy, mayAdopt, owningCsvs } from './ownership.ts';
-export { abandonedConversions } from './plan-registrations.ts';
 export { recheckAt } from './recheck.ts';
 export { WEBHOOK_NAME_LABEL } from './registrations.ts';
 export {

@@ -2,10 +2,11 @@ import {
   kinds,
   type ApiServiceDescription,
   type ClusterServiceVersion,
-  type CustomResourceDefinition,
   type WebhookDescription,
 } from '@olm-ts/api';
 import { contentHash } from '@olm-ts/naming';
+import { crdStateOf, waitsFor } from '../crd/state.ts';
+import { hasWebhook } from '../crd/versions.ts';
 import { fromBase64, toBase64, trustBundle } from './certificate.ts';
 import type { ClusterView } from './cluster-view.ts';
 import type { Components, CrdConversion, Install, Registration, Workload } from './components.ts';
@@ -13,7 +14,13 @@ import { isOwnedBy } from './ownership.ts';
 import * as build from './registrations.ts';
 import { isAvailable, rolloutOf } from './rollout.ts';
 import { serversOf, serviceNameOf } from './serving.ts';
-import { apiServiceName, ownedApiServicesOf, webhooksOf } from './strategy.ts';
+import {
+  apiServiceName,
+  conversionWebhookOf,
+  ownedApiServicesOf,
+  ownedCrdNamesOf,
+  webhooksOf,
+} from './strategy.ts';
 
 /** Where a registration sends the API server now, and whom it trusts there. */
 interface Route {
@@ -98,29 +105,12 @@ function isComplete(workload: Workload | undefined): boolean {
 }
 
 function convertedCrds(csv: ClusterServiceVersion, view: Pick<ClusterView, 'get'>) {
-  const descriptions = new Map(
-    webhooksOf(csv)
-      .filter(({ type }) => type === 'ConversionWebhook')
-      .flatMap((each) => (each.conversionCRDs ?? []).map((name) => [name, each] as const)),
-  );
-  return [...descriptions].flatMap(([name, description]) => {
+  return ownedCrdNamesOf(csv).flatMap((name) => {
     const crd = view.get(kinds.CustomResourceDefinition, { name });
-    return crd ? { crd, description } : [];
-  });
-}
-
-/** The CRDs whose conversion would lead nowhere once `csv` is gone and only `remaining` are left. */
-export function abandonedConversions(
-  csv: ClusterServiceVersion,
-  remaining: readonly ClusterServiceVersion[],
-  view: Pick<ClusterView, 'get'>,
-): CustomResourceDefinition[] {
-  const inherited = remaining.flatMap((other) => convertedCrds(other, view)).map(({ crd }) => crd);
-  return convertedCrds(csv, view).flatMap(({ crd, description }) => {
-    const service = crd.spec.conversion?.webhook?.clientConfig?.service;
-    const ours =
-      service?.namespace === csv.metadata.namespace &&
-      service.name === serviceNameOf(description.deploymentName ?? '');
-    return ours && !inherited.includes(crd) ? crd : [];
+    const description = conversionWebhookOf(csv, name);
+    // A successor's plan has ended conversion, and its CSV is about to appear.
+    const { pending } = crdStateOf(crd);
+    const isSuperseded = crd && !hasWebhook(crd) && pending && !waitsFor(crd, csv.metadata);
+    return crd && description && !isSuperseded ? { crd, description } : [];
   });
 }

@@ -93,7 +93,7 @@ export function webhookConfigurationFor(
 export function conversionFor(
   csv: ClusterServiceVersion,
   description: WebhookDescription,
-  caBundle: string,
+  caBundle?: string,
 ): Conversion {
   const service = { ...serviceOf(csv, description), path: description.webhookPath ?? '/' };
   return {

@@ -14,6 +14,12 @@ export function webhooksOf(csv: ClusterServiceVersion): WebhookDescription[] {
   return csv.spec.webhookdefinitions ?? [];
 }
 
+export function conversionWebhookOf(csv: ClusterServiceVersion, crdName: string) {
+  return webhooksOf(csv).findLast(
+    ({ type, conversionCRDs }) => type === 'ConversionWebhook' && conversionCRDs?.includes(crdName),
+  );
+}
+
 export function ownedApiServicesOf(csv: ClusterServiceVersion): ApiServiceDescription[] {
   return csv.spec.apiservicedefinitions?.owned ?? [];
 }

@@ -1,6 +1,5 @@
 export { checkCrdUpgrade, type CrdProblem, type CrdUpgrade } from '../crd-safety/crd-upgrade.ts';
 export { bundleObjects, isKind, type BundleContent, type Placement } from './bundle-objects.ts';
-export { placeCrd, withoutGoneCsvs } from './crd-placement.ts';
 export { draftPlan, planContentHash, recordOf, type PlanRequest } from './draft-plan.ts';
 export { changesImmutableField, withoutExclusiveClaims } from './immutable-fields.ts';
 export { contentOf, fieldManagerOf, isMadeByOlm, mergeWithLive, placeObject } from './placement.ts';

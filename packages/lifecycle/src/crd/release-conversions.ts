@@ -1,21 +1,56 @@
-import { kinds, type ClusterServiceVersion, type KubeObject } from '@olm-ts/api';
-import { abandonedConversions, ownedCrdNamesOf } from '@olm-ts/installer/internal';
+import type { ClusterServiceVersion } from '@olm-ts/api';
+import * as rules from '@olm-ts/installer/internal';
+import type { CrdOwner } from '@olm-ts/installer/internal';
 import type { KubeClient } from '@olm-ts/kube';
+import { readCrd, readOwners, untilUncontested, updateCrd, type CrdAccess } from './access.ts';
+import {
+  migrateIfPossible,
+  migrateStorage,
+  MigrationError,
+  probeConverter,
+} from './migrate-storage.ts';
 
-/** Frees a leaving operator's CRDs from its converter. Call it while its pods still run. */
+async function releaseCrd(access: CrdAccess, name: string, leaving: CrdOwner, known: CrdOwner[]) {
+  let crd = await readCrd(access, name);
+  if (!crd) return;
+  // The caller knows best who stays in the leaving operator's own namespace.
+  const elsewhere = (await readOwners(access, crd, leaving)).filter(
+    ({ namespace }) => namespace !== leaving.namespace,
+  );
+  const remaining = [...known, ...elsewhere];
+  const storage = rules.refugeOf(crd, leaving, remaining);
+  if (!storage) {
+    await updateCrd(access, crd, rules.withoutUnfinishedChange(crd, leaving, remaining));
+    return;
+  }
+  try {
+    if (storage === rules.storageOf(crd)) crd = await migrateIfPossible(access, crd, storage);
+    else {
+      await probeConverter(access, crd, storage);
+      crd = await migrateStorage(access, crd, { storage, required: true });
+    }
+  } catch (error) {
+    if (!(error instanceof MigrationError)) throw error;
+    crd = await readCrd(access, name);
+  }
+  if (crd) await updateCrd(access, crd, rules.withoutConverter(crd, remaining));
+}
+
+/**
+ * Frees a leaving operator's CRDs from its converter: their objects move to the storage version,
+ * and the others stop being served. Call it while the pods still run. If they do not, it still
+ * returns, and nothing is lost.
+ */
 export async function releaseConversions(
   client: KubeClient,
   csv: ClusterServiceVersion,
   remaining: readonly ClusterServiceVersion[],
   signal: AbortSignal,
 ): Promise<void> {
-  const type = kinds.CustomResourceDefinition;
-  for (const name of ownedCrdNamesOf(csv)) {
-    const live: KubeObject | undefined = await client.get(type, { name }, { signal });
-    const get = <T>(_: unknown, key: { name: string }) =>
-      (key.name === name ? live : undefined) as T;
-    if (abandonedConversions(csv, remaining, { get }).length === 0) continue;
-    const patch = { spec: { conversion: { strategy: 'None', webhook: null } } };
-    await client.patch(type, { name }, patch, { signal });
+  for (const name of rules.ownedCrdNamesOf(csv)) {
+    const leaving = rules.crdOwnerOf(csv, name);
+    if (!leaving.converter) continue;
+    const known = remaining.map((other) => rules.crdOwnerOf(other, name));
+    await untilUncontested(() => releaseCrd({ client, signal }, name, leaving, known));
   }
 }

@@ -24,6 +24,7 @@ import {
   subscriptionCache,
   type Runtime,
 } from '../runtime/index.ts';
+import { advanceCrds } from './advance-crds.ts';
 import type { ClusterReader } from './cluster-reader.ts';
 import type { CsvMemory } from './csv-memory.ts';
 import { claimLegacyBindings } from './legacy-bindings.ts';
@@ -85,6 +86,8 @@ export async function advanceCsv(
     memory.legacyBindingsClaimed = true;
   }
 
+  const requeueAfterMs = await advanceCrds(runtime, client, install, pass.assessment.components);
+  if (requeueAfterMs) return { requeueAfterMs };
   const due = memory.repairsPausedUntil(new Date()) ?? recheckAt(csv, status, pass.assessment);
   return due && { requeueAfterMs: Math.min(due.getTime() - Date.now(), LONGEST_WAIT_MS) };
 }

@@ -10,6 +10,7 @@ import { SUPPORTED_KINDS } from '@olm-ts/bundle';
 import { InvalidStepError, isStepDone, recordOf, type Attempt } from '@olm-ts/installer/internal';
 import { hasStatus, isAlreadyExists, isConflict, isForbidden, toError } from '@olm-ts/kube';
 import { admit } from '@olm-ts/tenancy';
+import { CrdRefusedError } from '../crd/apply-crd.ts';
 import { tenancyView } from '../operator-group/admit-csv.ts';
 import { csvCache, installerClient, OwnedByAnotherError, type Context } from '../runtime/index.ts';
 import { applySteps, isServed, type Task } from './apply-steps.ts';
@@ -77,7 +78,7 @@ async function check(
   const { client, signal } = context;
   refuseUnsupported(tasks);
   const { refusals, warnings } = await checkCluster(client, tasks, {
-    rollbacks: recordOf(plan).rollbacks,
+    namespace: writer.namespace,
     signal,
   });
   const all = [...gates, ...refusals, ...(await findObstacles(context, tasks))];
@@ -134,7 +135,10 @@ async function run(
 
 function outcomeOf(error: unknown): 'denied' | 'refused' | 'erred' {
   if (isForbidden(error)) return 'denied';
-  const isFinal = error instanceof RefusedError || error instanceof OwnedByAnotherError;
+  const isFinal =
+    error instanceof RefusedError ||
+    error instanceof CrdRefusedError ||
+    error instanceof OwnedByAnotherError;
   return isFinal || hasStatus(error, 400, 413, 422) ? 'refused' : 'erred';
 }
 

@@ -2,15 +2,13 @@ import { bundleObjects, isOptional, type BundleContent } from '@olm-ts/installer
 import { ApiError, isForbidden, toError, type KubeClient } from '@olm-ts/kube';
 import { OwnedByAnotherError } from '../runtime/index.ts';
 import { locateAll } from './locate.ts';
-import { checkCluster, type Findings, type Refusal } from './preflight.ts';
+import { checkCluster, type CheckOptions, type Findings, type Refusal } from './preflight.ts';
 import { rehearse } from './rehearse.ts';
 
-export interface PreflightOptions {
+export interface PreflightOptions extends CheckOptions {
   readonly bundles: readonly BundleContent[];
-  readonly namespace: string;
   /** Also tries every write as a dry run, with the client's rights. OLM's CRDs need not exist. */
   readonly rehearse?: boolean;
-  readonly signal: AbortSignal;
 }
 
 function refusalOf(error: unknown): Refusal {
@@ -35,7 +33,7 @@ export async function preflight(client: KubeClient, options: PreflightOptions): 
     })),
   );
   const located = await locateAll(client, planned, signal);
-  const findings = await checkCluster(client, located, { signal });
+  const findings = await checkCluster(client, located, options);
   if (!options.rehearse || findings.refusals.length > 0) return findings;
   const writer = {
     namespace,

@@ -1,13 +1,14 @@
 import {
   apiVersionOf,
   kinds,
-  resourceType,
   type ClusterServiceVersion,
   type CustomResourceDefinition,
   type GroupVersionKind,
 } from '@olm-ts/api';
-import { checkCrdUpgrade, checkCsv } from '@olm-ts/installer/internal';
+import { checkCrdUpgrade, checkCsv, crdOwnerOf } from '@olm-ts/installer/internal';
 import type { KubeClient } from '@olm-ts/kube';
+import { pagesIn, readCrd } from '../crd/access.ts';
+import { planCrd, type CrdPlan } from '../crd/apply-crd.ts';
 import { createLocator, objectsOfKind, type Located } from './locate.ts';
 
 /** Why an install must not start. */
@@ -24,8 +25,9 @@ export interface Findings {
 }
 
 export interface CheckOptions {
-  /** The CSVs that replace a newer version. Their CRDs may drop no stored field. */
-  readonly rollbacks?: readonly string[];
+  readonly namespace: string;
+  /** For upstream OLM, which neither keeps dropped fields nor migrates storage. */
+  readonly crdsAsShipped?: boolean | undefined;
   readonly signal: AbortSignal;
 }
 
@@ -77,42 +79,53 @@ async function checkCsvs(
   return refusals;
 }
 
+export interface CrdCheck extends Findings {
+  readonly live: CustomResourceDefinition | undefined;
+  /** What OLM would do, unless the CRD is written as it is shipped. */
+  readonly plan?: CrdPlan;
+}
+
+/** What installing one of a CSV's CRDs would do to the cluster. */
 export async function checkCrd(
   client: KubeClient,
   next: CustomResourceDefinition,
-  keepFields: boolean,
-  signal: AbortSignal,
-) {
-  const live = await client.get(kinds.CustomResourceDefinition, next.metadata, { signal });
-  if (!live) return [];
-  const { group, names } = live.spec;
-  const listResources = (version: string) =>
-    client.pages(resourceType(`${group}/${version}`, names.kind, 'Cluster', names.plural), {
-      signal,
-    });
-  return checkCrdUpgrade({ live, next, listResources, keepFields });
+  csv: ClusterServiceVersion | undefined,
+  { namespace, crdsAsShipped, signal }: CheckOptions,
+): Promise<CrdCheck> {
+  const access = { client, signal };
+  const { name } = next.metadata;
+  if (!crdsAsShipped) {
+    const plan = await planCrd(access, next, csv && crdOwnerOf(csv, name, namespace));
+    return { live: plan.live, plan, refusals: [...plan.refusals], warnings: [...plan.warnings] };
+  }
+  const live = await readCrd(access, name);
+  if (!live) return { live, refusals: [], warnings: [] };
+  const listResources = (version: string) => pagesIn(access, live, version);
+  const problems = await checkCrdUpgrade({ live, next, listResources, keepFields: true });
+  const refusals = problems.map(({ message, remedy }) => ({
+    reason: 'UnsafeCrdChange',
+    message,
+    remedy,
+  }));
+  return { live, refusals, warnings: [] };
 }
 
 /** Checks, by reading alone, that the cluster can take an install and would lose nothing by it. */
 export async function checkCluster(
   client: KubeClient,
   located: readonly Located[],
-  { rollbacks = [], signal }: CheckOptions,
+  options: CheckOptions,
 ): Promise<Findings> {
   const refusals = located.filter(({ type, optional }) => !type && !optional).map(unserved);
   const warnings: string[] = [];
-  refusals.push(...(await checkCsvs(client, located, signal)));
+  refusals.push(...(await checkCsvs(client, located, options.signal)));
+  const csvs = objectsOfKind(located, kinds.ClusterServiceVersion);
   for (const each of located) {
     for (const crd of objectsOfKind([each], kinds.CustomResourceDefinition)) {
-      for (const { blocks, message, remedy } of await checkCrd(
-        client,
-        crd,
-        rollbacks.includes(each.resolving),
-        signal,
-      )) {
-        if (blocks) refusals.push({ reason: 'UnsafeCrdChange', message, remedy });
-        else warnings.push(message);
-      }
+      const csv = csvs.find(({ metadata }) => metadata.name === each.resolving);
+      const found = await checkCrd(client, crd, csv, options);
+      refusals.push(...found.refusals);
+      warnings.push(...found.warnings);
     }
   }
   return { refusals, warnings };

@@ -1,6 +1,9 @@
-import { kinds, type ClusterServiceVersion, type CustomResourceDefinition } from '@olm-ts/api';
-import { placeCrd, withoutGoneCsvs } from '@olm-ts/installer/internal';
+import type { ClusterServiceVersion, CustomResourceDefinition } from '@olm-ts/api';
+import { crdOwnerOf } from '@olm-ts/installer/internal';
 import { isForeignCrd } from '@olm-ts/tenancy';
+import { readCrd } from '../crd/access.ts';
+import { applyCrd, planCrd } from '../crd/apply-crd.ts';
+import { finishCrd } from '../crd/finish-crd.ts';
 import { satisfies } from '../runtime/index.ts';
 import type { Outcome, Writer } from './write-object.ts';
 
@@ -9,28 +12,21 @@ export async function writeCrd(
   crd: CustomResourceDefinition,
   csv: ClusterServiceVersion | undefined,
 ): Promise<Outcome> {
-  const { client, installer, csvExists, dryRun, onWarning, signal } = writer;
-  const type = kinds.CustomResourceDefinition;
-  const found = await client.get(type, crd.metadata, { signal });
-  const live = found && withoutGoneCsvs(found, csvExists);
-  const options = { dryRun, onWarning, signal };
-  const desired = placeCrd(crd, csv, live);
-  const needsOwnRights = installer !== client && isForeignCrd(crd.metadata.name, found);
-  if (
-    needsOwnRights &&
-    live &&
-    satisfies({ ...desired, metadata: { name: crd.metadata.name } }, live)
-  )
-    return 'Present';
-  const author = needsOwnRights ? installer : client;
-  if (!live) {
-    await author.create(desired, options);
-    return 'Created';
+  const { namespace, client, installer, dryRun, onWarning } = writer;
+  const { name } = crd.metadata;
+  const owner = csv && crdOwnerOf(csv, name, namespace);
+  const needsOwnRights = installer !== client && isForeignCrd(name, await readCrd(writer, name));
+  if (needsOwnRights) {
+    const { live, crd: next } = await planCrd(writer, crd, owner);
+    if (live && satisfies({ ...next, metadata: { name } }, live)) return 'Present';
   }
-  if (satisfies(desired, live)) return 'Present';
-  // Several installs write one CRD, and each keeps the others' labels and annotations.
-  const labels = { ...live.metadata.labels, ...desired.metadata.labels };
-  const annotations = { ...live.metadata.annotations, ...desired.metadata.annotations };
-  await author.update({ ...desired, metadata: { ...live.metadata, labels, annotations } }, options);
-  return 'Present';
+  const author = needsOwnRights ? installer : client;
+  const outcome = await applyCrd(writer, crd, owner, { author, dryRun, onWarning });
+  // A CSV finishes the changes to the CRDs that it declares. Nobody would come back for another.
+  const isUndeclared = !owner?.uses.length;
+  if (outcome === 'updated' && isUndeclared && !dryRun && !(await finishCrd(writer, name, owner)))
+    throw new Error(
+      `the objects of ${name} cannot be migrated yet: see its olm.crd-state annotation`,
+    );
+  return outcome === 'created' ? 'Created' : 'Present';
 }

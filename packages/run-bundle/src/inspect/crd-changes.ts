@@ -1,4 +1,5 @@
-import type { CustomResourceDefinition, JSONSchemaProps } from '@olm-ts/api';
+import { keyOf, type CustomResourceDefinition, type JSONSchemaProps } from '@olm-ts/api';
+import { crdStateOf, storedVersionsOf, type CrdDecision } from '@olm-ts/installer/internal';
 import { contentHash } from '@olm-ts/naming';
 
 /** In words, how `next` differs from the CRD on the cluster. Descriptions do not count. */
@@ -26,6 +27,23 @@ export function crdChanges(
       );
       return [...serving, ...stored, ...fields];
     }),
+  ];
+}
+
+/** In words, what OLM does beyond the bundle's wish, for the sake of stored objects and other installs. */
+export function safeguards({ crd, staysFor, migrateFirst }: CrdDecision): string[] {
+  const { keptFields = {}, pending } = crdStateOf(crd);
+  const storage = migrateFirst ?? pending?.storage;
+  const moves = (name: string) =>
+    name !== storage && (migrateFirst ?? pending?.drop.includes(name));
+  return [
+    ...(staysFor ? [`stays as it is, for ${keyOf(staysFor)}`] : []),
+    ...Object.entries(keptFields).flatMap(([version, paths]) =>
+      paths.map((path) => `keeps ${version}.${path} for the objects that hold it`),
+    ),
+    ...(staysFor ? [] : storedVersionsOf(crd).filter(moves)).map(
+      (name) => `migrates stored objects from ${name} to ${storage}, unless one would lose a value`,
+    ),
   ];
 }
 

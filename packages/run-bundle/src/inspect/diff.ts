@@ -11,12 +11,13 @@ import { isKind } from '@olm-ts/installer/internal';
 import { checkCrd, readPlanObjects } from '@olm-ts/lifecycle';
 import type { PullOptions } from '@olm-ts/oci';
 import { unlessHidden } from '../cluster/hidden.ts';
+import { detectHome } from '../cluster/home.ts';
 import { csvsOfPackage } from '../cluster/packages.ts';
 import { named, readSnapshot, type Snapshot } from '../cluster/snapshot.ts';
 import type { ClusterTask } from '../cluster/writes.ts';
 import { loadBundle } from '../install/load-bundle.ts';
 import { runTask } from '../task.ts';
-import { crdChanges } from './crd-changes.ts';
+import { crdChanges, safeguards } from './crd-changes.ts';
 import { findPlan, noWaitingPlan, type InspectOptions } from './find.ts';
 import { grantsBeyond, grantsOf, type Grant } from './permissions.ts';
 
@@ -113,8 +114,10 @@ async function compare(
   ];
   const [had, has] = [installed ? imagesOf(installed) : [], imagesOf(csv)];
   const crds: CrdChange[] = [];
+  const crdsAsShipped = (await detectHome(task.client, task.signal)) === 'upstream';
   for (const object of manifests) {
-    if (isKind(object, kinds.CustomResourceDefinition)) crds.push(await compareCrd(task, object));
+    if (isKind(object, kinds.CustomResourceDefinition))
+      crds.push(await compareCrd(task, object, csv, { namespace, crdsAsShipped }));
   }
   return {
     from: installed?.metadata.name,
@@ -147,6 +150,8 @@ async function liveRoles(
 async function compareCrd(
   { client, signal }: ClusterTask,
   next: CustomResourceDefinition,
+  csv: ClusterServiceVersion,
+  options: { namespace: string; crdsAsShipped: boolean },
 ): Promise<CrdChange> {
   const { name } = next.metadata;
   if (next.apiVersion !== kinds.CustomResourceDefinition.apiVersion) {
@@ -157,12 +162,17 @@ async function compareCrd(
       problems: [`Kubernetes no longer serves ${next.apiVersion}.`],
     };
   }
-  const live = await client.get(kinds.CustomResourceDefinition, { name }, { signal });
-  const problems = await checkCrd(client, next, false, signal);
+  const { live, plan, refusals, warnings } = await checkCrd(client, next, csv, {
+    ...options,
+    signal,
+  });
   return {
     name,
-    changes: crdChanges(live, next),
-    safe: !problems.some(({ blocks }) => blocks),
-    problems: problems.map(({ message, remedy }) => `${message}. ${remedy}`),
+    changes: [
+      ...(plan?.staysFor ? [] : crdChanges(live, next)),
+      ...(plan && refusals.length === 0 ? safeguards(plan) : []),
+    ],
+    safe: refusals.length === 0,
+    problems: [...refusals.map(({ message, remedy }) => `${message}. ${remedy}`), ...warnings],
   };
 }

@@ -147,11 +147,14 @@ async function checkPlan(task: ClusterTask, plan: InstallPlan, csv: string): Pro
     (name) =>
       `It would also install ${name}. To allow that, set spec.version yourself and approve the plan.`,
   );
-  for (const { object } of await readPlanObjects(task, plan)) {
+  const objects = (await readPlanObjects(task, plan)).map(({ object }) => object);
+  const owner = objects.find((object) => isKind(object, kinds.ClusterServiceVersion));
+  const options = { namespace: plan.metadata.namespace, signal };
+  for (const object of objects) {
     if (!isKind(object, kinds.CustomResourceDefinition)) continue;
     // What a tenant may not read, the controller still checks before its first write.
-    const found = (await checkCrd(client, object, true, signal).catch(unlessHidden)) ?? [];
-    problems.push(...found.map(({ message, remedy }) => `${message}. ${remedy}`));
+    const found = await checkCrd(client, object, owner, options).catch(unlessHidden);
+    problems.push(...(found?.refusals ?? []).map(({ message, remedy }) => `${message}. ${remedy}`));
   }
   if (problems.length === 0) return;
   throw new RunError(

@@ -18,12 +18,14 @@ export async function checkInstallable(
   { home, ...check }: Check,
 ): Promise<void> {
   const olmInstalls = home !== 'none';
-  const findings = await preflight(task.client, { ...check, signal: task.signal }).catch(
-    (error: unknown) => {
-      if (olmInstalls && isForbidden(error)) return { refusals: [], warnings: [] };
-      throw error;
-    },
-  );
+  const findings = await preflight(task.client, {
+    ...check,
+    crdsAsShipped: home === 'upstream',
+    signal: task.signal,
+  }).catch((error: unknown) => {
+    if (olmInstalls && isForbidden(error)) return { refusals: [], warnings: [] };
+    throw error;
+  });
   findings.warnings.forEach(task.warn);
   const refusals = findings.refusals.filter(
     ({ reason }) => !olmInstalls || reason !== 'PermissionDenied',

@@ -5,11 +5,11 @@ import { kinds, MANAGED, typeMeta } from '@olm-ts/api';
 import { certificateIn } from '@olm-ts/installer/internal';
 import { onTestFinished } from 'vitest';
 
-function answer(url, review) {
+function answer(url, review, convert) {
   const { uid, desiredAPIVersion: apiVersion, objects, object } = review?.request ?? {};
   const reply = (response) => ({ ...review, request: undefined, response: { uid, ...response } });
   if (url.startsWith('/convert')) {
-    const convertedObjects = objects.map((each) => ({ ...each, apiVersion }));
+    const convertedObjects = objects.map((each) => ({ ...convert(each, apiVersion), apiVersion }));
     return reply({ convertedObjects, result: { status: 'Success' } });
   }
   if (url.startsWith('/validate')) {
@@ -26,13 +26,13 @@ function answer(url, review) {
  * Stands in on loopback for the pods of Deployment `name`, which a sandbox cannot run. The API
  * server reaches it through the Deployment's Service, and verifies its certificate as usual.
  */
-export async function operatorPod(tenant, name) {
+export async function operatorPod(tenant, name, convert = (object, _apiVersion) => object) {
   const server = createServer(async (request, response) => {
     const review = request.method === 'POST' ? await json(request) : undefined;
     // The aggregator falls back to a group's own discovery, which is the one served here.
     response.statusCode = /^\/(apis\/|convert|validate)/.test(request.url) ? 200 : 404;
     response.setHeader('content-type', 'application/json');
-    response.end(JSON.stringify(answer(request.url, review)));
+    response.end(JSON.stringify(answer(request.url, review, convert)));
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
   onTestFinished(() => void server.close().closeAllConnections());

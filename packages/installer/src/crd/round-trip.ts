@@ -1,0 +1,33 @@
+import { isRecord, type KubeObject } from '@olm-ts/api';
+import { contentHash } from '@olm-ts/naming';
+import { fieldPath } from '../crd-safety/schema-walk.ts';
+
+const contentOf = ({ apiVersion, kind, metadata, ...content }: KubeObject) => content;
+const isAmount = (value: unknown) => typeof value === 'string' && /^[-+.]?\d/.test(value);
+
+function* lostIn(before: unknown, after: unknown, path: string): Generator<string> {
+  if (Array.isArray(before)) {
+    const items: unknown[] = Array.isArray(after) ? after : [];
+    for (const [index, item] of before.entries()) {
+      // A list that is a map in the other version may come back in another order.
+      const survives = (other: unknown) => lostIn(item, other, '').next().done;
+      if (!survives(items[index]) && !items.some(survives))
+        yield* lostIn(item, items[index], `${path}[${index}]`);
+    }
+  } else if (isRecord(before)) {
+    for (const [name, field] of Object.entries(before))
+      yield* lostIn(field, isRecord(after) ? after[name] : undefined, fieldPath(path, name));
+  } else if (before !== after) {
+    // Go omits zero values, and respells quantities, durations and times.
+    const isOmitted = !before && (after === undefined || after === null);
+    if (!isOmitted && !(isAmount(before) && isAmount(after))) yield path;
+  }
+}
+
+/** The first value of an object that did not come back from another version. */
+export function lostInRoundTrip(before: KubeObject, after: KubeObject): string | undefined {
+  const [path] = lostIn(contentOf(before), contentOf(after), '');
+  return path;
+}
+
+export const contentHashOf = (object: KubeObject) => contentHash(contentOf(object));

@@ -1,0 +1,67 @@
+import { isRecord, keyOf, type CustomResourceDefinition, type ObjectName } from '@olm-ts/api';
+
+export const CRD_STATE = 'olm.crd-state';
+
+/** What is left of an upgrade once its plan has written the CRD. */
+export interface PendingChange {
+  /** The installs, as `namespace/name`, that have yet to do their part. */
+  readonly waitingFor: readonly string[];
+  readonly storage: string;
+  readonly drop: readonly string[];
+  readonly unserve: readonly string[];
+  /** The converter is a first one, and nothing that is stored depends on it yet. */
+  readonly startsConversion?: boolean | undefined;
+  readonly endsConversion?: boolean | undefined;
+}
+
+/** Why objects cannot move to another storage version. */
+export interface Obstacle {
+  readonly kind: 'ConverterFails' | 'RewriteFails' | 'LossyConversion';
+  readonly message: string;
+  /** The object that would lose a value. Until it changes, another try is pointless. */
+  readonly witness?: ObjectName & {
+    readonly version: string;
+    readonly hash: string;
+    readonly storage: string;
+  };
+}
+
+/** What OLM records on a CRD, since the bundle that asked for it is not kept. */
+export interface CrdState {
+  readonly definedBy?: { readonly name: string; readonly version?: string | undefined } | undefined;
+  /** By version, the fields that the schema has only for the sake of stored objects. */
+  readonly keptFields?: Readonly<Record<string, readonly string[]>> | undefined;
+  readonly pending?: PendingChange | undefined;
+  readonly obstacle?: Obstacle | undefined;
+  /** The versions that are not served because their converter has left. */
+  readonly withdrawn?: readonly string[] | undefined;
+}
+
+export function crdStateOf(crd: CustomResourceDefinition | undefined): CrdState {
+  try {
+    const state: unknown = JSON.parse(crd?.metadata.annotations?.[CRD_STATE] ?? '{}');
+    return isRecord(state) ? state : {};
+  } catch {
+    // Without a record nothing is dropped, so a mangled one is safe to forget.
+    return {};
+  }
+}
+
+export function withState(
+  crd: CustomResourceDefinition,
+  change: CrdState,
+): CustomResourceDefinition {
+  const state = JSON.stringify({ ...crdStateOf(crd), ...change });
+  const annotations = { ...crd.metadata.annotations, [CRD_STATE]: state };
+  return { ...crd, metadata: { ...crd.metadata, annotations } };
+}
+
+export function waitsFor(crd: CustomResourceDefinition | undefined, owner: ObjectName): boolean {
+  return crdStateOf(crd).pending?.waitingFor.includes(keyOf(owner)) ?? false;
+}
+
+/** Records an obstacle, unless one like it is there: a server's error text differs from try to try. */
+export function withObstacle(crd: CustomResourceDefinition, obstacle: Obstacle) {
+  const isKnown = crdStateOf(crd).obstacle?.kind === obstacle.kind && !obstacle.witness;
+  return isKnown ? crd : withState(crd, { obstacle });
+}

@@ -1,0 +1,144 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { CustomResourceDefinition } from '@olm-ts/api';
+import * as rules from '@olm-ts/installer/internal';
+import type { CrdDecision, CrdOwner, CrdRefusal, StoredFacts } from '@olm-ts/installer/internal';
+import { isAlreadyExists, satisfies, type KubeClient } from '@olm-ts/kube';
+import { isSameJson } from '../runtime/index.ts';
+import {
+  hasObjects,
+  isUnreadable,
+  pagesIn,
+  readCrd,
+  readOwners,
+  untilUncontested,
+  updateCrd,
+  type CrdAccess,
+} from './access.ts';
+import {
+  checkKnownLoss,
+  checkRoundTrips,
+  migrateStorage,
+  MigrationError,
+  probeConverter,
+  SETTLE_MS,
+} from './migrate-storage.ts';
+
+type Crd = CustomResourceDefinition;
+
+export interface CrdPlan extends CrdDecision {
+  readonly live: Crd | undefined;
+}
+
+export class CrdRefusedError extends Error {
+  override readonly name = 'CrdRefusedError';
+
+  constructor(refusals: readonly CrdRefusal[]) {
+    super(refusals.map(({ message, remedy }) => `${message}. ${remedy}`).join(' '));
+  }
+}
+
+async function readFacts(access: CrdAccess, live: Crd, draft: CrdDecision): Promise<StoredFacts> {
+  try {
+    const { readings, needsCount } = draft;
+    const facts = await rules.surveyObjects(readings, (version) => pagesIn(access, live, version));
+    const any = needsCount && (await hasObjects(access, live, rules.storageOf(live)));
+    return { ...facts, hasObjects: any };
+  } catch (error) {
+    // A broken converter must not keep out the release that fixes it. Then every field is kept.
+    if (rules.hasWebhook(live) && isUnreadable(error)) return { hasObjects: true };
+    throw error;
+  }
+}
+
+async function decide(
+  access: CrdAccess,
+  wanted: Crd,
+  owner: CrdOwner | undefined,
+): Promise<CrdPlan> {
+  const live = await readCrd(access, wanted.metadata.name);
+  const write = { live, wanted, owner, others: live ? await readOwners(access, live, owner) : [] };
+  const draft = rules.decideCrdWrite(write);
+  if (!live || (draft.readings.length === 0 && !draft.needsCount)) return { ...draft, live };
+  return { ...rules.decideCrdWrite(write, await readFacts(access, live, draft)), live };
+}
+
+function refusalOf(error: unknown): CrdRefusal {
+  if (!(error instanceof MigrationError)) throw error;
+  return {
+    reason: 'UnsafeCrdChange',
+    message: error.message,
+    remedy: 'The running version stays.',
+  };
+}
+
+/** What installing a CRD would do, and whether it would be refused. It only reads. */
+export async function planCrd(
+  access: CrdAccess,
+  wanted: Crd,
+  owner: CrdOwner | undefined,
+): Promise<CrdPlan> {
+  const plan = await decide(access, wanted, owner);
+  const { live, migrateFirst: storage, refusals } = plan;
+  if (!live || !storage || refusals.length > 0) return plan;
+  try {
+    await checkKnownLoss(access, live, storage);
+    await probeConverter(access, live, storage);
+    // A sealed version is a migration that was cut short, which only another try can undo.
+    if (rules.storageOf(live) === storage && !live.spec.versions.some(rules.isReadOnly))
+      await checkRoundTrips(access, live);
+    return plan;
+  } catch (error) {
+    return { ...plan, refusals: [refusalOf(error)] };
+  }
+}
+
+export interface ApplyCrdOptions {
+  /** Whose rights the write needs. */
+  readonly author: KubeClient;
+  readonly dryRun: boolean;
+  readonly onWarning?: ((warning: string) => void) | undefined;
+}
+
+/** Writes a CRD as `decideCrdWrite` says. What has to wait for the operator is left to `finishCrd`. */
+export function applyCrd(
+  access: CrdAccess,
+  wanted: Crd,
+  owner: CrdOwner | undefined,
+  { author, dryRun, onWarning }: ApplyCrdOptions,
+): Promise<'created' | 'updated' | 'unchanged'> {
+  const { signal } = access;
+  const authorAccess = { client: author, signal };
+  const options = { dryRun, onWarning, signal };
+  async function decideOrRefuse(): Promise<CrdPlan> {
+    const plan = await decide(access, wanted, owner);
+    if (plan.refusals.length > 0) throw new CrdRefusedError(plan.refusals);
+    return plan;
+  }
+
+  async function attempt() {
+    let plan = await decideOrRefuse();
+    if (plan.live && plan.migrateFirst && !dryRun) {
+      const move = { storage: plan.migrateFirst, required: true };
+      await migrateStorage(authorAccess, plan.live, move).catch((error: unknown) => {
+        throw error instanceof MigrationError ? new CrdRefusedError([refusalOf(error)]) : error;
+      });
+      plan = await decideOrRefuse();
+    }
+    if (plan.live && plan.dropsKeptFields && !dryRun) {
+      await updateCrd(authorAccess, plan.live, rules.refusingDroppedFields(plan.live, plan.crd));
+      await sleep(SETTLE_MS, undefined, { signal });
+      plan = await decideOrRefuse();
+    }
+    const { live, crd } = plan;
+    if (!live) return author.create(crd, options).then(() => 'created' as const);
+    if (isSameJson(crd.metadata, live.metadata) && satisfies(crd, live)) return 'unchanged';
+    return author.update(crd, options).then(() => 'updated' as const);
+  }
+
+  return untilUncontested(() =>
+    attempt().catch((error: unknown) => {
+      if (isAlreadyExists(error)) return attempt();
+      throw error;
+    }),
+  );
+}

@@ -1,0 +1,50 @@
+import * as rules from '@olm-ts/installer/internal';
+import type { CrdOwner } from '@olm-ts/installer/internal';
+import { readCrd, readOwners, untilUncontested, updateCrd, type CrdAccess } from './access.ts';
+import {
+  migrateIfPossible,
+  migrateStorage,
+  MigrationError,
+  probeConverter,
+} from './migrate-storage.ts';
+
+/**
+ * Makes the change that waits for `owner`, whose pods now run: storage moves, and old versions go.
+ * False if something is in the way, which is then recorded on the CRD.
+ */
+export function finishCrd(
+  access: CrdAccess,
+  name: string,
+  owner: CrdOwner | undefined,
+): Promise<boolean> {
+  return untilUncontested(async () => {
+    const live = await readCrd(access, name);
+    const due = live && rules.dueChange(live, owner, await readOwners(access, live, owner));
+    if (!due) return true;
+    const required = rules.needsMigration(live, due);
+    let crd = live;
+    try {
+      for (const version of rules.versionsToProbe(live, due))
+        await probeConverter(access, live, version);
+      const { storage } = due;
+      if (required) crd = await migrateStorage(access, live, { storage, required });
+      // Objects move even if their version stays, so that they outlast a converter that dies.
+      else if (rules.hasWebhook(live)) crd = await migrateIfPossible(access, live, storage);
+    } catch (error) {
+      if (!(error instanceof MigrationError)) throw error;
+      const now = await readCrd(access, name);
+      if (now) await updateCrd(access, now, rules.withObstacle(now, error.obstacle));
+      return false;
+    }
+    await updateCrd(access, crd, rules.afterChange(crd, due, owner));
+    return true;
+  });
+}
+
+/** Serves again what was withdrawn when `owner`'s converter left. */
+export function resumeCrd(access: CrdAccess, name: string, owner: CrdOwner): Promise<void> {
+  return untilUncontested(async () => {
+    const live = await readCrd(access, name);
+    if (live) await updateCrd(access, live, rules.withConverter(live, owner));
+  });
+}
