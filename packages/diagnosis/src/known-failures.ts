@@ -72,7 +72,7 @@ export const WRITE_FAILURES: readonly KnownFailure[] = [
     pattern: /risk of data loss/,
     reason: 'UnsafeCrdChange',
     remedy:
-      'Keep that version in the CRD, or migrate the stored objects and remove it from status.storedVersions.',
+      'Remove the value that is named, or choose a version that keeps or converts the stored version.',
   },
   {
     pattern: /error validating existing CRs/,

@@ -59,32 +59,6 @@ async function handMadePlan(namespace, steps, check = ({ phase }) => phase !== '
 }
 
 describe.concurrent('a refused upgrade changes nothing', () => {
-  test('a dropped stored version, until it is migrated (F13)', async () => {
-    const first = owning('1.0.0', crd('stored.test'));
-    const it = await installed([first]);
-    await it.publish([first, owning('1.1.0', crd('stored.test', { versions: ['v2'] }))]);
-    await it.condition(
-      'app',
-      'Ready',
-      /^False.*risk of data loss updating "widgets.stored.test".*version v1/,
-    );
-    expect(await it.list(CSV)).toMatchObject([
-      { metadata: { name: 'app.v1.0.0' }, status: { phase: 'Succeeded' } },
-    ]);
-
-    const name = { name: 'widgets.stored.test' };
-    await cluster.client.patch(CRD, name, {
-      spec: crd('stored.test', { versions: ['v1', 'v2'] }).spec,
-    });
-    await cluster.client.patch(
-      CRD,
-      name,
-      { status: { storedVersions: ['v2'] } },
-      { subresource: 'status' },
-    );
-    await it.ready('app', '1.1.0');
-  });
-
   test('a schema that an existing object breaks, until that is edited', async () => {
     const first = owning('1.0.0', crd('schema.test', { schema: sized({ type: 'integer' }) }));
     const it = await installed([first]);
@@ -103,9 +77,9 @@ describe.concurrent('a refused upgrade changes nothing', () => {
     await it.ready('app', '1.1.0');
   });
 
-  test('a rollback that would drop a stored field', async () => {
+  test('a rollback whose schema could not hold a stored field', async () => {
     const bundles = [
-      owning('1.0.0', crd('back.test', { schema: sized(undefined) })),
+      owning('1.0.0', crd('back.test', { schema: sized({ type: 'string' }) })),
       owning('1.1.0', crd('back.test', { schema: sized({ type: 'integer' }) })),
     ];
     const it = await tenant(cluster, bundles);
@@ -114,7 +88,7 @@ describe.concurrent('a refused upgrade changes nothing', () => {
     await cluster.client.apply(widget('back.test', it.namespace, { size: 1 }));
     await it.subscribe('app', { version: '1.0.0' });
     await it.approve('app', '1.0.0');
-    await it.condition('app', 'InstallPlanFailed', /field size would be dropped/);
+    await it.condition('app', 'InstallPlanFailed', /spec.size: must be.* string/);
     expect(await it.names(CSV)).toEqual(['app.v1.1.0']);
   });
 

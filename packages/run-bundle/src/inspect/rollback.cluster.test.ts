@@ -5,14 +5,17 @@ import { rollback } from './index.ts';
 
 const cluster = useOlmCluster();
 
-/** Upgrades to a version whose Widgets have a `size` as well, and stores one Widget. */
+/** Upgrades to a version whose Widgets may be larger, and stores one Widget. */
 async function upgraded(group, fields) {
   const release = (version, properties) => {
     const schema = { type: 'object', properties: { colour: { type: 'string' }, ...properties } };
     const widgets = crd(group, { schema });
     return bundle(csv('app', version, { owns: [widgets] }), [widgets]);
   };
-  const releases = [release('1.0.0'), release('1.1.0', { size: { type: 'integer' } })];
+  const releases = [
+    release('1.0.0', { size: { type: 'integer', maximum: 2 } }),
+    release('1.1.0', { size: { type: 'integer' } }),
+  ];
   const it = await tenant(cluster, releases);
   await it.subscribe('app', { startingCSV: 'app.v1.0.0' });
   await it.ready('app', '1.1.0');
@@ -32,7 +35,7 @@ describe.concurrent('rollback', () => {
   });
 
   test.for([
-    ['a stored field would be lost', 'lossy.test', undefined, /refused[^]*size/],
+    ['a stored object would not fit', 'lossy.test', undefined, /refused[^]*size/],
     ['the channel lacks the version', 'absent.test', '0.9.0', /0\.9\.0/],
   ])('leaves all as it was if %s', async ([, group, to, message], { expect }) => {
     const { it, run } = await upgraded(group, { size: 3 });

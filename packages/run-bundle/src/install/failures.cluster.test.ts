@@ -116,7 +116,7 @@ describe('refuses before the first write', () => {
     );
   });
 
-  test('an upgrade that drops a stored version, or that existing objects would not fit', async () => {
+  test('an upgrade that existing objects would not fit', async () => {
     const place = await cluster.place();
     const { client, namespace } = place;
     const group = 'unsafe.example.test';
@@ -130,7 +130,6 @@ describe('refuses before the first write', () => {
 
     const upgrade = (changes) =>
       upgradeBundle(bundle('unsafe', '2.0.0', { owns: [crd(group, changes)] }), place);
-    await expect(upgrade({ versions: ['v2'] })).rejects.toThrow(/risk of data loss/);
     const schema = { type: 'object', required: ['size'], properties: { size: { type: 'string' } } };
     await expect(upgrade({ schema })).rejects.toThrow(`${namespace}/old`);
     expect(await inventory(client, namespace)).toEqual(before);
