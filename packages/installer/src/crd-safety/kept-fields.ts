@@ -157,12 +157,16 @@ function keepOthers(sources: Sources, wanted: Schema, path: string, keeping: Kee
   return objectsOf(sources).some(storedOthers) && keeps(at, keeping) ? opened(schema) : schema;
 }
 
+/** Whether the wanted type rules out objects or lists that have fields, which empties them. */
+function losesByType(source: Schema, wanted: Schema): boolean {
+  return (['object', 'array'] as const).some(
+    (type) => mayBe(type, source) && !mayBe(type, wanted) && mayHoldFields(source),
+  );
+}
+
 function keepIn(sources: Sources, wanted: Schema, path: string, keeping: Keeping): Schema {
   if (sources.length === 0) return wanted;
-  const changesType = ({ type }: Schema) => !!type && wanted.type !== type;
-  const isOpen = storedOthers(wanted) === ANYTHING;
-  if (!isOpen && sources.some((source) => changesType(source) && mayHoldFields(source)))
-    keeping.unkeepable.push(path);
+  if (sources.some((source) => losesByType(source, wanted))) keeping.unkeepable.push(path);
   if (wanted.type === 'array' && isRecord(wanted.items)) {
     const inherited = storedItems(wanted);
     const before = keeping.kept.length;

@@ -3,7 +3,6 @@ import { isRecord, type JSONSchemaProps } from '@olm-ts/api';
 export interface ValidationRule {
   readonly rule: string;
   readonly message?: string;
-  readonly optionalOldSelf?: boolean;
 }
 
 /** A CRD's schema, with the extensions that Kubernetes' type definitions leave out. */
@@ -45,6 +44,15 @@ export interface Place {
   readonly value: unknown;
   readonly schema: Schema;
   readonly path: string;
+}
+
+export interface Violation {
+  readonly path: string;
+  /** The value at fault: the one at `path`, or a field that is missing from it. */
+  readonly about: string;
+  /** The keyword, or the text of the rule. */
+  readonly check: string;
+  readonly message: string;
 }
 
 /** Each value that has a schema, parents first. Fields added to a parent on the way are visited. */

@@ -1,98 +1,48 @@
-import { isRecord, type KubeObject } from '@olm-ts/api';
-import { Ajv, type ValidateFunction } from 'ajv';
-import { RE2JS } from 're2js';
-import { fieldSchema, placesIn, type Place, type Schema } from './schema-walk.ts';
+import { isRecord } from '@olm-ts/api';
+import { createKeywordCheck } from './keywords.ts';
+import { fieldSchema, placesIn, type Place, type Schema, type Violation } from './schema-walk.ts';
 
-const RESOURCE_FIELDS = new Set(['apiVersion', 'kind', 'metadata']);
 /** Defaults can multiply, while no object that the API server stores has nearly this many. */
 const MAX_PLACES = 500_000;
 
-/** Patterns in CRDs are Go's, which JavaScript's engine would misread or take for ever on. */
-const goRegExp = Object.assign(
-  (pattern: string) => {
-    const compiled = RE2JS.compile(pattern);
-    return { test: (text: string) => compiled.matcher(text).find(), toString: () => pattern };
-  },
-  { code: 'goRegExp' },
-);
-
-/**
- * OpenAPI marks a bound as exclusive, where JSON Schema gives it another name. References and
- * `uniqueItems` are dropped: they can cost without limit, and the API server will refuse them.
- */
-function asJsonSchema(_key: string, value: unknown): unknown {
-  if (!isRecord(value)) return value;
-  const bound = (flag: unknown, limit: unknown) =>
-    typeof flag === 'boolean' ? (flag ? limit : undefined) : flag;
-  return {
-    ...value,
-    $ref: undefined,
-    uniqueItems: undefined,
-    exclusiveMinimum: bound(value.exclusiveMinimum, value.minimum),
-    exclusiveMaximum: bound(value.exclusiveMaximum, value.maximum),
-  };
-}
+const isUnset = (value: unknown, schema: Schema) =>
+  value === undefined || (value === null && !schema.nullable);
 
 /** What the API server does to a stored object before it validates it. */
 function applyDefaults({ value, schema }: Place): void {
+  const { items, properties = {} } = schema;
+  if (Array.isArray(value) && isRecord(items)) {
+    for (const [index, item] of value.entries())
+      if (isUnset(item, items)) value[index] = structuredClone(items.default ?? null);
+  }
   if (!isRecord(value)) return;
-  for (const [name, field] of Object.entries<Schema>(schema.properties ?? {})) {
-    if (value[name] === null && !field.nullable) delete value[name];
-    if (value[name] === undefined && field.default !== undefined)
-      value[name] = structuredClone(field.default);
+  for (const name of new Set([...Object.keys(value), ...Object.keys(properties)])) {
+    const field = fieldSchema(schema, name);
+    if (!field || !isUnset(Object.hasOwn(value, name) ? value[name] : undefined, field)) continue;
+    if (field.default == null) delete value[name];
+    else if (name !== '__proto__') value[name] = structuredClone(field.default);
   }
 }
 
-function droppedField({ value, schema, path }: Place): string | undefined {
-  if (!isRecord(value) || path === 'metadata') return undefined;
-  if (schema['x-kubernetes-preserve-unknown-fields'] || schema.additionalProperties)
-    return undefined;
-  const isResource = path === '' || schema['x-kubernetes-embedded-resource'];
-  const unknown = Object.keys(value).find(
-    (name) => !fieldSchema(schema, name) && !(isResource && RESOURCE_FIELDS.has(name)),
-  );
-  return unknown && `its field ${unknown} would be dropped`;
-}
+const identity = ({ about, check }: Violation) => JSON.stringify([about, check]);
 
-/** Gives a function that finds the first way in which an object breaks a CRD's schema. */
-export function createValidator(
-  root: Schema,
-  { keepFields }: { keepFields?: boolean | undefined },
-) {
-  const ajv = new Ajv({
-    strict: false,
-    validateSchema: false,
-    validateFormats: false,
-    code: { regExp: goRegExp },
+/**
+ * A violation is old if the live schema fails the same check on that value, whatever its limit or
+ * message. So is one that stands in for a check that is gone, as a rule may for a pattern.
+ */
+function newViolations(before: Violation[], after: Violation[]): Violation[] {
+  const [old, current] = [new Set(before.map(identity)), new Set(after.map(identity))];
+  const replaced = new Map<string, number>();
+  for (const violation of before) {
+    const { about } = violation;
+    if (!current.has(identity(violation))) replaced.set(about, (replaced.get(about) ?? 0) + 1);
+  }
+  return after.filter((violation) => {
+    if (old.has(identity(violation))) return false;
+    const left = replaced.get(violation.about) ?? 0;
+    replaced.set(violation.about, left - 1);
+    return left <= 0;
   });
-  const compiled = new Map<string, ValidateFunction>();
-
-  // One level at a time, because compiling a whole CRD takes seconds and an object uses little of it.
-  function brokenKeyword({ value, schema }: Place): string | undefined {
-    const { properties, additionalProperties, items, description, id, nullable, ...own } = schema;
-    if (value === null && nullable) return undefined;
-    const text = JSON.stringify(own, asJsonSchema);
-    const validate = compiled.get(text) ?? ajv.compile(JSON.parse(text) as object);
-    compiled.set(text, validate);
-    return validate(value) ? undefined : ajv.errorsText(validate.errors, { dataVar: '' }).trim();
-  }
-
-  return async (resource: KubeObject): Promise<string | undefined> => {
-    const places = [];
-    for (const place of placesIn(structuredClone(resource), root)) {
-      applyDefaults(place);
-      if (places.push(place) > MAX_PLACES)
-        return `its defaults add up to over ${MAX_PLACES} values`;
-    }
-    for (const place of places) {
-      let violation = brokenKeyword(place) ?? (keepFields ? droppedField(place) : undefined);
-      if (!violation && place.schema['x-kubernetes-validations']) {
-        violation = await (await import('./validation-rules.ts')).brokenRule(place);
-      }
-      if (violation) return `${place.path || 'the object'}: ${violation}`;
-    }
-    return undefined;
-  };
 }
 
 /**
@@ -100,10 +50,29 @@ export function createValidator(
  * under the live schema. Import this file on first use: it loads Ajv.
  */
 export function createMisfitCheck(live: Schema, next: Schema) {
-  const before = createValidator(live, {});
-  const after = createValidator(next, {});
-  return async (resource: KubeObject): Promise<string[]> => {
-    const violation = await after(resource);
-    return violation && violation !== (await before(resource)) ? [violation] : [];
+  const brokenKeywords = createKeywordCheck();
+
+  async function violationsOf(resource: object, root: Schema): Promise<Violation[]> {
+    const places = [];
+    for (const place of placesIn(structuredClone(resource), root)) {
+      applyDefaults(place);
+      if (places.push(place) <= MAX_PLACES) continue;
+      const message = `its defaults add up to over ${MAX_PLACES} values`;
+      return [{ path: '', about: '', check: 'size', message }];
+    }
+    const found = [places.flatMap(brokenKeywords)];
+    for (const place of places) {
+      if (!place.schema['x-kubernetes-validations']) continue;
+      found.push(await (await import('./validation-rules.ts')).brokenRules(place));
+    }
+    return found.flat();
+  }
+
+  return async (resource: object): Promise<string[]> => {
+    const after = await violationsOf(resource, next);
+    if (after.length === 0) return [];
+    return newViolations(await violationsOf(resource, live), after).map(
+      ({ path, message }) => `${path || 'the object'}: ${message}`,
+    );
   };
 }

@@ -2,6 +2,8 @@ import { celFunc, CelScalar, isCelList, isCelMap, type CelValue } from '@bufbuil
 import { RE2JS } from '@bufbuild/re2';
 import { childrenOf, type Expression } from './cel-names.ts';
 
+export { checkNames } from './cel-names.ts';
+
 /** What one rule may cost on one bundle. */
 export const RULE_COST_LIMIT = 100_000;
 

@@ -3,7 +3,6 @@ import type { CelEnv, parse } from '@bufbuild/cel';
 export type Expression = ReturnType<typeof parse>['expr'];
 
 const TYPES = 'bool bytes double int list map null_type string type uint google'.split(' ');
-const GLOBALS = ['properties', ...TYPES];
 
 /** The expressions directly inside one. */
 export function childrenOf({ exprKind: { case: kind, value } }: Expression): Expression[] {
@@ -34,9 +33,13 @@ export function childrenOf({ exprKind: { case: kind, value } }: Expression): Exp
 }
 
 /** Throws on a misspelt variable or function, which would otherwise just never match. */
-export function checkNames(expression: Expression, environment: CelEnv, scope = GLOBALS): void {
+export function checkNames(
+  expression: Expression,
+  environment: CelEnv,
+  scope = ['properties'],
+): void {
   const { case: kind, value } = expression.exprKind;
-  if (kind === 'identExpr' && !scope.includes(value.name)) {
+  if (kind === 'identExpr' && !scope.includes(value.name) && !TYPES.includes(value.name)) {
     throw new ReferenceError(`there is no variable "${value.name}"`);
   }
   const called = kind === 'callExpr' && /^[a-z]\w*$/i.test(value.function) && value.function;

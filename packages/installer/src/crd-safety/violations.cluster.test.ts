@@ -1,0 +1,40 @@
+import { startSandbox } from '@olm-ts/sandbox';
+import { afterAll, beforeAll, expect, test } from 'vitest';
+import { FORMATTED, generatedUpgrades } from '../testing/generated-schemas.ts';
+import { ServerVerdicts } from '../testing/server-verdicts.ts';
+
+// A longer run: OLM_SCHEMAS=1000 OLM_SCHEMA_SEED=2
+const count = Number(process.env.OLM_SCHEMAS) || 15;
+const seed = Number(process.env.OLM_SCHEMA_SEED) || 1;
+
+let sandbox;
+beforeAll(async () => {
+  sandbox = await startSandbox({ controllerManager: false, simulateWorkloads: false });
+});
+afterAll(() => sandbox?.stop());
+
+test('formats are judged as the API server judges them', async () => {
+  const verdicts = new ServerVerdicts(sandbox.client);
+  const formats = Object.entries(FORMATTED);
+  const properties = formats.map(([format]) => [format, { type: 'string', format }]);
+  await verdicts.compare(
+    { type: 'object', properties: Object.fromEntries(properties) },
+    formats.flatMap(([format, texts]) => texts.map((text) => ({ [format]: text }))),
+  );
+  expect(verdicts).toMatchObject({ faults: [], missed: [], counts: { schemas: 1 } });
+});
+
+test(
+  'generated upgrades: the API server takes each kept schema, and prunes and rejects what we say',
+  { timeout: 120_000 + count * 5_000 },
+  async ({ annotate }) => {
+    const verdicts = new ServerVerdicts(sandbox.client);
+    for (const upgrade of generatedUpgrades(seed, count)) await verdicts.compareUpgrade(upgrade);
+    const { counts, faults, missed } = verdicts;
+    await annotate(JSON.stringify({ ...counts, missed: missed.length }));
+    expect(faults.slice(0, 3).map((fault) => JSON.stringify(fault))).toEqual([]);
+    expect(counts.keptPaths).toBeGreaterThan(count);
+    expect(Math.min(counts.accepted, counts.caught)).toBeGreaterThan(count);
+    expect(missed.length, missed.join('\n')).toBeLessThan(counts.caught / 20);
+  },
+);
