@@ -31,12 +31,12 @@ function bounds(schema: Schema, round = (bound: number) => bound): object {
   };
 }
 
+/** The formats of numbers, such as `int32`, are left out: only Kubernetes 1.36 and later check them. */
 function typeAndFormat(schema: Schema): object {
   const { type, format = '' } = schema;
   const name = format.replaceAll('-', '');
   const known = Object.hasOwn(STRING_FORMATS, name) ? name : undefined;
   if (schema['x-kubernetes-int-or-string']) return { type: ['integer', 'string'], format: known };
-  if (type === 'integer' && format === 'int32') return { type, format };
   // The API server lets a list pass for a string that has a format.
   return { type: type === 'string' && known ? [type, 'array'] : type, format: known };
 }
@@ -139,10 +139,7 @@ export function createKeywordCheck(): (place: Place) => Violation[] {
     validateSchema: false,
     ownProperties: true,
     code: { regExp: goRegExp },
-    formats: {
-      ...STRING_FORMATS,
-      int32: { type: 'number', validate: (value: number) => value === (value | 0) },
-    },
+    formats: STRING_FORMATS,
   });
   ajv.removeKeyword('multipleOf').addKeyword({
     keyword: 'multipleOf',

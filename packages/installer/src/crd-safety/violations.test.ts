@@ -25,7 +25,7 @@ test.each([
   { name: 'an exclusive bound that is not', schema: integer({ minimum: 0, exclusiveMinimum: true }), spec: 0, says: /must be > 0/ },
   { name: 'a multiple of a fraction', schema: { type: 'number', multipleOf: 0.1 }, spec: 0.3 },
   { name: 'no multiple', schema: integer({ multipleOf: 2 ** 30 }), spec: 2 ** 30 + 1, says: /multiple of 1073741824/ },
-  { name: 'a number past int32', schema: integer({ format: 'int32' }), spec: 2 ** 31, says: /int32/ },
+  { name: 'a number past int32', schema: integer({ format: 'int32' }), spec: 2 ** 31 },
   { name: 'a length in characters', schema: text({ maxLength: 1 }), spec: '😀' },
   { name: 'a choice that is gone', schema: text({ enum: ['a', 'b'] }), spec: 'c', says: /allowed values: \["a","b"\]/ },
   { name: "a pattern in Go's syntax that matches", schema: text({ pattern: '(?i)^[[:alpha:]]+$' }), spec: 'aB' },
