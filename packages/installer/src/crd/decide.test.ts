@@ -3,7 +3,14 @@ import { decideCrdWrite } from './decide.ts';
 import { recordedOwners } from './placement.ts';
 import { lostInRoundTrip } from './round-trip.ts';
 import { crdStateOf, withState } from './state.ts';
-import { afterChange, dueChange, withConverter, withoutConverter } from './transitions.ts';
+import {
+  afterChange,
+  dueChange,
+  withConverter,
+  withoutConverter,
+  withoutSeal,
+  withStorage,
+} from './transitions.ts';
 import { isReadOnly, refusingDroppedFields } from './versions.ts';
 
 const webhookIn = (namespace) => ({
@@ -132,6 +139,14 @@ test.each([
   const left = withoutConverter(converted(BOTH, { stored }), []);
   expect(summary(left)).toBe(want);
   expect(summary(withConverter(left, converter(1)))).toMatch(/^v1\(size\) v2\*\(.*\) Webhook$/);
+});
+
+test.each([
+  { v2: ['capacity'], want: 'v1*(size) v2(capacity) Webhook' },
+  { v2: ['capacity', 'more'], want: 'v1*(size) v2!(capacity,more) Webhook' },
+])('once storage has left a version with $v2, it is $want', ({ v2, want }) => {
+  const moved = withStorage(converted({ ...V1, v2 }), 'v1', true);
+  expect(summary(withoutSeal(moved, 'v2'))).toBe(want);
 });
 
 test('a field that is about to go is refused, and no other', () => {

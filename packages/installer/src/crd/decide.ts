@@ -1,24 +1,30 @@
 import { keyOf, type CustomResourceDefinition } from '@olm-ts/api';
-import { chooseConversion, dependsOnConverter, migrationBefore } from './conversion.ts';
+import {
+  chooseConversion,
+  dependsOnConverter,
+  migrationBefore,
+  type ConversionChoice,
+} from './conversion.ts';
 import type { CrdDecision, CrdRefusal, CrdWrite, StoredFacts } from './decision.ts';
-import { keepStoredFields, keptInAllVersions } from './keep.ts';
-import { isNewer, type CrdOwner } from './owner.ts';
+import type { CrdOwner } from './owner.ts';
 import { placeCrd } from './placement.ts';
 import { inUse, newerOwner, shareCrd } from './share.ts';
+import {
+  isRollback,
+  keepInVersions,
+  neighboursOf,
+  stageVersions,
+  type CrdChange,
+} from './stage.ts';
 import { crdStateOf, withState, type PendingChange } from './state.ts';
 import { misfitRefusal } from './survey.ts';
 import * as v from './versions.ts';
 
 type Crd = CustomResourceDefinition;
-type Change = CrdWrite & { readonly live: Crd };
 
 const NOTHING = { refusals: [], warnings: [], readings: [] };
 const definitionBy = (owner: CrdOwner | undefined) =>
   owner && { name: owner.name, version: owner.version };
-const neighboursOf = ({ owner, others }: CrdWrite) =>
-  others.filter(({ namespace }) => namespace !== owner?.namespace);
-const isRollback = ({ owner, others }: CrdWrite) =>
-  others.some((other) => other.namespace === owner?.namespace && isNewer(other, owner));
 
 /**
  * Decides a write to a CRD, such that no stored value and no other install is harmed by it. Call it
@@ -62,90 +68,22 @@ function identityRefusals(live: Crd, wanted: Crd): CrdRefusal[] {
 }
 
 /** The wanted definition, as far as it can be had before the incoming operator runs. */
-function replace(change: Change, facts: StoredFacts): CrdDecision {
+function replace(change: CrdChange, facts: StoredFacts): CrdDecision {
   const { live, wanted, owner, others } = change;
-  const state = crdStateOf(live);
-  const { during, converts } = chooseConversion(live, wanted, owner, others);
-  const relabels = during.strategy === 'None';
-  const stored = v.storedVersionsOf(live);
-  const storage = v.storageOf(converts ? live : wanted);
-  const neighbours = neighboursOf(change);
-  // A version that only a converter made sense of cannot be served without one.
-  const canServeOld = others.length > 0 && (!relabels || !v.hasWebhook(live));
-  const isInService = (version: v.CrdVersion | undefined) =>
-    !!version?.served && (canServeOld || (version.storage && others.length > 0));
-  const mayDrop = others.every(({ name }) => name === state.definedBy?.name);
-
-  const ownKeepings = wanted.spec.versions.map((version) => {
-    const old = v.versionOf(live, version.name);
-    // Relabelled objects bring the fields of the version that they were stored in.
-    const inherited = live.spec.versions.filter(
-      ({ name }) =>
-        !converts &&
-        name !== version.name &&
-        stored.includes(name) &&
-        !(dependsOnConverter(live) && old) &&
-        (!old || !v.versionOf(wanted, name) || (version.storage && !old.storage)),
-    );
-    const sources = [...(old ? [old] : []), ...inherited];
-    return keepStoredFields(live, version, sources, { held: facts.held, mayDrop });
-  });
-
-  const keepings = converts ? keptInAllVersions(ownKeepings) : ownKeepings;
-
-  const incoming = keepings.map(({ version }) => {
-    const old = v.versionOf(live, version.name);
-    const isUnknown = old ? v.isReadOnly(old) && !old.storage : true;
-    const staged = {
-      ...version,
-      served: version.served || isInService(old),
-      ...(neighbours.length > 0 &&
-        old?.subresources && { subresources: { ...old.subresources, ...version.subresources } }),
-    };
-    // The outgoing pods still answer for the Service, and have never heard of a new version.
-    return isUnknown && converts && v.hasWebhook(live) && others.some(({ converter }) => converter)
-      ? v.readOnly(staged)
-      : staged;
-  });
-  const outgoing = live.spec.versions
-    .filter(({ name }) => !v.versionOf(wanted, name))
-    .filter((old) => stored.includes(old.name) || isInService(old))
-    .map((old) => {
-      if (relabels)
-        return v.widened(
-          v.writable(old),
-          incoming.filter((each) => each.storage),
-        );
-      // An earlier release's converter has never heard of a later version.
-      return isRollback(change) && old.name !== storage ? v.readOnly(old) : old;
-    });
-  const versions = [...incoming, ...outgoing].map((version) =>
-    version.name === storage
-      ? { ...v.writable(version), storage: true }
-      : { ...version, storage: false },
+  const choice = chooseConversion(live, wanted, owner, others);
+  const { during, converts } = choice;
+  const keepings = keepInVersions(change, choice, facts);
+  const versions = stageVersions(
+    change,
+    choice,
+    keepings.map(({ version }) => version),
   );
-
-  const pending = pendingChange(change, {
-    storage: v.storageOf(wanted),
-    drop: v.namesOf(outgoing),
-    unserve: v.namesOf(
-      incoming.filter(({ name, served }) => served && !v.versionOf(wanted, name)?.served),
-    ),
-    startsConversion: (converts && !state.withdrawn && !dependsOnConverter(live)) || undefined,
-    endsConversion: (!converts && !relabels) || undefined,
-  });
-  const isDone =
-    pending.storage === storage &&
-    pending.drop.length + pending.unserve.length === 0 &&
-    !pending.endsConversion &&
-    !versions.some(v.isReadOnly) &&
-    !(converts && (stored.length > 1 || (pending.startsConversion && versions.length > 1)));
   const keeping = keepings.filter(({ kept }) => kept.length > 0);
   const keptFields = Object.fromEntries(keeping.map(({ version, kept }) => [version.name, kept]));
   const crd = withState(placeCrd(change, { ...wanted.spec, versions, conversion: during }), {
     definedBy: definitionBy(owner),
     keptFields: keeping.length > 0 ? keptFields : undefined,
-    pending: isDone ? undefined : pending,
+    pending: pendingChange(change, choice, versions),
     obstacle: undefined,
     withdrawn: undefined,
   });
@@ -170,17 +108,35 @@ function replace(change: Change, facts: StoredFacts): CrdDecision {
   };
 }
 
-/** Installs of one release wait together, so that the last to run drops what the others left. */
+/** What separates the `staged` versions from the wanted ones, if anything does. */
 function pendingChange(
-  { live, owner }: Change,
-  steps: Omit<PendingChange, 'waitingFor'>,
-): PendingChange {
-  const { definedBy, pending } = crdStateOf(live);
+  { live, wanted, owner }: CrdChange,
+  { during, converts }: ConversionChoice,
+  staged: readonly v.CrdVersion[],
+): PendingChange | undefined {
+  const { definedBy, pending, withdrawn } = crdStateOf(live);
+  const storage = v.storageOf(wanted);
+  const drop = v.namesOf(staged.filter(({ name }) => !v.versionOf(wanted, name)));
+  const unserve = v.namesOf(
+    staged.filter(({ name, served }) => served && v.versionOf(wanted, name)?.served === false),
+  );
+  const startsConversion = (converts && !withdrawn && !dependsOnConverter(live)) || undefined;
+  const endsConversion = (!converts && during.strategy !== 'None') || undefined;
+  const isLeft = [
+    drop.length + unserve.length > 0,
+    staged.some((each) => v.isReadOnly(each) || (each.storage && each.name !== storage)),
+    converts && v.storedVersionsOf(live).length > 1,
+    startsConversion && staged.length > 1,
+    endsConversion,
+  ].some(Boolean);
+  if (!isLeft) return undefined;
+  // Installs of one release wait together, so that the last to run drops what the others left.
   const peers = definedBy?.name === owner?.name ? (pending?.waitingFor ?? []) : [];
-  return { waitingFor: [...new Set([...peers, ...(owner ? [keyOf(owner)] : [])])], ...steps };
+  const waitingFor = [...new Set([...peers, ...(owner ? [keyOf(owner)] : [])])];
+  return { waitingFor, storage, drop, unserve, startsConversion, endsConversion };
 }
 
-function neighbourRefusals(change: Change, converts: boolean): CrdRefusal[] {
+function neighbourRefusals(change: CrdChange, converts: boolean): CrdRefusal[] {
   const { live, wanted, owner } = change;
   return neighboursOf(change).flatMap((other) => {
     if (other.converter && owner?.converter)
@@ -193,7 +149,7 @@ function neighbourRefusals(change: Change, converts: boolean): CrdRefusal[] {
 }
 
 /** Objects that a converter has shaped cannot just be relabelled. */
-function converterRefusals({ live, wanted }: Change, converts: boolean): CrdRefusal[] {
+function converterRefusals({ live, wanted }: CrdChange, converts: boolean): CrdRefusal[] {
   const { withdrawn } = crdStateOf(live);
   if (converts || !(withdrawn ?? dependsOnConverter(live))) return [];
   const unconverted = withdrawn ? v.storedVersionsOf(live) : [];

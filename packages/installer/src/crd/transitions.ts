@@ -19,6 +19,14 @@ export function withStorage(crd: Crd, storage: string, seals: boolean): Crd {
   return withState(moved, { pending: { ...pending, startsConversion: undefined } });
 }
 
+/** Opens the former storage version again, unless it has more fields than the new one has room for. */
+export function withoutSeal(crd: Crd, former: string): Crd {
+  const room = v.countFields(v.versionOf(crd, v.storageOf(crd)));
+  return v.mapVersions(crd, (version) =>
+    version.name === former && v.countFields(version) <= room ? v.writable(version) : version,
+  );
+}
+
 export const withWritableVersions = (crd: Crd) => v.mapVersions(crd, v.writable);
 
 /** The part of a pending change that `owner` can make, now that it runs. */
@@ -43,7 +51,9 @@ export function needsMigration(crd: Crd, due: PendingChange): boolean {
   const { keptFields = {} } = crdStateOf(crd);
   const hasKept = (name: string) => v.hasWebhook(crd) && name in keptFields;
   const moves = v.storageOf(crd) !== due.storage || crd.spec.versions.some(v.isReadOnly);
-  return former.some((name) => due.drop.includes(name) || (moves && hasKept(name)));
+  const goes = (name: string) =>
+    due.drop.includes(name) || (v.hasWebhook(crd) && due.unserve.includes(name));
+  return former.some((name) => goes(name) || (moves && hasKept(name)));
 }
 
 /** The versions that a converter has to prove itself on before `due` is made. */

@@ -47,6 +47,14 @@ export function differ(versions: readonly CrdVersion[]): boolean {
   return versions.some((a) => versions.some((b) => a !== b && fieldsMissingFrom(a, b).length > 0));
 }
 
+function leavesIn({ properties = {}, items, additionalProperties }: Schema): number {
+  const children = [...Object.values<Schema>(properties), items, additionalProperties];
+  return children.filter(isRecord).reduce((sum, child) => sum + leavesIn(child), 0) || 1;
+}
+
+export const countFields = (version: CrdVersion | undefined) =>
+  version ? leavesIn(schemaOf(writable(version))) : 0;
+
 /** A top-level field that gets one write past a read-only version. */
 export const FORCE_WRITE = 'olmForceWrite';
 export const READ_ONLY_MESSAGE =

@@ -1,11 +1,14 @@
 import {
+  keyOf,
   kinds,
   type ApiServiceDescription,
   type ClusterServiceVersion,
+  type CustomResourceDefinition,
   type WebhookDescription,
 } from '@olm-ts/api';
 import { contentHash } from '@olm-ts/naming';
-import { crdStateOf, waitsFor } from '../crd/state.ts';
+import { recordedOwners } from '../crd/placement.ts';
+import { crdStateOf } from '../crd/state.ts';
 import { hasWebhook } from '../crd/versions.ts';
 import { fromBase64, toBase64, trustBundle } from './certificate.ts';
 import type { ClusterView } from './cluster-view.ts';
@@ -104,13 +107,17 @@ function isComplete(workload: Workload | undefined): boolean {
   return workload?.live !== undefined && rolloutOf(workload.live).state === 'complete';
 }
 
+/** Whether a later plan has ended the CSV's conversion, though its successor has yet to appear. */
+function isSuperseded({ metadata }: ClusterServiceVersion, crd: CustomResourceDefinition): boolean {
+  const { name = metadata.name } = crdStateOf(crd).definedBy ?? {};
+  const cameByPlan = recordedOwners(crd).some((owner) => keyOf(owner) === keyOf(metadata));
+  return cameByPlan && name !== metadata.name && !hasWebhook(crd);
+}
+
 function convertedCrds(csv: ClusterServiceVersion, view: Pick<ClusterView, 'get'>) {
   return ownedCrdNamesOf(csv).flatMap((name) => {
     const crd = view.get(kinds.CustomResourceDefinition, { name });
     const description = conversionWebhookOf(csv, name);
-    // A successor's plan has ended conversion, and its CSV is about to appear.
-    const { pending } = crdStateOf(crd);
-    const isSuperseded = crd && !hasWebhook(crd) && pending && !waitsFor(crd, csv.metadata);
-    return crd && description && !isSuperseded ? { crd, description } : [];
+    return crd && description && !isSuperseded(csv, crd) ? { crd, description } : [];
   });
 }

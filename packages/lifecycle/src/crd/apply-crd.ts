@@ -119,9 +119,11 @@ export function applyCrd(
     let plan = await decideOrRefuse();
     if (plan.live && plan.migrateFirst && !dryRun) {
       const move = { storage: plan.migrateFirst, required: true };
-      await migrateStorage(authorAccess, plan.live, move).catch((error: unknown) => {
+      const former = rules.storageOf(plan.live);
+      const moved = await migrateStorage(authorAccess, plan.live, move).catch((error: unknown) => {
         throw error instanceof MigrationError ? new CrdRefusedError([refusalOf(error)]) : error;
       });
+      await updateCrd(authorAccess, moved, rules.withoutSeal(moved, former));
       plan = await decideOrRefuse();
     }
     if (plan.live && plan.dropsKeptFields && !dryRun) {

@@ -1,3 +1,4 @@
+import type { CustomResourceDefinition } from '@olm-ts/api';
 import * as rules from '@olm-ts/installer/internal';
 import type { CrdOwner } from '@olm-ts/installer/internal';
 import { readCrd, readOwners, untilUncontested, updateCrd, type CrdAccess } from './access.ts';
@@ -17,9 +18,11 @@ export function finishCrd(
   name: string,
   owner: CrdOwner | undefined,
 ): Promise<boolean> {
+  const dueOn = async (crd: CustomResourceDefinition) =>
+    rules.dueChange(crd, owner, await readOwners(access, crd, owner));
   return untilUncontested(async () => {
     const live = await readCrd(access, name);
-    const due = live && rules.dueChange(live, owner, await readOwners(access, live, owner));
+    const due = live && (await dueOn(live));
     if (!due) return true;
     const required = rules.needsMigration(live, due);
     let crd = live;
@@ -36,7 +39,9 @@ export function finishCrd(
       if (now) await updateCrd(access, now, rules.withObstacle(now, error.obstacle));
       return false;
     }
-    await updateCrd(access, crd, rules.afterChange(crd, due, owner));
+    // Another install may have come to use an old version meanwhile.
+    const stillDue = crd === live ? due : await dueOn(crd);
+    if (stillDue) await updateCrd(access, crd, rules.afterChange(crd, stillDue, owner));
     return true;
   });
 }

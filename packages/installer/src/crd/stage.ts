@@ -1,0 +1,86 @@
+import type { CustomResourceDefinition } from '@olm-ts/api';
+import { dependsOnConverter, type ConversionChoice } from './conversion.ts';
+import type { CrdWrite, StoredFacts } from './decision.ts';
+import { keepStoredFields, keptInAllVersions, type Keeping } from './keep.ts';
+import { isNewer } from './owner.ts';
+import { crdStateOf } from './state.ts';
+import * as v from './versions.ts';
+
+export type CrdChange = CrdWrite & { readonly live: CustomResourceDefinition };
+
+/** The installs in other namespaces, which stay. */
+export const neighboursOf = ({ owner, others }: CrdWrite) =>
+  others.filter(({ namespace }) => namespace !== owner?.namespace);
+
+export const isRollback = ({ owner, others }: CrdWrite) =>
+  others.some((other) => other.namespace === owner?.namespace && isNewer(other, owner));
+
+/** Each wanted version, with the fields that it has to keep. */
+export function keepInVersions(
+  { live, wanted, others }: CrdChange,
+  { converts }: ConversionChoice,
+  { held }: StoredFacts,
+): Keeping[] {
+  const { definedBy } = crdStateOf(live);
+  const mayDrop = others.every(({ name }) => name === definedBy?.name);
+  const stored = live.spec.versions.filter(({ name }) => v.storedVersionsOf(live).includes(name));
+  const keepings = wanted.spec.versions.map((version) => {
+    const old = v.versionOf(live, version.name);
+    const isConverted = converts || (old && dependsOnConverter(live));
+    const gainsObjects = !old || (version.storage && !old.storage);
+    // Relabelled objects bring the fields of the version that they were stored in.
+    const relabelled = stored.filter(
+      (each) => !isConverted && each !== old && (gainsObjects || !v.versionOf(wanted, each.name)),
+    );
+    const sources = old ? [old, ...relabelled] : relabelled;
+    return keepStoredFields(live, version, sources, { held, mayDrop });
+  });
+  return converts ? keptInAllVersions(keepings) : keepings;
+}
+
+/** The versions that a CRD has while the outgoing operator still runs. */
+export function stageVersions(
+  change: CrdChange,
+  { during, converts }: ConversionChoice,
+  kept: readonly v.CrdVersion[],
+): v.CrdVersion[] {
+  const { live, wanted, others } = change;
+  const relabels = during.strategy === 'None';
+  const stored = v.storedVersionsOf(live);
+  const storage = v.storageOf(converts ? live : wanted);
+  // A version that only a converter made sense of cannot be served without one.
+  const isInService = (old: v.CrdVersion | undefined) =>
+    !!old?.served && others.length > 0 && (old.storage || !relabels || !v.hasWebhook(live));
+  // Its objects are checked in the version that they are stored in, before they move.
+  const isToBeChecked = ({ name }: v.CrdVersion) =>
+    converts && stored.includes(name) && !!crdStateOf(live).withdrawn?.includes(name);
+  const hasOldConverter = v.hasWebhook(live) && others.some(({ converter }) => converter);
+
+  const incoming = kept.map((version) => {
+    const old = v.versionOf(live, version.name);
+    const shared = neighboursOf(change).length > 0 ? old?.subresources : undefined;
+    const staged = {
+      ...version,
+      served: version.served || isInService(old) || isToBeChecked(version),
+      ...(shared && { subresources: { ...shared, ...version.subresources } }),
+    };
+    // The outgoing pods still answer for the Service, and have never heard of a new version.
+    const isUnknown = converts && hasOldConverter && (!old || v.isReadOnly(old));
+    return isUnknown ? v.readOnly(staged) : staged;
+  });
+  const newStorage = incoming.filter((version) => version.storage);
+  const outgoing = live.spec.versions
+    .filter(({ name }) => !v.versionOf(wanted, name))
+    .filter((old) => stored.includes(old.name) || isInService(old))
+    .map((old) => {
+      if (isToBeChecked(old)) return { ...old, served: true };
+      if (relabels) return v.widened(v.writable(old), newStorage);
+      // An earlier release's converter has never heard of a later version.
+      return converts && isRollback(change) ? v.readOnly(old) : old;
+    });
+  return [...incoming, ...outgoing].map((version) =>
+    version.name === storage
+      ? { ...v.writable(version), storage: true }
+      : { ...version, storage: false },
+  );
+}
