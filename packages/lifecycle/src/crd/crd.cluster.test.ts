@@ -186,6 +186,27 @@ describe('with a converter', () => {
     expect(await one.spec('v2')).toEqual({ capacity: size });
   });
 
+  test('a rollback migrates back, once no value would be lost', async () => {
+    const { it, pod, publish, one, shape } = await converting('back');
+    await publish('1.0.0', { v1: ['size'] }, false);
+    await publish('2.0.0', { v1: ['size'], v2: ['capacity', 'tier'] });
+    await it.subscribe('back');
+    await pod.mount();
+    await it.ready('back', '2.0.0');
+    await one.create('v2', { capacity: 7, tier: 1 });
+
+    await it.subscribe('back', { version: '1.0.0' });
+    await it.approve('back', '1.0.0');
+    await it.condition('back', 'InstallPlanFailed', /would lose spec.tier/);
+    expect(await it.names(CSV)).toContain('back.v2.0.0');
+    await expect.poll(() => one.patch('v2', touch())).toMatchObject({ spec: { tier: 1 } });
+
+    await one.patch('v2', { spec: { tier: null } });
+    await it.ready('back');
+    expect(await shape()).toEqual({ served: ['v1'], stored: ['v1'], conversion: 'None' });
+    expect(await one.spec('v1')).toEqual({ size: 7 });
+  });
+
   test('a dead converter leaves its objects readable, and its return restores them', async () => {
     const { it, pod, converter, publish, one, widget, shape } = await converting('leaving');
     await publish('1.0.0', { v1: ['size', 'backup'] }, false);

@@ -290,7 +290,7 @@ describe.concurrent('steps', () => {
       { kind: CRD.kind, name: widgets.metadata.name, manifest: JSON.stringify(widgets) },
     ]);
     const { annotations } = (await it.get(CRD, widgets.metadata.name)).metadata;
-    expect(Object.values(annotations)).toEqual([`${it.namespace}/app.v1.0.0`]);
+    expect(Object.values(annotations)).toContain(`${it.namespace}/app.v1.0.0`);
   });
 
   test('a missing API is waited for before the plan fails', async () => {

@@ -1,6 +1,7 @@
+import { decideCrdWrite } from '@olm-ts/installer/internal';
 import { expect, test } from 'vitest';
 import { crd, csv } from '../testing/bundles.ts';
-import { crdChanges } from './crd-changes.ts';
+import { crdChanges, safeguards } from './crd-changes.ts';
 import { grantsBeyond, grantsOf } from './permissions.ts';
 
 const rule = (resources, verbs) => [{ apiGroups: [''], resources, verbs }];
@@ -63,4 +64,27 @@ test.each([
   ],
 ])('describes CRD change %#', (live, next, changes) => {
   expect(crdChanges(live, next)).toEqual(changes);
+});
+
+test('says which fields are kept, and which objects are migrated', () => {
+  const storing = (name, properties) => ({
+    metadata: { name: 'widgets.example.test' },
+    spec: {
+      names: {},
+      versions: [
+        {
+          name,
+          served: true,
+          storage: true,
+          schema: { openAPIV3Schema: { type: 'object', properties } },
+        },
+      ],
+    },
+    status: { storedVersions: [name] },
+  });
+  const [live, wanted] = [storing('v1', { size: { type: 'integer' } }), storing('v2', {})];
+  expect(safeguards(decideCrdWrite({ live, wanted, owner: undefined, others: [] }))).toEqual([
+    'keeps v2.size for the objects that hold it',
+    'migrates stored objects from v1 to v2, unless one would lose a value',
+  ]);
 });
