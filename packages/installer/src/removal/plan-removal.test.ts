@@ -107,9 +107,20 @@ test.each([
   ['an object with no marks', { kind: 'ClusterRole', metadata: { name: 'admin' } }, [], 'keep'],
 ])('a removal finds %s', (_, found, others, want) => {
   const owner = { ...leaving.metadata, csv: leaving };
-  const { take, handOver } = planRemoval(owner, [found], [leaving, ...others]);
-  const heirs = handOver.map(({ heir: { metadata } }) => `${metadata.namespace}/${metadata.name}`);
+  const { take, relabel } = planRemoval(owner, [found], [leaving, ...others]);
+  const heirs = relabel
+    .filter(({ labels }) => labels['olm.owner'])
+    .map(({ labels }) => `${labels['olm.owner.namespace']}/${labels['olm.owner']}`);
   expect([...take.map(() => 'take'), ...heirs]).toEqual(want === 'keep' ? [] : [want]);
+});
+
+test('a Shared object loses the label of an install that ends, but not of one that is upgraded', () => {
+  const owner = { ...leaving.metadata, csv: leaving };
+  const changes = (...others) => planRemoval(owner, [shared()], others).relabel;
+  expect(changes(csv('b/app.v1'))).toMatchObject([
+    { labels: { 'operators.coreos.com/app.a': null } },
+  ]);
+  expect(changes(csv('b/app.v1'), csv('a/app.v3'))).toEqual([]);
 });
 
 test('takes nothing for a CSV that was thought gone, and exists', () => {

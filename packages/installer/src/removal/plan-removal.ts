@@ -4,9 +4,11 @@ import {
   kinds,
   labelledOwner,
   LABELS,
+  ownerLabels,
   type ClusterServiceVersion,
   type KubeObject,
 } from '@olm-ts/api';
+import { componentLabelKey } from '@olm-ts/naming';
 import { extendedFrom } from '@olm-ts/tenancy';
 import { componentLabels, operatorNamesOf } from '../csv/operator.ts';
 import { CSV_FINALIZER } from '../csv/ownership.ts';
@@ -31,11 +33,11 @@ export interface Owner {
 
 export interface Removal<T> {
   readonly take: T[];
-  /** What another install needs, and goes with that one. */
-  readonly handOver: { readonly object: T; readonly heir: ClusterServiceVersion }[];
+  /** What another install needs. New labels name its heir, and null ones end the owner's claim. */
+  readonly relabel: { readonly object: T; readonly labels: Record<string, string | null> }[];
 }
 
-type Fate = 'take' | 'keep' | ClusterServiceVersion;
+type Fate = 'take' | 'keep' | 'share' | ClusterServiceVersion;
 
 /** A longer name is no legal label value, so nothing bears it and no selector may hold it. */
 export function fitsOwnerLabel(csvName: string): boolean {
@@ -137,7 +139,7 @@ function heirTo(
 function fateOf(object: KubeObject, owner: Owner, others: readonly ClusterServiceVersion[]): Fate {
   const { metadata } = object;
   if (metadata.labels?.[LABELS.ownerKind] === 'Shared')
-    return others.some((csv) => isInUse(csv) && hasClaim(csv, object)) ? 'keep' : 'take';
+    return others.some((csv) => isInUse(csv) && hasClaim(csv, object)) ? 'share' : 'take';
 
   const named = extendedFrom(object) ?? labelledOwner(metadata, CSV);
   if (!named) return fateOfApiRole(object, others);
@@ -147,6 +149,17 @@ function fateOf(object: KubeObject, owner: Owner, others: readonly ClusterServic
   if (isGenerated(object)) return 'take';
   const staying = others.filter((csv) => isStaying(csv) && fitsOwnerLabel(csv.metadata.name));
   return heirTo(object, owner, isOwn ? owner.csv : undefined, staying) ?? 'take';
+}
+
+/** The component labels, as nulls, of the installs in the owner's namespace that have no CSV left. */
+function lapsedClaims(
+  { metadata: { labels } }: KubeObject,
+  { namespace }: Owner,
+  others: readonly ClusterServiceVersion[],
+): Record<string, null> {
+  const live = others.filter(isInUse).flatMap(({ metadata }) => operatorsOf(metadata));
+  const lapsed = operatorsOf({ namespace, labels }).filter((name) => !live.includes(name));
+  return Object.fromEntries(lapsed.map((name) => [componentLabelKey(name), null]));
 }
 
 /**
@@ -159,11 +172,14 @@ export function planRemoval<T extends KubeObject>(
   csvs: readonly ClusterServiceVersion[],
 ): Removal<T> {
   const others = csvs.filter((csv) => !isLeaving(owner, csv));
-  const removal: Removal<T> = { take: [], handOver: [] };
+  const removal: Removal<T> = { take: [], relabel: [] };
   for (const object of found) {
     const fate = fateOf(object, owner, others);
     if (fate === 'take') removal.take.push(object);
-    else if (fate !== 'keep') removal.handOver.push({ object, heir: fate });
+    if (fate === 'take' || fate === 'keep') continue;
+    const heir = fate === 'share' ? {} : ownerLabels({ ...fate, kind: CSV });
+    const labels = { ...lapsedClaims(object, owner, others), ...heir };
+    if (Object.keys(labels).length > 0) removal.relabel.push({ object, labels });
   }
   return removal;
 }

@@ -4,7 +4,6 @@ import {
   labelledOwner,
   LABELS,
   MANAGED_SELECTOR,
-  ownerLabels,
   typeMeta,
   type ClusterServiceVersion,
   type KubeObject,
@@ -70,7 +69,7 @@ export async function tearDown(
   // CSVs are read last: an object is never older than its owner.
   const csvs = await listCsvs();
   const unseen = options.csvs ? await unseenOwners(client, found, csvs, signal) : [];
-  const { take, handOver } = planRemoval(owner, found, [...csvs, ...unseen]);
+  const { take, relabel } = planRemoval(owner, found, [...csvs, ...unseen]);
 
   // Each write holds only if the object is still as it was seen, and so has the same owner.
   await together([
@@ -78,8 +77,7 @@ export async function tearDown(
       const { uid, resourceVersion } = metadata;
       return client.delete(type, metadata, { uid, resourceVersion, signal });
     }),
-    ...handOver.map(({ object: { type, metadata }, heir }) => {
-      const labels = ownerLabels({ ...heir, ...typeMeta(CSV) });
+    ...relabel.map(({ object: { type, metadata }, labels }) => {
       const patch = { metadata: { resourceVersion: metadata.resourceVersion, labels } };
       return client.patch(type, metadata, patch, { signal });
     }),

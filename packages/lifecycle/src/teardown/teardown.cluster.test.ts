@@ -74,6 +74,7 @@ describe.concurrent('an uninstall', () => {
           'ClusterRole/widgets.twice.test-v1-view',
         ]),
       );
+    await expect.poll(() => remainsOf('twice')).not.toContain(`Operator/twice.${b.namespace}`);
     await a.delete(Subscription, 'twice');
     await expect.poll(() => remainsOf('twice')).toEqual([]);
   });

@@ -1,5 +1,6 @@
 import { kinds } from '@olm-ts/api';
 import { renderBundle } from '@olm-ts/catalog';
+import { NEVER_READY } from '@olm-ts/sandbox';
 import { describe, expect, test } from 'vitest';
 import { subscription } from '../../../lifecycle/src/testing/objects.ts';
 import { startRegistry } from '../../../oci/src/testing/registry.ts';
@@ -61,6 +62,27 @@ describe('on a cluster with no OLM', () => {
       expect(await csvsIn(place)).toEqual([`back.v${version} Succeeded`]);
     }
     expect(await uid()).toBe(before);
+  });
+
+  test.each(['1.0.0', '3.0.0'])('gets from a stuck upgrade to %s in place', async (version) => {
+    const place = await cluster.place();
+    const name = `stuck${version[0]}`;
+    const deployment = () => place.client.get(kinds.Deployment, { ...place, name });
+    await runBundle(bundle(name), place);
+    const { uid } = (await deployment()).metadata;
+    const broken = bundle(name, '2.0.0');
+    const { template } = broken.csv.spec.install.spec.deployments[0].spec;
+    template.metadata.annotations = { [NEVER_READY]: 'true' };
+    const stop = new AbortController();
+    const upgrading = upgradeBundle(broken, { ...place, signal: stop.signal });
+    await expect.poll(() => csvsIn(place)).toContain(`${name}.v2.0.0 Installing`);
+    stop.abort();
+    await expect(upgrading).rejects.toThrow();
+
+    await expect(runBundle(bundle(name, version), place)).rejects.toThrow(/bundle-upgrade/);
+    expect(await upgradeBundle(bundle(name, version), place)).toMatchObject({ action: 'upgrade' });
+    expect(await csvsIn(place)).toEqual([`${name}.v${version} Succeeded`]);
+    expect((await deployment()).metadata.uid).toBe(uid);
   });
 
   test('changes nothing while the operator says Upgradeable=False, and goes on after', async () => {
