@@ -5,7 +5,7 @@ import { planComponents, type Component, type Components, type Install } from '.
 import { healthOf } from './health.ts';
 import type { CsvFacts } from './next-phase.ts';
 import { mayHoldBack, upgradeBlocker } from './operator-condition.ts';
-import { crdConflict, mayAdopt, owningCsvs } from './ownership.ts';
+import { crdConflict, isOwnedBy, mayAdopt, owningCsvs } from './ownership.ts';
 import { checkRequirements, isMet } from './requirements.ts';
 import { serversOf } from './serving.ts';
 
@@ -25,6 +25,10 @@ export function assessCsv(install: Install, view: ClusterView, now: Date): Asses
   const [rotateAt] = serversOf(csv)
     .flatMap(({ secretName: name }) => view.certificate({ name, namespace })?.rotateAt ?? [])
     .sort((a, b) => a.getTime() - b.getTime());
+  // Once its pods have started, a hold could only keep it half installed.
+  const hasTakenOver = components?.workloads.some(
+    ({ live }) => live && isOwnedBy(live, csv.metadata),
+  );
   return {
     now,
     lineage,
@@ -34,7 +38,7 @@ export function assessCsv(install: Install, view: ClusterView, now: Date): Asses
     rotateAt,
     requirementsMet: requirements.every(isMet),
     missingAccount: group?.status?.serviceAccountRef ? undefined : group?.spec?.serviceAccountName,
-    upgradeBlocker: mayHoldBack(csv, lineage)
+    upgradeBlocker: (hasTakenOver ? [] : mayHoldBack(csv, lineage))
       .map(({ metadata }) => upgradeBlocker(view.get(kinds.OperatorCondition, metadata)))
       .find(Boolean),
     conflict:

@@ -12,7 +12,7 @@ import type { ClusterView } from './cluster-view.ts';
 import { deploymentFor, driftOf, needsRecreating, type Drift } from './deployment.ts';
 import { exemptingOwnPods } from './own-pod-exemption.ts';
 import { isOwnedBy, mayAdopt } from './ownership.ts';
-import { planRegistrations } from './plan-registrations.ts';
+import { isEarlierPodServing, planRegistrations } from './plan-registrations.ts';
 import { WEBHOOK_NAME_LABEL, type Conversion } from './registrations.ts';
 import type { Lineage } from './replacement.ts';
 import {
@@ -48,7 +48,7 @@ export interface Workload extends Component<Deployment> {
 }
 
 export interface Registration extends Component {
-  /** It still leads to an earlier version's Deployment, and must until ours can answer. */
+  /** It stays as it is, or absent, until our Deployment can answer in place of an earlier version's. */
   readonly deferred: boolean;
   /** It passes over the operator's own pods, which could not start otherwise. */
   readonly exempts?: boolean;
@@ -88,7 +88,7 @@ export function planComponents(
     workloads,
     registrations: sparingOwnPods(registrations, servers, workloads),
     conversions,
-    leftovers: findLeftovers(install, [...workloads, ...registrations], view),
+    leftovers: findLeftovers(install, workloads, registrations, view),
   };
 }
 
@@ -156,17 +156,25 @@ function planSupports({ csv, lineage }: Install, server: Server, view: ClusterVi
   return [...supports, ...(taken || qualified.some(({ live }) => live) ? qualified : usual)];
 }
 
-function findLeftovers({ csv, lineage }: Install, needed: Component[], view: ClusterView) {
+function findLeftovers(
+  install: Install,
+  workloads: Workload[],
+  registrations: Registration[],
+  view: ClusterView,
+) {
+  const { csv, lineage } = install;
+  const needed = [...workloads, ...registrations];
   const { namespace, uid } = csv.metadata;
   const unneeded = (type: ResourceType, isOurs: (live: KubeObject) => boolean) =>
     view
       .labelledFor(type, namespace)
       .filter((live) => isOurs(live) && !needed.some((each) => each.live === live))
       .map((live) => ({ type, live }));
-  // An earlier version's webhooks would be called on pods that no longer serve them.
+  // An earlier version's webhooks go with its last pod, since ours would not answer them.
+  const gone = isEarlierPodServing(install, view, workloads) ? [] : lineage.ancestors;
   const isWebhookOfChain = (live: KubeObject) =>
     live.metadata.labels?.[WEBHOOK_NAME_LABEL] !== undefined &&
-    [csv, ...lineage.ancestors].some(({ metadata }) => isOwnedBy(live, metadata));
+    [csv, ...gone].some(({ metadata }) => isOwnedBy(live, metadata));
   return [
     // Operators copy their own labels to what they create, so labels alone prove nothing.
     ...unneeded(kinds.Deployment, ({ metadata }) =>

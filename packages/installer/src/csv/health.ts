@@ -66,7 +66,9 @@ export function healthOf(
       if (rollout.state !== 'complete') ailments.push(rollout);
     }
   }
-  for (const { type, desired } of registrations.filter(({ live }) => !live)) {
+  for (const { type, desired } of registrations.filter(
+    ({ live, deferred }) => !live && !deferred,
+  )) {
     const message = `${type.kind} ${desired.metadata.name} is missing`;
     note(type === kinds.APIService ? 'api-missing' : 'missing', message);
   }

@@ -20,6 +20,7 @@ import { serversOf, serviceNameOf } from './serving.ts';
 import {
   apiServiceName,
   conversionWebhookOf,
+  deploymentsOf,
   ownedApiServicesOf,
   ownedCrdNamesOf,
   webhooksOf,
@@ -76,7 +77,8 @@ export function planRegistrations(
     return {
       type,
       live,
-      deferred,
+      // The pod of an earlier version does not listen for a webhook that is new.
+      deferred: deferred || (!live && isEarlierPodServing({ csv, lineage }, view, workloads)),
       desired: build.webhookConfigurationFor(csv, description, options),
     };
   }
@@ -101,6 +103,19 @@ export function planRegistrations(
     registrations: [...admitting.map(admission), ...ownedApiServicesOf(csv).map(aggregation)],
     conversions,
   };
+}
+
+/** Whether a version that the CSV replaces still has a pod at work, and its own rollout is not done. */
+export function isEarlierPodServing(
+  { csv, lineage }: Install,
+  view: ClusterView,
+  workloads: readonly Workload[],
+): boolean {
+  const { namespace } = csv.metadata;
+  if (workloads.every((each) => each.drift !== 'stale' && isComplete(each))) return false;
+  return lineage.ancestors
+    .flatMap(deploymentsOf)
+    .some(({ name }) => view.get(kinds.Deployment, { name, namespace })?.status?.availableReplicas);
 }
 
 function isComplete(workload: Workload | undefined): boolean {

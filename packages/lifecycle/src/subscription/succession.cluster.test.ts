@@ -1,6 +1,6 @@
 import { findCondition, kinds, timestamp, typeMeta } from '@olm-ts/api';
 import { NEVER_READY } from '@olm-ts/sandbox';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 import { validator } from '../csv/testing/webhooks.ts';
 import { bundle, crd, csv, READ_CONFIG_MAPS, tenant, useOlmCluster } from '../testing/index.ts';
 
@@ -25,7 +25,8 @@ async function running(first = app('1.0.0'), spec = {}) {
   await it.subscribe('app', spec);
   if (spec.installPlanApproval) await it.approve('app', '1.0.0');
   await it.ready('app');
-  const only = (name) => expect.poll(() => it.names(CSV), { timeout: 60_000 }).toEqual([name]);
+  const only = (name) =>
+    vi.waitFor(async () => expect(await it.names(CSV)).toEqual([name]), { timeout: 60_000 });
   const reaches = (name, phase) => it.until(CSV, name, (live) => live?.status?.phase === phase);
   const upgradeable = async (name, status) => {
     await it.until(kinds.OperatorCondition, name);
@@ -77,6 +78,24 @@ describe.concurrent('rolling back', () => {
   });
 });
 
+test('webhooks follow the pod that serves them', async () => {
+  const hooked = (generateName) => ({ webhookdefinitions: [{ ...validator(), generateName }] });
+  const it = await running(app('1.0.0', hooked('old.example.test')));
+  const registered = async () => {
+    const labelSelector = `olm.owner.namespace=${it.namespace}`;
+    const found = await cluster.client.list(kinds.ValidatingWebhookConfiguration, {
+      labelSelector,
+    });
+    return found.map(({ webhooks }) => webhooks[0].name);
+  };
+  await it.publish([it.first, unready('2.0.0', hooked('new.example.test'))]);
+  await it.reaches(V2, 'Installing');
+  expect(await registered()).toEqual(['old.example.test']);
+  await it.publish([it.first, app('3.0.0', { ...hooked('new.example.test'), skips: [V2] })]);
+  await it.only(V3);
+  expect(await registered()).toEqual(['new.example.test']);
+});
+
 describe.concurrent('a hold', () => {
   test('keeps an approved plan from writing, until it is lifted', async () => {
     const it = await running();
@@ -111,7 +130,7 @@ describe.concurrent('a fix', () => {
     await it.reaches(V2, 'Installing');
     await it.condition('app', 'UpgradeHeld', /RolloutInProgress app.v3.0.0/);
     expect(await it.names(CSV)).toEqual([V1, V2]);
-    await it.publish([it.first, unready('2.0.0'), app('3.0.0', { skips: [V2] })]);
+    await it.publish([it.first, app('3.0.0', { skips: [V2] })]);
     await it.only(V3);
   });
 
