@@ -1,4 +1,5 @@
 import { isRecord } from '@olm-ts/api';
+import { allowDroppingKept } from './immutable-parents.ts';
 import {
   ANYTHING,
   asResource,
@@ -199,7 +200,7 @@ export function keepDroppedFields(
     keeping,
   );
   return {
-    schema: keeping.kept.length > 0 ? schema : wanted,
+    schema: keeping.kept.length > 0 ? allowDroppingKept(wanted, schema) : wanted,
     kept: keeping.kept.sort(),
     unkeepable: keeping.unkeepable.sort(),
   };

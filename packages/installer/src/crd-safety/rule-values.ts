@@ -14,25 +14,7 @@ import {
 import { strings } from '@bufbuild/cel/ext';
 import { isRecord } from '@olm-ts/api';
 import { asGoDuration } from './formats.ts';
-import { fieldSchema, type Schema } from './schema-walk.ts';
-
-// prettier-ignore
-const RESERVED = new Set([
-  'true', 'false', 'null', 'in', 'as', 'break', 'const', 'continue', 'else', 'for', 'function', 'if',
-  'import', 'let', 'loop', 'package', 'namespace', 'return', 'var', 'void', 'while',
-]);
-const ESCAPES: Record<string, string> = {
-  __: 'underscores',
-  '.': 'dot',
-  '-': 'dash',
-  '/': 'slash',
-};
-
-/** The names by which a rule may select a field. */
-function spellings(name: string): string[] {
-  if (RESERVED.has(name)) return [name, `__${name}__`];
-  return [name.replaceAll(/__|[.\-/]/g, (found) => `__${ESCAPES[found]}__`)];
-}
+import { fieldSchema, spellings, type Schema } from './schema-walk.ts';
 
 const standard = celEnv();
 const CONVERSIONS = {

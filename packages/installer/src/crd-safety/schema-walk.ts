@@ -40,6 +40,24 @@ export function fieldPath(parent: string, name: string): string {
   return parent ? `${parent}.${name}` : name;
 }
 
+// prettier-ignore
+const RESERVED = new Set([
+  'true', 'false', 'null', 'in', 'as', 'break', 'const', 'continue', 'else', 'for', 'function', 'if',
+  'import', 'let', 'loop', 'package', 'namespace', 'return', 'var', 'void', 'while',
+]);
+const ESCAPES: Record<string, string> = {
+  __: 'underscores',
+  '.': 'dot',
+  '-': 'dash',
+  '/': 'slash',
+};
+
+/** The names by which a rule may select a field. */
+export function spellings(name: string): string[] {
+  if (RESERVED.has(name)) return [name, `__${name}__`];
+  return [name.replaceAll(/__|[.\-/]/g, (found) => `__${ESCAPES[found]}__`)];
+}
+
 export interface Place {
   readonly value: unknown;
   readonly schema: Schema;

@@ -1,7 +1,9 @@
+import { installCrds } from '@olm-ts/kube';
 import { startSandbox } from '@olm-ts/sandbox';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { FORMATTED, generatedUpgrades } from '../testing/generated-schemas.ts';
 import { ServerVerdicts } from '../testing/server-verdicts.ts';
+import { keepDroppedFields } from './kept-fields.ts';
 
 // A longer run: OLM_SCHEMAS=1000 OLM_SCHEMA_SEED=2
 const count = Number(process.env.OLM_SCHEMAS) || 15;
@@ -38,3 +40,37 @@ test(
     expect(missed.length, missed.join('\n')).toBeLessThan(counts.caught / 20);
   },
 );
+
+test('an operator can write an immutable spec back without the field that is kept', async () => {
+  const { client } = sandbox;
+  const fields = (properties) => ({ type: 'object', properties });
+  const immutable = { 'x-kubernetes-validations': [{ rule: 'self == oldSelf' }] };
+  const root = (disk) => fields({ spec: { ...fields({ disk: fields(disk) }), ...immutable } });
+  const size = { type: 'integer' };
+  const { schema } = keepDroppedFields(root({ size, 'old-size': size }), root({ size }));
+  await installCrds(client, [
+    {
+      apiVersion: 'apiextensions.k8s.io/v1',
+      kind: 'CustomResourceDefinition',
+      metadata: { name: 'volumes.example.test' },
+      spec: {
+        group: 'example.test',
+        scope: 'Cluster',
+        names: { plural: 'volumes', kind: 'Volume' },
+        versions: [
+          { name: 'v1', served: true, storage: true, schema: { openAPIV3Schema: schema } },
+        ],
+      },
+    },
+  ]);
+  const volume = await client.create({
+    apiVersion: 'example.test/v1',
+    kind: 'Volume',
+    metadata: { name: 'v' },
+    spec: { disk: { size: 1, 'old-size': 1 } },
+  });
+  const withDisk = (object, disk) => client.update({ ...object, spec: { disk } });
+  await expect(withDisk(volume, { size: 2, 'old-size': 1 })).rejects.toThrow(/failed rule/);
+  const rewritten = await withDisk(volume, { size: 1 });
+  await expect(withDisk(rewritten, { size: 2 })).rejects.toThrow(/failed rule/);
+});

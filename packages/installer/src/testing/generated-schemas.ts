@@ -202,6 +202,7 @@ function generator(draw) {
       properties: record(names, (name) =>
         isKey(name) ? properties[name] : revised(properties[name]),
       ),
+      ...rarely(4, { [RULES]: [{ rule: 'self == oldSelf' }] }),
       required: next.required?.filter((name) => names.includes(name)),
     };
   }
