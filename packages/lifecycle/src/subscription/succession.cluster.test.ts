@@ -1,6 +1,7 @@
 import { findCondition, kinds, timestamp, typeMeta } from '@olm-ts/api';
 import { NEVER_READY } from '@olm-ts/sandbox';
 import { describe, expect, test, vi } from 'vitest';
+import { writesAfterRestart } from '../csv/testing/tenant.ts';
 import { validator } from '../csv/testing/webhooks.ts';
 import { bundle, crd, csv, READ_CONFIG_MAPS, tenant, useOlmCluster } from '../testing/index.ts';
 
@@ -256,10 +257,6 @@ describe('with the controller stopped in between', () => {
   );
 
   test('a restart writes nothing', async () => {
-    await cluster.settle();
-    cluster.writes.length = 0;
-    await cluster.restart();
-    await cluster.settle();
-    expect(cluster.writes).toEqual([]);
+    expect(await writesAfterRestart(cluster)).toEqual([]);
   });
 });
