@@ -3,17 +3,23 @@ import { recordOf, requestsHash, type PlanRequest } from '../plan/draft-plan.ts'
 import {
   hasFailed,
   hasStepsLeft,
-  isComplete,
+  isRunning,
   isUnderWay,
   isWaitingForApproval,
 } from '../plan/plan-state.ts';
 import type { Progress } from './progress.ts';
 
 /** Whether a plan is writing for one of a group's Subscriptions, so that what exists is half done. */
-export function isBusy({ plan }: Progress): boolean {
-  if (!plan || isComplete(plan)) return false;
-  // One that is held, or keeps failing, may give way to another.
-  return isUnderWay(plan);
+export function isBusy({ plan, pending }: Progress, failing: readonly InstallPlan[]): boolean {
+  if (!plan) return false;
+  // One that has made its CSV gives way only once it is among those that have kept failing.
+  return isUnderWay(plan) || (isRunning(plan) && !pending && !failing.includes(plan));
+}
+
+/** Whether all that is wanted now is what a plan that has made its CSV is still trying to add. */
+export function isCatchingUp({ plan, pending }: Progress, { selections }: PlanRequest): boolean {
+  if (!plan || pending || !isRunning(plan) || selections.length === 0) return false;
+  return selections.every(({ name }) => plan.spec.clusterServiceVersionNames.includes(name));
 }
 
 /** The unfinished plans of a group that have not made their CSV, so that another may take over. */

@@ -7,7 +7,7 @@ import {
   type PlanStep,
 } from '@olm-ts/api';
 import { SUPPORTED_KINDS } from '@olm-ts/bundle';
-import { InvalidStepError, isStepDone, recordOf, type Attempt } from '@olm-ts/installer/internal';
+import { InvalidStepError, isStepDone, type Attempt } from '@olm-ts/installer/internal';
 import { hasStatus, isAlreadyExists, isConflict, isForbidden, toError } from '@olm-ts/kube';
 import { admit } from '@olm-ts/tenancy';
 import { CrdRefusedError } from '../crd/apply-crd.ts';

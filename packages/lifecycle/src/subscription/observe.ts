@@ -42,6 +42,8 @@ export interface NamespaceView {
   /** By the name of the Subscription. */
   readonly progress: ReadonlyMap<string, Progress>;
   readonly request: ResolveRequest;
+  /** The plans that have failed, or have been retried for too long. */
+  readonly failingPlans: readonly InstallPlan[];
   /** The plans of upgrades that a later version may bypass. */
   readonly refusedPlans: readonly InstallPlan[];
   /** When a CSV or a plan will have been stuck for long enough to be passed, in epoch milliseconds. */
@@ -154,6 +156,7 @@ export function observeNamespace(context: Context, namespace: string): Namespace
       installed: live.installed.filter(({ name }) => !repaired.has(name)),
       subscriptions: requests,
     },
+    failingPlans: failing,
     refusedPlans: refusals.flatMap((each) => [...each.values()]),
     recheckAt: deadlines[0],
   };

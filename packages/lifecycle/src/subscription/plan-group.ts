@@ -1,6 +1,7 @@
 import { kinds, type InstallPlan, type SubscriptionCondition } from '@olm-ts/api';
 import {
   draftPlan,
+  isCatchingUp,
   isHalfDone,
   keepsWaiting,
   mustGo,
@@ -102,6 +103,7 @@ export async function planGroup(
   group: readonly Progress[],
   request: PlanRequest,
 ): Promise<SubscriptionCondition[]> {
+  if (group.some((member) => isCatchingUp(member, request))) return [];
   const replaceable = replaceablePlans(group);
   if (replaceable.some((plan) => keepsWaiting(plan, request) || isHalfDone(plan, request)))
     return [];

@@ -80,7 +80,7 @@ async function judgeGroup(
   members: readonly Progress[],
   group: Group,
 ): Promise<(member: Progress) => Verdict> {
-  if (members.some(isBusy))
+  if (members.some((member) => isBusy(member, view.failingPlans)))
     return (member) => ({ conditions: keptConditions(member, ['UpgradeHeld']), provisional: true });
   if (!group.ok) return failureVerdict(context, view, members, group);
 
