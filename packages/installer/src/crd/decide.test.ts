@@ -100,6 +100,7 @@ describe('decideCrdWrite', () => {
     { live: crd({ v1: ['size:string'] }), others: newer, says: /spec.size is now of type string/ },
     { live: crd(V1), owner: converter(2), others: newer, says: /redirect/ },
     { live: converted(BOTH), wanted: crd(BOTH), others: [converter(1)], says: /need a converter between v1 and v2/ },
+    { live: decideCrdWrite({ live: crd(V1), wanted: crd(BOTH), owner: converter(2), others: [app(1)] }).crd, wanted: crd(V2), owner: app(3), others: [app(1), converter(2)], says: /need a converter between v2 and v1/ },
     { live: withoutConverter(converted(BOTH), []), says: /need a converter between v1 and v2/ },
   ])('refuses with $says', ({ live, wanted = crd(V1), owner = app(2), others = [], says }) => {
     const { refusals } = decideCrdWrite({ live, wanted, owner, others }, { hasObjects: true });

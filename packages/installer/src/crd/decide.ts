@@ -151,24 +151,28 @@ function neighbourRefusals(change: CrdChange, converts: boolean): CrdRefusal[] {
 /** Objects that a converter has shaped cannot just be relabelled. */
 function converterRefusals({ live, wanted }: CrdChange, converts: boolean): CrdRefusal[] {
   const { withdrawn } = crdStateOf(live);
-  if (converts || !(withdrawn ?? dependsOnConverter(live))) return [];
-  const unconverted = withdrawn ? v.storedVersionsOf(live) : [];
-  const others = live.spec.versions.filter(
-    ({ name }) => unconverted.includes(name) && !v.versionOf(wanted, name)?.storage,
+  if (converts || !(withdrawn ?? v.hasWebhook(live))) return [];
+  const storage = v.storageOf(wanted);
+  const isMigrated = !withdrawn && migrationBefore(live, wanted, converts) === storage;
+  const unconverted = live.spec.versions.filter(
+    ({ name }) => !isMigrated && name !== storage && v.storedVersionsOf(live).includes(name),
   );
-  const versions = [
-    ...wanted.spec.versions.filter((each) => each.served || each.storage),
-    ...others,
-  ];
+  // Before a first converter has taken over, the served versions did without one.
+  const wasConverted = withdrawn ?? dependsOnConverter(live);
+  const reachable = wanted.spec.versions.filter(
+    (each) => each.storage || (wasConverted && each.served),
+  );
+  const versions = [...reachable, ...unconverted];
   if (!v.differ(versions.map(v.writable))) return [];
   const names = [...new Set(v.namesOf(versions))].join(' and ');
   return [
     {
       reason: 'UnsafeCrdChange',
       message: `risk of data loss updating "${live.metadata.name}": its objects need a converter between ${names}, and this version has none`,
-      remedy: withdrawn
-        ? 'Install a version with the conversion webhook first, and go to this one from there.'
-        : 'Choose a version that has the conversion webhook, or that serves only one of them.',
+      remedy:
+        unconverted.length > 0
+          ? 'Install a working version with the conversion webhook first, and go to this one from there.'
+          : 'Choose a version that has the conversion webhook, or that serves only one of them.',
     },
   ];
 }
