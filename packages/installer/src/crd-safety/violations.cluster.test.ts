@@ -31,7 +31,10 @@ test(
   { timeout: 120_000 + count * 5_000 },
   async ({ annotate }) => {
     const verdicts = new ServerVerdicts(sandbox.client);
-    for (const upgrade of generatedUpgrades(seed, count)) await verdicts.compareUpgrade(upgrade);
+    const upgrades = generatedUpgrades(seed, count);
+    // Side by side, because the API server holds back the first write to each new kind.
+    while (upgrades.length > 0)
+      await Promise.all(upgrades.splice(0, 15).map((upgrade) => verdicts.compareUpgrade(upgrade)));
     const { counts, faults, missed } = verdicts;
     await annotate(JSON.stringify({ ...counts, missed: missed.length }));
     expect(faults.slice(0, 3).map((fault) => JSON.stringify(fault))).toEqual([]);
