@@ -1,5 +1,8 @@
 import { DEFAULT_INSTALLATION, olmManifests, type Installation } from '@olm-ts/run-bundle/olm';
 import type { KubeObject } from '@olm-ts/api';
+import { ALERT_RULES } from './alerts.ts';
+import { OPERATIONS_DEFAULTS, operationsTemplate } from './chart-operations.ts';
+import { VALUES_SCHEMA } from './values-schema.ts';
 import { toYaml } from './yaml.ts';
 
 /** Stands in for a value while the objects are built, and becomes a template expression after. */
@@ -24,6 +27,9 @@ const TEMPLATE: Installation = {
   resources: value('resources'),
   nodeSelector: value('nodeSelector'),
   tolerations: items('tolerations'),
+  affinity: value('affinity'),
+  priorityClassName: value('priorityClassName'),
+  podAnnotations: value('podAnnotations'),
   imagePullSecrets: items('imagePullSecrets'),
   args: items('args'),
   env: items('env'),
@@ -67,7 +73,10 @@ export function chartFiles(version: string): Record<string, string> {
       version,
       appVersion: version,
     }),
-    'values.yaml': toYaml({ image: '', ...defaults }),
+    'values.yaml': toYaml({ image: '', ...defaults, ...OPERATIONS_DEFAULTS }),
+    'values.schema.json': `${JSON.stringify(VALUES_SCHEMA, null, 2)}\n`,
+    'alerts.yaml': toYaml({ groups: [{ name: 'olm', rules: ALERT_RULES }] }),
+    'templates/operations.yaml': operationsTemplate(),
     'templates/olm.yaml': olmManifests(TEMPLATE).map(templateOf).join(''),
   };
 }

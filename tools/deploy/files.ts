@@ -25,5 +25,8 @@ export function deployFiles(): Record<string, string> {
     ['olm.yaml', stream(olmManifests({ ...DEFAULT_INSTALLATION, image: PLACEHOLDER_IMAGE }))],
     ...Object.entries(chart).map(([path, text]) => [`chart/${path}`, text] as const),
   ] as const;
-  return Object.fromEntries(files.map(([path, text]) => [path, HEADER + text]));
+  // JSON has no comments.
+  return Object.fromEntries(
+    files.map(([path, text]) => [path, path.endsWith('.json') ? text : HEADER + text]),
+  );
 }

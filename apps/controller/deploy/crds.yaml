@@ -2063,6 +2063,15 @@ spec:
         - name: Channel
           type: string
           jsonPath: .spec.channel
+        - name: Ready
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Ready")].status
+        - name: Version
+          type: string
+          jsonPath: .status.installedVersion
+        - name: Reason
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Ready")].reason
       schema:
         openAPIV3Schema:
           type: object
@@ -2255,6 +2264,9 @@ spec:
                   type: string
                 installedCSV:
                   description: The CSV that exists in the namespace.
+                  type: string
+                installedVersion:
+                  description: The version of that CSV.
                   type: string
                 state:
                   type: string

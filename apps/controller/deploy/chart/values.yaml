@@ -14,8 +14,24 @@ resources:
 nodeSelector:
   kubernetes.io/os: linux
 tolerations: []
+affinity: {}
+priorityClassName: ''
+podAnnotations: {}
 imagePullSecrets: []
 args: []
 env: []
 volumes: []
 volumeMounts: []
+metricsService:
+  enabled: true
+  annotations: {}
+podDisruptionBudget:
+  enabled: true
+podMonitor:
+  enabled: false
+  interval: 30s
+  labels: {}
+prometheusRule:
+  enabled: false
+  labels: {}
+  disabledAlerts: []

@@ -69,7 +69,15 @@ const DEFINITIONS: Definition[] = [
     type: kinds.Subscription,
     versions: { v1alpha1: schemas.subscriptionSchema },
     shortNames: ['sub', 'subs'],
-    columns: { Package: '.spec.name', Source: '.spec.source', Channel: '.spec.channel' },
+    // Upstream's three come first, because scripts read them by position.
+    columns: {
+      Package: '.spec.name',
+      Source: '.spec.source',
+      Channel: '.spec.channel',
+      Ready: '.status.conditions[?(@.type=="Ready")].status',
+      Version: '.status.installedVersion',
+      Reason: '.status.conditions[?(@.type=="Ready")].reason',
+    },
   },
 ];
 

@@ -74,6 +74,7 @@ export const subscriptionCondition = olderCondition
 const status = z.object({
   currentCSV: text.describe('The CSV that the Subscription is moving to.'),
   installedCSV: text.describe('The CSV that exists in the namespace.'),
+  installedVersion: text.describe('The version of that CSV.'),
   state: text,
   reason: text,
   installPlanGeneration: z.int().optional(),

@@ -39,6 +39,7 @@ export function networkObjects(namespace: string): [Service, NetworkPolicy] {
 export function controllerDeployment(installation: Installation): Deployment {
   const { namespace, replicas, nodeSelector, tolerations, imagePullSecrets, volumes } =
     installation;
+  const { affinity, priorityClassName, podAnnotations } = installation;
   const selector = { matchLabels: POD_LABELS };
   const labels = { ...POD_LABELS, [VERSION_LABEL]: manifest.version };
   return {
@@ -49,7 +50,10 @@ export function controllerDeployment(installation: Installation): Deployment {
       selector,
       strategy: { type: 'RollingUpdate', rollingUpdate: { maxUnavailable: 0, maxSurge: 1 } },
       template: {
-        metadata: { labels },
+        metadata: {
+          labels,
+          ...(Object.keys(podAnnotations).length > 0 && { annotations: podAnnotations }),
+        },
         spec: {
           serviceAccountName: NAMES.serviceAccount,
           securityContext: { runAsNonRoot: true, seccompProfile: { type: 'RuntimeDefault' } },
@@ -66,6 +70,8 @@ export function controllerDeployment(installation: Installation): Deployment {
           ],
           // The server drops an empty list, and every later `kubectl apply` would send it again.
           ...(tolerations.length > 0 && { tolerations }),
+          ...(Object.keys(affinity).length > 0 && { affinity }),
+          ...(priorityClassName && { priorityClassName }),
           ...(imagePullSecrets.length > 0 && { imagePullSecrets }),
         },
       },

@@ -15,6 +15,10 @@ export interface Installation extends Pick<
   readonly resources: NonNullable<Container['resources']>;
   readonly nodeSelector: NonNullable<PodSpec['nodeSelector']>;
   readonly tolerations: NonNullable<PodSpec['tolerations']>;
+  readonly affinity: NonNullable<PodSpec['affinity']>;
+  /** Empty for the cluster's default. */
+  readonly priorityClassName: string;
+  readonly podAnnotations: Readonly<Record<string, string>>;
   readonly imagePullSecrets: NonNullable<PodSpec['imagePullSecrets']>;
   /** More flags for the controller. */
   readonly args: readonly string[];
@@ -35,6 +39,9 @@ export const DEFAULT_INSTALLATION: Omit<Installation, 'image'> = {
   resources: { requests: { cpu: '10m', memory: '128Mi' } },
   nodeSelector: { 'kubernetes.io/os': 'linux' },
   tolerations: [],
+  affinity: {},
+  priorityClassName: '',
+  podAnnotations: {},
   imagePullSecrets: [],
   args: [],
   env: [],

@@ -275,6 +275,7 @@ spec:
         app: olm-operator
         app.kubernetes.io/part-of: olm-ts
         app.kubernetes.io/version: 0.0.0
+      annotations: {{ toJson .Values.podAnnotations }}
     spec:
       serviceAccountName: olm-operator-serviceaccount
       securityContext:
@@ -352,6 +353,8 @@ spec:
         {{- range .Values.tolerations }}
         - {{ toJson . }}
         {{- end }}
+      affinity: {{ toJson .Values.affinity }}
+      priorityClassName: {{ toJson .Values.priorityClassName }}
       imagePullSecrets:
         {{- range .Values.imagePullSecrets }}
         - {{ toJson . }}
