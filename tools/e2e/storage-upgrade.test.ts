@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { kinds, resourceType, typeMeta } from '@olm-ts/api';
-import { ApiError } from '@olm-ts/kube';
+import { kinds, LABELS, resourceType, typeMeta } from '@olm-ts/api';
+import { KubeError } from '@olm-ts/kube';
 import { expect, onTestFinished, test } from 'vitest';
 import {
   CLUSTER_REGISTRY,
@@ -43,7 +43,7 @@ function startWriting(name: string, namespace: string) {
       allowed.set(metadata.name, [value]);
       acknowledged[version]++;
     } catch (error) {
-      if (!(error instanceof ApiError)) throw error;
+      if (!(error instanceof KubeError)) throw error;
       allowed.get(metadata.name)?.push(value);
     }
   }
@@ -70,7 +70,8 @@ test.each([
       action: command === 'bundle' ? 'install' : 'upgrade',
     });
 
-    const csvs = await client.list(kinds.ClusterServiceVersion, { namespace });
+    const originals = { namespace, labelSelector: `!${LABELS.copiedFrom}` };
+    const csvs = await client.list(kinds.ClusterServiceVersion, originals);
     expect(csvs.map(({ metadata }) => metadata.name)).toEqual([`${name}.v${version}`]);
     const crdName = { name: `widgets.${groupOf(name)}` };
     const { spec } = await client.get(kinds.CustomResourceDefinition, crdName);
