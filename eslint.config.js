@@ -11,7 +11,7 @@ const LAYERS = {
   workflows: ['run-bundle'],
 };
 const PACKAGES = Object.values(LAYERS).flat();
-const TESTS = ['**/*.test.ts', '**/testing/**', 'tools/e2e/**', 'tools/soak/**'];
+const TESTS = ['**/*.test.ts', '**/testing/**', 'tools/{e2e,histories,soak}/**'];
 
 const forbid = (names, message) => ({
   group: names.flatMap((name) => [name, `${name}/*`]),

@@ -1,6 +1,6 @@
 import { defineConfig } from 'vitest/config';
 
-const CLUSTER_TESTS = '{packages,apps}/*/src/**/*.cluster.test.ts';
+const CLUSTER_TESTS = '{packages/*/src,apps/*/src,tools}/**/*.cluster.test.ts';
 
 export default defineConfig({
   // Tests read sibling packages' sources, so nothing has to be built first.

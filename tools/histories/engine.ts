@@ -1,0 +1,59 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { kinds } from '@olm-ts/api';
+import { connect } from '@olm-ts/kube';
+import { DEFAULT_SETTINGS, LEASE_NAME, startOlm } from '@olm-ts/lifecycle';
+
+/** A kill hits every history on the cluster, and they need time to get somewhere between two. */
+const SHORTEST_LIFE_MS = 2000;
+
+const isWrite = ({ method, path, query, body }) =>
+  method !== 'GET' && !query?.dryRun && !body?.dryRun && !/\/leases\b|reviews$/.test(path);
+
+/** The controller under test. `onWrite` hears of each of its writes, `onLog` of each warning. */
+export async function startEngine(sandbox, { onWrite, onLog }) {
+  const ignore = () => undefined;
+  const log = { debug: ignore, info: ignore, warn: onLog, error: onLog };
+  let client, olm, startedAt, restarting;
+
+  async function start() {
+    client = await connect({ kubeconfig: sandbox.kubeconfig });
+    // `onResponse` has no body, which alone says whose object a POST creates.
+    const send = client.request.bind(client);
+    client.request = async (request, options) => {
+      if (!isWrite(request)) return send(request, options);
+      const answer = await send(request, options).catch((error) => {
+        if (error.status) onWrite(request, error.status);
+        throw error;
+      });
+      onWrite(request, 200);
+      return answer;
+    };
+    olm = await startOlm({ client, log, settings: { uninstallGraceMs: 4000 } });
+    await olm.leading;
+    startedAt = Date.now();
+  }
+
+  /** Cuts the connection first, so that nothing is finished or tidied on the way out. */
+  async function kill() {
+    client.close();
+    await olm.stop().catch(ignore);
+  }
+
+  async function killAndStart() {
+    const youthMs = startedAt + SHORTEST_LIFE_MS - Date.now();
+    if (youthMs > 0) await sleep(youthMs);
+    onLog({}, 'killed');
+    await kill();
+    // This spares the wait for the Lease to expire.
+    const lease = { name: LEASE_NAME, namespace: DEFAULT_SETTINGS.namespace };
+    await sandbox.client.delete(kinds.Lease, lease);
+    await start();
+  }
+
+  await start();
+  return {
+    restart: () => (restarting ??= killAndStart().finally(() => (restarting = undefined))),
+    idle: () => olm.idle(),
+    stop: kill,
+  };
+}

@@ -1,0 +1,8 @@
+// Plays generated histories against a controller: npm run tool -- tools/histories/main.ts
+import { randomInt } from 'node:crypto';
+import { explore, optionsFrom } from './explore.ts';
+
+const options = optionsFrom(process.env, { count: 500, seed: randomInt(2 ** 31) });
+const { failures } = await explore(options, console.log);
+for (const failure of failures.reverse()) console.log(`\n${failure}`);
+process.exitCode = failures.length > 0 ? 1 : 0;

@@ -1,0 +1,109 @@
+import { once, setMaxListeners } from 'node:events';
+import { createServer } from 'node:net';
+import { kinds, typeMeta } from '@olm-ts/api';
+import { olmCrds } from '@olm-ts/api/crds';
+import { connect, Informer } from '@olm-ts/kube';
+import { DEFAULT_SETTINGS } from '@olm-ts/lifecycle';
+import { startSandbox } from '@olm-ts/sandbox';
+import { startEngine } from './engine.ts';
+import { serveOperatorPods } from './operator-pods.ts';
+
+const WATCHED = [
+  kinds.ClusterServiceVersion,
+  kinds.CustomResourceDefinition,
+  kinds.Deployment,
+  kinds.Pod,
+  kinds.Service,
+  kinds.Subscription,
+  kinds.ValidatingWebhookConfiguration,
+];
+const COUNTED = Object.values(kinds).filter((type) => ![kinds.Event, kinds.Lease].includes(type));
+const CENSUS_FRESH_MS = 1000;
+
+/** Every name in a history holds its id, which tells whose an object or a write is. */
+export const historyId = (index) => `hist${String(index).padStart(3, '0')}`;
+const idIn = (text) => /hist\d{3}/.exec(text)?.[0];
+const idOf = ({ namespace, name, labels } = {}) =>
+  idIn(`${namespace} ${name}`) ?? idIn(JSON.stringify(labels));
+
+/** Lists the metadata of everything, by history. Callers who come together share one listing. */
+function censusTaker(client) {
+  let latest;
+  let staleAt = 0;
+  async function take() {
+    staleAt = Infinity;
+    const lists = COUNTED.map((type) => client.list(type, { metadataOnly: true }));
+    const objects = (await Promise.all(lists)).flat();
+    staleAt = Date.now() + CENSUS_FRESH_MS;
+    return objects.map((object) => ({ object, id: idOf(object.metadata) }));
+  }
+  return async (id) => {
+    if (Date.now() > staleAt) latest = take();
+    return (await latest).filter((each) => each.id === id).map(({ object }) => object);
+  };
+}
+
+/** A cluster with a controller, for many histories at once. Each adds itself to `worlds`. */
+export async function startTestbed({ copies }) {
+  const sandbox = await startSandbox({ crds: olmCrds() });
+  const client = await connect({ kubeconfig: sandbox.kubeconfig, userAgent: 'person' });
+  const stopping = new AbortController();
+  const { signal } = stopping;
+  setMaxListeners(0, signal);
+  const worlds = new Map();
+
+  const { namespace } = DEFAULT_SETTINGS;
+  await client.create({ ...typeMeta(kinds.Namespace), metadata: { name: namespace } });
+  await client.create({
+    ...typeMeta(kinds.OLMConfig),
+    metadata: { name: 'cluster' },
+    spec: { features: { disableCopiedCSVs: !copies } },
+  });
+
+  const caches = {};
+  for (const type of WATCHED) {
+    caches[type.kind] = new Informer(client, type, { labelSelector: '!olm.copiedFrom' });
+    caches[type.kind].onChange((current, previous) =>
+      worlds.get(idOf((current ?? previous).metadata))?.emit('change', current, previous),
+    );
+  }
+  await Promise.all(Object.values(caches).map((cache) => cache.start(signal)));
+
+  // Sandboxes share their range of cluster IPs, so each holds a port that is its alone.
+  const reservation = createServer().listen(0, '127.0.0.1');
+  await once(reservation, 'listening');
+  const servicePort = reservation.address().port;
+  serveOperatorPods({ client, caches, servicePort, signal });
+
+  const engine = await startEngine(sandbox, {
+    onWrite({ method, path, body }, status) {
+      // A copy lies in one history's namespace, and is named after the CSV of another.
+      const id = idIn(body?.metadata?.name) ?? idIn(path.split('/').reverse());
+      const name = method === 'POST' ? `/${body.metadata?.name}` : '';
+      worlds.get(id ?? idOf(body?.metadata))?.emit('write', { method, path: path + name, status });
+    },
+    onLog({ err, key }, message) {
+      const text = [message, key, err?.message].filter(Boolean).join(': ');
+      const id = idIn(text);
+      for (const world of worlds.values()) {
+        if (id === world.id || message === 'killed') world.note(`controller: ${text}`);
+      }
+    },
+  });
+
+  return {
+    client,
+    caches,
+    engine,
+    worlds,
+    servicePort,
+    census: censusTaker(client),
+    async stop() {
+      await engine.stop();
+      stopping.abort();
+      reservation.close();
+      client.close();
+      await sandbox.stop();
+    },
+  };
+}

@@ -1,0 +1,154 @@
+import { EventEmitter } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { findCondition, resourceType } from '@olm-ts/api';
+import { csvName, releaseOf } from './bundles.ts';
+import { isServing } from './operator-pods.ts';
+
+/** Longer than the minute after which a failed plan is tried again. */
+const PATIENCE_MS = 70_000;
+/** Far more than any step needs, in all of its namespaces. */
+const MOST_WRITES_PER_STEP = 1500;
+const LOOK_EVERY_MS = 200;
+
+export class Violation extends Error {
+  constructor(invariant, message) {
+    super(message);
+    this.invariant = invariant;
+  }
+}
+
+export const readyOf = (subscription) => findCondition(subscription?.status?.conditions, 'Ready');
+
+/** The bundle store sweeps up on a timer, however settled the cluster is. */
+const isSweep = ({ method, path }) => method === 'DELETE' && /\/configmaps\/(?!hist)/.test(path);
+
+function summaryOf(object) {
+  const { kind, spec, status } = object;
+  if (kind === 'Pod') return isServing(object) ? `serves ${releaseOf(object).version}` : 'unready';
+  if (kind === 'ClusterServiceVersion') return `${status?.phase} ${status?.message}`;
+  if (kind === 'Subscription') return `${readyOf(object)?.reason} ${readyOf(object)?.message}`;
+  if (kind !== 'CustomResourceDefinition') return 'exists';
+  const versions = spec.versions.map(({ name, served, storage, schema }) => {
+    const fields = Object.keys(schema.openAPIV3Schema.properties.spec.properties);
+    return `${name}${storage ? ' stored' : ''}${served ? '' : ' unserved'} (${fields})`;
+  });
+  const converter = spec.conversion?.webhook?.clientConfig.service;
+  const conversion = converter ? `${converter.namespace}/${converter.name}` : 'None';
+  return `${versions.join(', ')}; holds ${status?.storedVersions}; conversion ${conversion}`;
+}
+
+/**
+ * One history's part of the cluster, and what has been done to it. It emits `write` for each of the
+ * controller's writes there, and `change` for each change of a watched object.
+ */
+export class World extends EventEmitter {
+  releases = [];
+  /** The namespaces that the operator has been installed in. */
+  sites = [];
+  /** The controller's writes since a person last acted. */
+  writes = [];
+  trace = [];
+  violation = undefined;
+  #startedAt = Date.now();
+  #activeAt = Date.now();
+
+  constructor(testbed, id, history) {
+    super();
+    const group = `${id}.test`;
+    Object.assign(this, { testbed, id, history, group, crdName: `widgets.${group}` });
+    this.client = testbed.client;
+    this.isGlobal = history.tenants === 0;
+    testbed.worlds.set(id, this);
+
+    this.on('write', (write) => {
+      if (isSweep(write)) return;
+      this.#activeAt = Date.now();
+      this.writes.push(`${write.method} ${write.path} ${write.status}`);
+      if (this.writes.length === MOST_WRITES_PER_STEP) {
+        this.fail(2, `The controller keeps writing:\n${this.writes.slice(-10).join('\n')}`);
+      }
+    });
+    this.on('change', (current, previous) => {
+      this.#activeAt = Date.now();
+      const [now, before] = [current, previous].map((each) => (each ? summaryOf(each) : 'gone'));
+      const { kind, metadata } = current ?? previous;
+      if (now !== before)
+        this.note(`  ${kind} ${metadata.namespace ?? ''}/${metadata.name}: ${now}`);
+    });
+  }
+
+  note(text) {
+    if (this.violation) return;
+    this.trace.push(`${((Date.now() - this.#startedAt) / 1000).toFixed(2)} ${text}`);
+  }
+
+  /** Records what a person does next. */
+  act(text) {
+    this.note(text.toUpperCase().slice(0, 1) + text.slice(1));
+    this.writes = [];
+    this.#activeAt = Date.now();
+  }
+
+  /** Ends the history at its next wait. The first violation is the one that counts. */
+  fail(invariant, message) {
+    this.violation ??= new Violation(invariant, message);
+  }
+
+  get silenceMs() {
+    return Date.now() - this.#activeAt;
+  }
+
+  /**
+   * Waits until `findProblem` finds none. A busy machine is slow, so a problem breaks the invariant
+   * only once nothing has happened for long.
+   */
+  async eventually(invariant, findProblem, everyMs = LOOK_EVERY_MS) {
+    const since = Date.now();
+    for (; ; await sleep(everyMs)) {
+      if (this.violation) throw this.violation;
+      const problem = await findProblem();
+      if (!problem) return;
+      const waitedMs = Date.now() - since;
+      if (Math.min(this.silenceMs, waitedMs) > PATIENCE_MS) throw new Violation(invariant, problem);
+      if (waitedMs > 4 * PATIENCE_MS) {
+        throw new Violation(
+          2,
+          `It does not settle: ${problem}\n${this.writes.slice(-10).join('\n')}`,
+        );
+      }
+    }
+  }
+
+  get crd() {
+    return this.testbed.caches.CustomResourceDefinition.get({ name: this.crdName });
+  }
+
+  get servedApis() {
+    return this.crd?.spec.versions.filter(({ served }) => served).map(({ name }) => name) ?? [];
+  }
+
+  widgetType(api) {
+    return resourceType(`${this.group}/${api}`, 'Widget', 'Namespaced');
+  }
+
+  list(kind, { namespace }) {
+    return this.testbed.caches[kind].list(namespace);
+  }
+
+  subscription({ namespace, subscriptionName: name }) {
+    return name && this.testbed.caches.Subscription.get({ namespace, name });
+  }
+
+  releaseNamed(name) {
+    return this.releases.find((release) => csvName(this, release) === name);
+  }
+
+  installedRelease(site) {
+    return this.releaseNamed(this.subscription(site)?.status?.installedCSV);
+  }
+
+  /** The release of each pod that is ready. */
+  servingReleases(site) {
+    return this.list('Pod', site).filter(isServing).map(releaseOf);
+  }
+}
