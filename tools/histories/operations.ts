@@ -99,18 +99,25 @@ export async function setUpgradeable(world, site, status) {
   site.holds = status === 'False' ? [...(site.holds ?? []), ...names] : undefined;
 }
 
-export async function deleteCsvs(world, site, csvs = world.list(CSV.kind, site)) {
+async function deleteCsvs(world, site, csvs = world.list(CSV.kind, site)) {
   site.mayBeDown = true;
   for (const { metadata } of csvs) await world.client.delete(CSV, metadata);
 }
 
-export async function uninstall(world, site) {
+async function uninstall(world, site) {
   const subscription = world.subscription(site);
   if (!subscription) return;
   site.subscriptionName = undefined;
   site.isOrphaned = subscription.spec.deletionPolicy !== 'Uninstall';
   site.mayBeDown ||= !site.isOrphaned;
   await world.client.delete(Subscription, subscription.metadata);
+}
+
+/** Uninstalls, and deletes the CSV that `deletionPolicy: Orphan` leaves. */
+export async function removeOperator(world, site) {
+  await uninstall(world, site);
+  if (site.isOrphaned) await deleteCsvs(world, site);
+  site.isOrphaned = false;
 }
 
 /** Like Velero, it keeps no status, UID, owner or cluster IP. */

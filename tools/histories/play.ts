@@ -5,7 +5,7 @@ import { expectQuiet } from './invariants/quiet.ts';
 import { assess, expectRecovery } from './invariants/readiness.ts';
 import { expectServing, guardServing, resumeGuard } from './invariants/serving.ts';
 import { expectValuesReadBack } from './invariants/values.ts';
-import { approve, deleteCsvs, OPERATIONS, publish, uninstall } from './operations.ts';
+import { approve, OPERATIONS, publish, removeOperator } from './operations.ts';
 import { historyId, startTestbed } from './testbed.ts';
 import { Violation, World } from './world.ts';
 import { startWriter } from './writer.ts';
@@ -79,11 +79,7 @@ async function checkWhatRemains(world) {
 
 async function uninstallEverything(world) {
   world.act('uninstall everything');
-  for (const site of world.sites) {
-    await uninstall(world, site);
-    if (site.isOrphaned) await deleteCsvs(world, site);
-    site.isOrphaned = false;
-  }
+  for (const site of world.sites) await removeOperator(world, site);
 }
 
 /** Plays the histories at once, on a cluster of their own. Returns a World for each. */

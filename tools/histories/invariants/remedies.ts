@@ -1,41 +1,92 @@
 import { fixOf } from '../bundles.ts';
-import { approve, editSubscription, publish, setUpgradeable, uninstall } from '../operations.ts';
+import { approve, editSubscription, publish, removeOperator, setUpgradeable } from '../operations.ts';
+import { requestWidgets } from '../writer.ts';
 
-const waitsForBroken = (world, site) =>
-  world.releaseNamed(world.subscription(site).status.currentCSV)?.broken;
+const pinTo = (world, site, version) => editSubscription(world, site, { version, channel: 'fast' });
+
+/** Tries each release that is not broken once, of those that `fit`, from the newest down. */
+async function chooseVersion(world, site, fits = () => true) {
+  const tried = (site.triedVersions ??= new Set());
+  tried.add(world.releaseNamed(world.subscription(site).status.currentCSV)?.version);
+  const choice = world.releases.findLast((it) => !it.broken && !tried.has(it.version) && fits(it));
+  if (!choice) return;
+  tried.add(choice.version);
+  await pinTo(world, site, choice.version);
+}
+
+async function correctWidgets(world) {
+  const api = world.crd.spec.versions.find(({ storage }) => storage).name;
+  const body = { spec: { tier: 'gold' } };
+  for (const { widgets, dataNamespace: namespace } of world.sites) {
+    for (const { name } of widgets) {
+      await requestWidgets(world, { method: 'PATCH', api, namespace, name, body }).catch((error) =>
+        world.note(`  ${namespace}/${name} cannot be edited: ${error.message}`),
+      );
+    }
+  }
+}
 
 /**
  * What a person does about each reason. `says` is the advice that the message must give, so that
- * nothing is done here that its reader would not know to do.
+ * nothing is done here that its reader would not know to do. `applies` says when the cause can be
+ * true, so that a false refusal has no remedy.
  */
 export const REMEDIES = [
   {
     name: 'approve the plan',
     reasons: ['RequiresApproval'],
+    // `InstallPlanPending` has no message.
     says: /approve|^$/,
     follow: approve,
   },
   {
     name: 'let the operator allow the upgrade',
     reasons: ['OperatorConditionNotUpgradeable'],
-    says: /Upgradeable/,
+    says: /allow the upgrade/,
+    applies: (_, site) => site.holds,
     follow: (world, site) => setUpgradeable(world, site, 'True'),
   },
   {
-    name: 'move on to a fixed version',
+    name: 'publish a fix, and let it be installed',
     reasons: ['ProgressDeadlineExceeded', 'InstallCheckFailed'],
-    says: /./,
-    applies: waitsForBroken,
+    says: /publish a fix/,
+    applies: (world, site) => world.installedRelease(site)?.broken,
     async follow(world, site) {
       const newest = world.releases.at(-1);
       if (newest.broken) await publish(world, fixOf(newest, false));
-      await editSubscription(world, site, { version: null, channel: 'fast' });
+      await pinTo(world, site, null);
     },
   },
   {
-    name: 'uninstall one of the two operators',
-    reasons: ['InterOperatorGroupOwnerConflict'],
-    says: /Uninstall/,
-    follow: uninstall,
+    name: 'choose a channel that has the version',
+    reasons: ['NoUpgradePath', 'OutsideVersionRange', 'ChannelNotFound', 'PackageNotFound'],
+    says: /channel|spec\.version/,
+    applies: (world, site) => world.subscription(site).spec.channel !== 'fast',
+    follow: (world, site) => editSubscription(world, site, { channel: 'fast' }),
+  },
+  {
+    name: 'edit the widgets to fit the schema',
+    reasons: ['UnsafeCrdChange'],
+    says: /Edit that object/,
+    applies: (world) => world.releases.some(({ strict }) => strict),
+    follow: correctWidgets,
+  },
+  {
+    name: 'choose a version with the converter',
+    reasons: ['UnsafeCrdChange'],
+    says: /version (with|that has) the conversion webhook/,
+    applies: (world) => world.isGlobal,
+    follow: (world, site) => chooseVersion(world, site, ({ converts }) => converts),
+  },
+  {
+    name: 'uninstall the other operator',
+    reasons: ['InterOperatorGroupOwnerConflict', 'CrdInUse'],
+    says: /uninstall th/i,
+    applies: (world) => world.sites.length > 1,
+    async follow(world, site, { message }) {
+      const others = world.sites.filter((each) => each !== site);
+      const named = others.filter(({ namespace }) => message.includes(namespace));
+      for (const other of named.length > 0 ? named : others) await removeOperator(world, other);
+    },
   },
 ];
