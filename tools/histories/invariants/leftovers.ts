@@ -39,7 +39,8 @@ function isOwned(world, object, all) {
     releasesIn(place).some((release) => csvName(world, release) === wanted);
 
   if (metadata.deletionTimestamp) return false;
-  if (labels['olm.copiedFrom']) return hasCsv(labels['olm.copiedFrom'], name);
+  if (kind === 'ClusterServiceVersion' && labels['olm.copiedFrom'])
+    return hasCsv(labels['olm.copiedFrom'], name);
   if (kind === 'Subscription') return name === site.subscriptionName;
   if (kind === 'ClusterServiceVersion') {
     const subscription = world.subscription(site);

@@ -1,5 +1,11 @@
 import { fixOf } from '../bundles.ts';
-import { approve, editSubscription, publish, removeOperator, setUpgradeable } from '../operations.ts';
+import {
+  approve,
+  editSubscription,
+  publish,
+  removeOperator,
+  setUpgradeable,
+} from '../operations.ts';
 import { requestWidgets } from '../writer.ts';
 
 const pinTo = (world, site, version) => editSubscription(world, site, { version, channel: 'fast' });
