@@ -72,7 +72,12 @@ const weightOf = (history) =>
 
 /** The histories that are one simplification away, simplest first. */
 export function simplerThan(history) {
-  const candidates = [...histories.shrink(history, undefined)].map(({ value }) => value);
+  const { steps } = history;
+  const candidates = [
+    ...[...histories.shrink(history, undefined)].map(({ value }) => value),
+    // fast-check never drops the end of an array that has a least length.
+    ...steps.slice(1).map((_, index) => ({ ...history, steps: steps.slice(0, index + 1) })),
+  ];
   const distinct = new Map(candidates.map((each) => [JSON.stringify(each), each]));
   return [...distinct.values()]
     .filter((each) => weightOf(each) < weightOf(history))
