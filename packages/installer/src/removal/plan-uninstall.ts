@@ -9,10 +9,11 @@ import { componentLabels } from '../csv/operator.ts';
 import { lineageOf } from '../csv/replacement.ts';
 import { isComplete } from '../plan/plan-state.ts';
 import type { Progress } from '../subscription/progress.ts';
+import { restoredPlans } from '../subscription/recovery.ts';
 
 export interface Uninstall {
   readonly csvs: ClusterServiceVersion[];
-  /** The plans that could still install them. Finished ones go with their Subscriptions. */
+  /** The plans that could still install them, or have no owner. Finished ones go with their Subscriptions. */
   readonly plans: InstallPlan[];
 }
 
@@ -46,7 +47,10 @@ export function planUninstall(
   );
   const kept = staying.flatMap((each) => versionsOf(each.subscription.spec.name, each.installed));
   const leaving = new Set([...versionsOf(spec.name, installed), ...halfMade]);
-  return { csvs: [...leaving].filter((csv) => !kept.includes(csv)), plans: open };
+  return {
+    csvs: [...leaving].filter((csv) => !kept.includes(csv)),
+    plans: [...open, ...restoredPlans(subscription, plans)],
+  };
 }
 
 /**

@@ -60,3 +60,33 @@ export function needsRepair(
   // An operator that runs is not worth an approval, which would hold up its upgrades.
   return !isManual(subscription) && own.some(({ status }) => !status);
 }
+
+/** The plans that were drafted for a Subscription and came back from a backup, with no owner to go with. */
+export function restoredPlans(
+  { metadata }: Subscription,
+  plans: readonly InstallPlan[],
+): InstallPlan[] {
+  return plans.filter(
+    (plan) =>
+      !plan.status &&
+      !plan.metadata.ownerReferences?.length &&
+      recordOf(plan).targets.has(metadata.name),
+  );
+}
+
+/** The restored plans that `needsRepair` can no longer learn anything from. */
+export function spentPlans(
+  subscriptions: readonly Progress[],
+  plans: readonly InstallPlan[],
+): InstallPlan[] {
+  const restoredFor = ({ subscription }: Progress) => restoredPlans(subscription, plans);
+  const mayCallForRepair = ({ subscription, installed }: Progress, restored: InstallPlan) =>
+    !isManual(subscription) &&
+    (installed === undefined ||
+      (installs(restored, installed) &&
+        !plans.some((plan) => installs(plan, installed) && plan.status?.plan?.length)));
+  const needed = subscriptions.flatMap((each) =>
+    restoredFor(each).filter((plan) => mayCallForRepair(each, plan)),
+  );
+  return [...new Set(subscriptions.flatMap(restoredFor))].filter((plan) => !needed.includes(plan));
+}

@@ -1,5 +1,5 @@
 import { kinds } from '@olm-ts/api';
-import { plansToCollect } from '@olm-ts/installer/internal';
+import { plansToCollect, spentPlans } from '@olm-ts/installer/internal';
 import {
   catalogSourceCache,
   csvCache,
@@ -19,7 +19,8 @@ import { followDeletionPolicies, setFinalizer } from './uninstall.ts';
 async function collectPlans({ client, signal }: Context, view: NamespaceView): Promise<void> {
   const latest = [...view.progress.values()].map(({ plan }) => plan);
   const inUse = new Set([...latest, ...view.refusedPlans].map((plan) => plan?.metadata.name));
-  for (const { metadata } of plansToCollect(view.plans, inUse)) {
+  const spent = spentPlans([...view.progress.values()], view.plans);
+  for (const { metadata } of new Set([...plansToCollect(view.plans, inUse), ...spent])) {
     await client.delete(kinds.InstallPlan, metadata, { uid: metadata.uid, signal });
   }
 }
