@@ -51,9 +51,20 @@ export async function startEngine(sandbox, { onWrite, onLog }) {
   }
 
   await start();
+  let backloggedAt = Date.now();
+  const sampling = setInterval(() => {
+    if (restarting || Object.values(olm.queueDepths()).some(Boolean)) backloggedAt = Date.now();
+  }, 500);
+
   return {
+    /** How long it is since work was last seen waiting for its turn. */
+    caughtUpForMs: () => Date.now() - backloggedAt,
     restart: () => (restarting ??= killAndStart().finally(() => (restarting = undefined))),
     idle: () => olm.idle(),
-    stop: kill,
+    async stop() {
+      clearInterval(sampling);
+      await restarting;
+      await kill();
+    },
   };
 }

@@ -72,6 +72,7 @@ async function waitingPlans({ client }, { namespace }) {
 export async function approve(world, site) {
   const approval = { spec: { approved: true } };
   for (const { metadata } of await waitingPlans(world, site)) {
+    world.approvedPlans.add(metadata.uid);
     world.act(`approve ${keyOf(metadata)}`);
     await world.client.patch(kinds.InstallPlan, metadata, approval).catch(ignoreRace);
   }

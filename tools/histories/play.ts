@@ -14,7 +14,7 @@ import { startWriter } from './writer.ts';
 const MOST_HISTORIES_WITH_COPIES = 12;
 const AT_REST_AFTER_MS = 600;
 /** A step may well follow a state that is stuck. Whether it is stuck is judged at the end. */
-const STUCK_AFTER_MS = 8000;
+const STUCK_AFTER_MS = 4000;
 
 /** Waits until every Subscription has an answer, or until the controller has made so many writes. */
 async function rest(world, afterWrites = 0) {
@@ -23,8 +23,9 @@ async function rest(world, afterWrites = 0) {
     const isLeaving = ({ metadata }) => metadata.deletionTimestamp;
     return (!finding || finding.remedy) && !world.list('Subscription', site).some(isLeaving);
   };
+  const isStuck = () => world.neglectMs > STUCK_AFTER_MS || world.silenceMs > 5 * STUCK_AFTER_MS;
   const isAtRest = () =>
-    world.silenceMs > (world.sites.every(isAnswered) ? AT_REST_AFTER_MS : STUCK_AFTER_MS);
+    world.silenceMs > AT_REST_AFTER_MS && (isStuck() || world.sites.every(isAnswered));
   const isInterrupted = () => afterWrites > 0 && world.writes.length >= afterWrites;
   await world.eventually(
     2,

@@ -47,6 +47,7 @@ export class World extends EventEmitter {
   sites = [];
   /** The controller's writes since a person last acted. */
   writes = [];
+  approvedPlans = new Set();
   trace = [];
   violation = undefined;
   #startedAt = Date.now();
@@ -98,6 +99,11 @@ export class World extends EventEmitter {
     return Date.now() - this.#activeAt;
   }
 
+  /** The silence that cannot be put down to the controller's work on other histories. */
+  get neglectMs() {
+    return Math.min(this.silenceMs, this.testbed.engine.caughtUpForMs());
+  }
+
   /**
    * Waits until `findProblem` finds none. A busy machine is slow, so a problem breaks the invariant
    * only once nothing has happened for long.
@@ -109,12 +115,12 @@ export class World extends EventEmitter {
       const problem = await findProblem();
       if (!problem) return;
       const waitedMs = Date.now() - since;
-      if (Math.min(this.silenceMs, waitedMs) > PATIENCE_MS) throw new Violation(invariant, problem);
-      if (waitedMs > 4 * PATIENCE_MS) {
-        throw new Violation(
-          2,
-          `It does not settle: ${problem}\n${this.writes.slice(-10).join('\n')}`,
-        );
+      // A plan that is tried again and again keeps the controller from ever catching up for long.
+      const isStuck = this.silenceMs > (this.neglectMs > 3000 ? PATIENCE_MS : 3 * PATIENCE_MS);
+      if (isStuck && waitedMs > PATIENCE_MS) throw new Violation(invariant, problem);
+      if (waitedMs > 8 * PATIENCE_MS) {
+        const writes = this.writes.slice(-10).join('\n');
+        throw new Violation(2, `It does not settle: ${problem}\n${writes}`);
       }
     }
   }

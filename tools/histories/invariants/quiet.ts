@@ -5,8 +5,8 @@ const LISTEN_MS = 1500;
 
 /** Invariant 2: the cluster settles, and then writes nothing, even across a restart. */
 export async function expectQuiet({ engine }, worlds) {
-  const isSettled = (world) => world.violation || world.silenceMs > SETTLED_AFTER_MS;
-  const deadline = Date.now() + 120_000;
+  const isSettled = (world) => world.violation || world.neglectMs > SETTLED_AFTER_MS;
+  const deadline = Date.now() + 30_000;
   while (!worlds.every(isSettled) && Date.now() < deadline) await sleep(200);
 
   for (const world of worlds) world.act('check that nothing is written');

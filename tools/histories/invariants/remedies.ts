@@ -43,6 +43,8 @@ export const REMEDIES = [
     reasons: ['RequiresApproval'],
     // `InstallPlanPending` has no message.
     says: /approve|^$/,
+    applies: (world, site) =>
+      !world.approvedPlans.has(world.subscription(site).status.installPlanRef?.uid),
     follow: approve,
   },
   {
