@@ -88,8 +88,8 @@ export const REMEDIES = [
   },
   {
     name: 'uninstall the other operator',
-    reasons: ['InterOperatorGroupOwnerConflict', 'CrdInUse'],
-    says: /uninstall th/i,
+    reasons: ['InterOperatorGroupOwnerConflict', 'InstallPlanFailed', 'CrdInUse'],
+    says: /uninstall th|remove one of the two providers/i,
     applies: (world) => world.sites.length > 1,
     async follow(world, site, { message }) {
       const others = world.sites.filter((each) => each !== site);
