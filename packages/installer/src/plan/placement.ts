@@ -83,8 +83,10 @@ export function mergeWithLive(
       : live.metadata.labels?.[LABELS.ownerKind] === SHARED;
     // Labels can name only one owner, whose removal would take the object from the other.
     const labels = { ...metadata.labels, ...(shared && { [LABELS.ownerKind]: SHARED }) };
-    const claim = shared && owner && { [installedAlongsideKey(owner)]: keyOf(owner) };
-    const annotations = { ...metadata.annotations, ...claim };
+    const claims = (shared ? [owner, labelledOwner(metadata, CSV)] : [])
+      .filter((csv) => csv !== undefined)
+      .map((csv) => [installedAlongsideKey(csv), keyOf(csv)] as const);
+    const annotations = { ...metadata.annotations, ...Object.fromEntries(claims) };
     return { ...desired, metadata: { ...metadata, labels, annotations } };
   }
   const ours = metadata.ownerReferences ?? [];

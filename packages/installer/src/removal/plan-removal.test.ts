@@ -114,6 +114,26 @@ test.each([
   expect([...take.map(() => 'take'), ...heirs]).toEqual(want === 'keep' ? [] : [want]);
 });
 
+test('a Shared object goes once every install has upgraded to a version that lacks it', () => {
+  const owner = { ...leaving.metadata, csv: leaving };
+  const successor = (phase) => ({
+    ...csv('a/app.v3', { spec: { replaces: 'app.v2' } }),
+    status: { phase },
+  });
+  const plan = (it, ...others) => planRemoval(owner, [it], others);
+  const own = shared({ by: ['a/app.v2'] });
+  expect(plan(own, successor('Succeeded')).take).toEqual([own]);
+  expect(plan(shared(), successor('Succeeded'), csv('b/app.v1'))).toMatchObject({
+    take: [],
+    relabel: [{ labels: { 'operators.coreos.com/app.a': null } }],
+  });
+
+  const untouched = { take: [], relabel: [] };
+  expect(plan(own, successor('Failed'))).toEqual(untouched);
+  const annotations = { 'operatorframework.io/installed-alongside-1': 'a/app.v3' };
+  expect(plan(shared({ annotations }), successor('Succeeded'))).toEqual(untouched);
+});
+
 test('a Shared object loses the label of an install that ends, but not of one that is upgraded', () => {
   const owner = { ...leaving.metadata, csv: leaving };
   const changes = (...others) => planRemoval(owner, [shared()], others).relabel;

@@ -70,14 +70,33 @@ function isPartOf(owner: Pick<Owner, 'namespace' | 'labels'>, { metadata }: Kube
   return operatorsOf(owner).some((name) => names.includes(name));
 }
 
+const isShared = ({ metadata }: KubeObject) => metadata.labels?.[LABELS.ownerKind] === 'Shared';
+
 /** Whether a CSV's plan has written a Shared object. Each one that does leaves its mark. */
-function hasClaim({ metadata }: ClusterServiceVersion, object: KubeObject): boolean {
+function hasWritten({ metadata }: ClusterServiceVersion, object: KubeObject): boolean {
   const { labels = {}, annotations = {} } = object.metadata;
   const recorded = Object.entries(annotations)
     .filter(([key]) => key.startsWith(ANNOTATIONS.installedAlongsidePrefix))
     .map(([, csv]) => csv);
   const latest = `${labels[LABELS.ownerNamespace]}/${labels[LABELS.owner]}`;
-  return isPartOf(metadata, object) || [latest, ...recorded].includes(keyOf(metadata));
+  return [latest, ...recorded].includes(keyOf(metadata));
+}
+
+const hasClaim = (csv: ClusterServiceVersion, object: KubeObject) =>
+  isPartOf(csv.metadata, object) || hasWritten(csv, object);
+
+/** Leaves out the owner's own install, if that has upgraded to a version that lacks a Shared object. */
+function mayStillShip(
+  object: KubeObject,
+  { csv, namespace }: Owner,
+  others: readonly ClusterServiceVersion[],
+): readonly ClusterServiceVersion[] {
+  if (!csv || !isShared(object)) return others;
+  const neighbours = others.filter(({ metadata }) => metadata.namespace === namespace);
+  const { ancestors, descendants } = lineageOf(csv, neighbours);
+  const running = descendants.find(({ status }) => status?.phase === 'Succeeded');
+  if (!running || hasWritten(running, object)) return others;
+  return others.filter((other) => !ancestors.includes(other) && !descendants.includes(other));
 }
 
 /** The roles that let people use a CRD go once no operator owns or requires it. */
@@ -138,7 +157,7 @@ function heirTo(
 
 function fateOf(object: KubeObject, owner: Owner, others: readonly ClusterServiceVersion[]): Fate {
   const { metadata } = object;
-  if (metadata.labels?.[LABELS.ownerKind] === 'Shared')
+  if (isShared(object))
     return others.some((csv) => isInUse(csv) && hasClaim(csv, object)) ? 'share' : 'take';
 
   const named = extendedFrom(object) ?? labelledOwner(metadata, CSV);
@@ -171,9 +190,10 @@ export function planRemoval<T extends KubeObject>(
   found: readonly T[],
   csvs: readonly ClusterServiceVersion[],
 ): Removal<T> {
-  const others = csvs.filter((csv) => !isLeaving(owner, csv));
+  const staying = csvs.filter((csv) => !isLeaving(owner, csv));
   const removal: Removal<T> = { take: [], relabel: [] };
   for (const object of found) {
+    const others = mayStillShip(object, owner, staying);
     const fate = fateOf(object, owner, others);
     if (fate === 'take') removal.take.push(object);
     if (fate === 'take' || fate === 'keep') continue;
