@@ -16,6 +16,8 @@ import { isKind } from './bundle-objects.ts';
 
 const CSV = kinds.ClusterServiceVersion.kind;
 const SHARED = 'Shared';
+/** Tells a plan's ServiceAccount from a person's after a restore from backup, which drops owners. */
+const MADE_BY_PLAN = 'olm.made-by-plan';
 
 export interface Destination {
   readonly namespace: string;
@@ -37,7 +39,9 @@ export function placeObject(
   );
   const metadata = {
     name,
-    annotations,
+    annotations: isKind(object, kinds.ServiceAccount)
+      ? { ...annotations, [MADE_BY_PLAN]: 'true' }
+      : annotations,
     labels: { ...labels, ...MANAGED, ...(owner && !namespaced && ownerLabels(owner)) },
     ...(namespaced && { namespace }),
     ...(owner && uid && { ownerReferences: [{ ...(declared ?? ownerReferenceTo(owner)), uid }] }),
@@ -94,7 +98,12 @@ export function mergeWithLive(
     ours.length > 0 ? !ours.some((owner) => owner.uid === uid) : kind !== CSV,
   );
   // People create an account first, to give it pull secrets or a role, and it outlives the CSV.
-  const isPersonal = isKind(live, kinds.ServiceAccount) && !hasCsvOwner(live);
-  const ownerReferences = isPersonal ? theirs : [...theirs, ...ours];
-  return { ...desired, metadata: { ...metadata, ownerReferences } };
+  const isPersonal =
+    isKind(live, kinds.ServiceAccount) &&
+    !hasCsvOwner(live) &&
+    !live.metadata.annotations?.[MADE_BY_PLAN];
+  if (!isPersonal)
+    return { ...desired, metadata: { ...metadata, ownerReferences: [...theirs, ...ours] } };
+  const { [MADE_BY_PLAN]: _, ...annotations } = metadata.annotations ?? {};
+  return { ...desired, metadata: { ...metadata, annotations, ownerReferences: theirs } };
 }

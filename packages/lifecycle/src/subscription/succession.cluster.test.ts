@@ -253,6 +253,10 @@ describe('with the controller stopped in between', () => {
       );
       const { metadata } = await cluster.client.get(Deployment, at('app'));
       expect(metadata.ownerReferences).toMatchObject([{ name: V1 }]);
+      const account = await cluster.client.get(kinds.ServiceAccount, at('app'));
+      expect(account.metadata.ownerReferences).toMatchObject([{ name: V1 }]);
+      const plans = () => cluster.client.list(InstallPlan, { namespace });
+      await expect.poll(plans).toMatchObject([{ status: { phase: 'Complete' } }]);
     },
   );
 
