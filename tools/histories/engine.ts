@@ -3,17 +3,14 @@ import { kinds } from '@olm-ts/api';
 import { connect } from '@olm-ts/kube';
 import { DEFAULT_SETTINGS, LEASE_NAME, startOlm } from '@olm-ts/lifecycle';
 
-/** A kill hits every history on the cluster, and they need time to get somewhere between two. */
-const SHORTEST_LIFE_MS = 2000;
-
 const isWrite = ({ method, path, query, body }) =>
   method !== 'GET' && !query?.dryRun && !body?.dryRun && !/\/leases\b|reviews$/.test(path);
 
 /** The controller under test. `onWrite` hears of each of its writes, `onLog` of each warning. */
-export async function startEngine(sandbox, { onWrite, onLog }) {
+export async function startEngine(sandbox, { shortestLifeMs, onWrite, onLog }) {
   const ignore = () => undefined;
   const log = { debug: ignore, info: ignore, warn: onLog, error: onLog };
-  let client, olm, startedAt, restarting;
+  let client, olm, startedAt, isDown, restarting;
 
   async function start() {
     client = await connect({ kubeconfig: sandbox.kubeconfig });
@@ -31,6 +28,7 @@ export async function startEngine(sandbox, { onWrite, onLog }) {
     olm = await startOlm({ client, log, settings: { uninstallGraceMs: 4000 } });
     await olm.leading;
     startedAt = Date.now();
+    isDown = false;
   }
 
   /** Cuts the connection first, so that nothing is finished or tidied on the way out. */
@@ -40,8 +38,8 @@ export async function startEngine(sandbox, { onWrite, onLog }) {
   }
 
   async function killAndStart() {
-    const youthMs = startedAt + SHORTEST_LIFE_MS - Date.now();
-    if (youthMs > 0) await sleep(youthMs);
+    await sleep(Math.max(startedAt + shortestLifeMs - Date.now(), 0));
+    isDown = true;
     onLog({}, 'killed');
     await kill();
     // This spares the wait for the Lease to expire.
@@ -53,7 +51,7 @@ export async function startEngine(sandbox, { onWrite, onLog }) {
   await start();
   let backloggedAt = Date.now();
   const sampling = setInterval(() => {
-    if (restarting || Object.values(olm.queueDepths()).some(Boolean)) backloggedAt = Date.now();
+    if (isDown || Object.values(olm.queueDepths()).some(Boolean)) backloggedAt = Date.now();
   }, 500);
 
   return {

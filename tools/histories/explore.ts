@@ -22,7 +22,7 @@ export function optionsFrom(env, defaults) {
     replay,
     count: number('COUNT', replay ? 4 : defaults.count),
     seed: number('SEED', defaults.seed),
-    concurrency: Math.max(number('CONCURRENCY', 50), 1),
+    concurrency: Math.max(number('CONCURRENCY', 25), 1),
     clusters: Math.max(number('CLUSTERS', 2), 1),
     shrinkSeconds: number('SHRINK_SECONDS', 300),
   };

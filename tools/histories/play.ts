@@ -10,8 +10,6 @@ import { historyId, startTestbed } from './testbed.ts';
 import { Violation, World } from './world.ts';
 import { startWriter } from './writer.ts';
 
-/** An operator for all namespaces is copied to those of every history on its cluster. */
-const MOST_HISTORIES_WITH_COPIES = 12;
 const AT_REST_AFTER_MS = 600;
 /** A step may well follow a state that is stuck. Whether it is stuck is judged at the end. */
 const STUCK_AFTER_MS = 4000;
@@ -85,7 +83,7 @@ async function uninstallEverything(world) {
 
 /** Plays the histories at once, on a cluster of their own. Returns a World for each. */
 export async function playBatch(histories) {
-  const testbed = await startTestbed({ copies: histories.length <= MOST_HISTORIES_WITH_COPIES });
+  const testbed = await startTestbed(histories.length);
   const worlds = histories.map((history, index) => new World(testbed, historyId(index), history));
   const inEach = (stage) =>
     Promise.all(

@@ -19,6 +19,10 @@ const WATCHED = [
 ];
 const COUNTED = Object.values(kinds).filter((type) => ![kinds.Event, kinds.Lease].includes(type));
 const CENSUS_FRESH_MS = 1000;
+/** An operator for all namespaces is copied to those of every history on its cluster. */
+const MOST_HISTORIES_WITH_COPIES = 12;
+/** A kill hits every history on the cluster, and all need time to get somewhere between two. */
+const LIFE_PER_HISTORY_MS = 300;
 
 /** Every name in a history holds its id, which tells whose an object or a write is. */
 export const historyId = (index) => `hist${String(index).padStart(3, '0')}`;
@@ -43,8 +47,8 @@ function censusTaker(client) {
   };
 }
 
-/** A cluster with a controller, for many histories at once. Each adds itself to `worlds`. */
-export async function startTestbed({ copies }) {
+/** A cluster with a controller, for so many histories at once. Each adds itself to `worlds`. */
+export async function startTestbed(histories) {
   const sandbox = await startSandbox({ crds: olmCrds() });
   const client = await connect({ kubeconfig: sandbox.kubeconfig, userAgent: 'person' });
   const stopping = new AbortController();
@@ -57,7 +61,7 @@ export async function startTestbed({ copies }) {
   await client.create({
     ...typeMeta(kinds.OLMConfig),
     metadata: { name: 'cluster' },
-    spec: { features: { disableCopiedCSVs: !copies } },
+    spec: { features: { disableCopiedCSVs: histories > MOST_HISTORIES_WITH_COPIES } },
   });
 
   const caches = {};
@@ -76,6 +80,7 @@ export async function startTestbed({ copies }) {
   serveOperatorPods({ client, caches, servicePort, signal });
 
   const engine = await startEngine(sandbox, {
+    shortestLifeMs: histories * LIFE_PER_HISTORY_MS,
     onWrite({ method, path, body }, status) {
       // A copy lies in one history's namespace, and is named after the CSV of another.
       const id = idIn(body?.metadata?.name) ?? idIn(path.split('/').reverse());

@@ -5,7 +5,7 @@ import { csvName, releaseOf } from './bundles.ts';
 import { isServing } from './operator-pods.ts';
 
 /** Longer than the minute after which a failed plan is tried again. */
-const PATIENCE_MS = Number(process.env.PATIENCE ?? 70_000);
+const PATIENCE_MS = 70_000;
 /** Far more than any step needs, in all of its namespaces. */
 const MOST_WRITES_PER_STEP = 1500;
 const LOOK_EVERY_MS = 200;
