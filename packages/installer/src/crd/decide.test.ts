@@ -150,6 +150,14 @@ test.each([
   expect(summary(withoutSeal(moved, 'v2'))).toBe(want);
 });
 
+test('a seal that a killed migration left is lifted for the outgoing operator', () => {
+  const live = withStorage(converted({ ...V2, ...V1 }, { stored: ['v2'] }), 'v2', true);
+  const others = [app(1, { uses: ['v1', 'v2'], converts: true })];
+  const write = { live, wanted: crd(V2), owner: app(2, { uses: ['v2'] }), others };
+  expect(summary(live)).toBe('v1!(size) v2*(capacity) Webhook');
+  expect(summary(decideCrdWrite(write).crd)).toBe('v1(size) v2*(capacity) Webhook');
+});
+
 test('a field that is about to go is refused, and no other', () => {
   const [{ schema }] = refusingDroppedFields(withKept, crd(V1)).spec.versions;
   expect(schema.openAPIV3Schema.properties.spec.properties).toEqual({

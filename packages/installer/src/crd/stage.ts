@@ -4,6 +4,7 @@ import type { CrdWrite, StoredFacts } from './decision.ts';
 import { keepStoredFields, keptInAllVersions, type Keeping } from './keep.ts';
 import { isNewer } from './owner.ts';
 import { crdStateOf } from './state.ts';
+import { withoutSeal } from './transitions.ts';
 import * as v from './versions.ts';
 
 export type CrdChange = CrdWrite & { readonly live: CustomResourceDefinition };
@@ -76,7 +77,11 @@ export function stageVersions(
       if (isToBeChecked(old)) return { ...old, served: true };
       if (relabels) return v.widened(v.writable(old), newStorage);
       // An earlier release's converter has never heard of a later version.
-      return converts && isRollback(change) ? v.readOnly(old) : old;
+      if (converts && isRollback(change)) return v.readOnly(old);
+      // A migration that was cut short has left its seal on a version that the operator still uses.
+      const isSealed =
+        !stored.includes(old.name) && others.every((it) => it.uses.includes(old.name));
+      return (isSealed ? v.versionOf(withoutSeal(live, old.name), old.name) : undefined) ?? old;
     });
   return [...incoming, ...outgoing].map((version) =>
     version.name === storage
