@@ -66,3 +66,25 @@ test('on abort, finishes what runs, starts nothing and leaves no timer', async (
   }, stopping.signal);
   expect([finished, vi.getTimerCount(), queue.isIdle]).toEqual([['a'], 0, true]);
 });
+
+const groupOf = (key) => key[0];
+
+test('lets groups take turns, however many keys one has', async () => {
+  const queue = new WorkQueue({ groupOf });
+  const log: string[] = [];
+  for (const key of ['a1', 'a2', 'a3', 'b1', 'c1', 'b2']) queue.add(key);
+  void queue.run((key) => Promise.resolve(void log.push(key)), testSignal());
+  await queue.onIdle();
+  expect(log).toEqual(['a1', 'b1', 'c1', 'a2', 'b2', 'a3']);
+});
+
+test('serves other groups while one holds every worker, up to as many groups as workers', async () => {
+  const queue = new WorkQueue({ concurrency: 3, groupOf });
+  const finish = new Map<string, () => void>();
+  for (let n = 0; n < 200; n++) queue.add(`a${n}`);
+  void queue.run((key) => new Promise<void>((done) => finish.set(key, done)), testSignal());
+  for (const key of ['b0', 'b1', 'c0', 'd0']) queue.add(key);
+  await expect.poll(() => [...finish.keys()]).toEqual(['a0', 'a1', 'a2', 'b0', 'c0']);
+  finish.get('c0')?.();
+  await expect.poll(() => [...finish.keys()].slice(5)).toEqual(['d0']);
+});

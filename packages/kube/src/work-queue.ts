@@ -8,6 +8,11 @@ export type WorkHandler = (key: string) => Promise<{ requeueAfterMs: number } | 
 export interface WorkQueueOptions {
   /** Keys handled at once. Default 1. */
   readonly concurrency?: number | undefined;
+  /**
+   * Whose key it is, such as its namespace. Groups take turns. One with nothing running starts a key
+   * even past `concurrency`, unless that many groups run already, so no group can hold up the rest.
+   */
+  readonly groupOf?: ((key: string) => string) | undefined;
   /** Receives what the handler throws. The key is retried either way. */
   readonly onError?: ((error: Error, key: string) => void) | undefined;
 }
@@ -15,13 +20,21 @@ export interface WorkQueueOptions {
 const FIRST_RETRY_MS = 20;
 const LAST_RETRY_MS = 60_000;
 
+/** The waiting keys of one group. */
+interface Lane {
+  readonly keys: Set<string>;
+  /** Never read past its end, so it stays live. A new iterator would rescan the deleted keys. */
+  readonly oldest: Iterator<string, undefined>;
+}
+
 /** Keys to reconcile, oldest first. Repeats merge, and a key never runs twice at once. */
 export class WorkQueue {
   readonly #options: WorkQueueOptions;
-  readonly #waiting = new Set<string>();
-  /** Never read past its end, so it stays live. A new iterator would rescan the deleted keys. */
-  readonly #oldest = this.#waiting.values();
-  readonly #active = new Set<string>();
+  /** In the order of their turns. None is empty. */
+  readonly #lanes = new Map<string, Lane>();
+  #size = 0;
+  /** Each running key, with its group. */
+  readonly #active = new Map<string, string>();
   readonly #addedWhileActive = new Set<string>();
   readonly #timers = new Map<string, { due: number; timer: NodeJS.Timeout }>();
   readonly #failures = new Map<string, number>();
@@ -35,12 +48,12 @@ export class WorkQueue {
 
   /** How many keys wait for a worker. */
   get size(): number {
-    return this.#waiting.size;
+    return this.#size;
   }
 
   /** Nothing waits or runs. Keys that are not yet due do not count. */
   get isIdle(): boolean {
-    return this.#active.size === 0 && (this.#waiting.size === 0 || this.#stopped);
+    return this.#active.size === 0 && (this.#size === 0 || this.#stopped);
   }
 
   onIdle(): Promise<void> {
@@ -50,11 +63,17 @@ export class WorkQueue {
   }
 
   add(key: string): void {
-    if (this.#active.has(key)) this.#addedWhileActive.add(key);
-    else if (!this.#waiting.has(key)) {
-      this.#waiting.add(key);
-      this.#idleWorkers.pop()?.();
+    if (this.#active.has(key)) return void this.#addedWhileActive.add(key);
+    const group = this.#options.groupOf?.(key) ?? '';
+    let lane = this.#lanes.get(group);
+    if (!lane) {
+      const keys = new Set<string>();
+      this.#lanes.set(group, (lane = { keys, oldest: keys.values() }));
     }
+    if (lane.keys.has(key)) return;
+    lane.keys.add(key);
+    this.#size++;
+    this.#idleWorkers.pop()?.();
   }
 
   /** Adds the key later. Of several delays for one key, the earliest holds. */
@@ -81,13 +100,14 @@ export class WorkQueue {
       for (const wake of this.#idleWorkers.splice(0)) wake();
       this.#reportIdle();
     });
-    const workers = { length: this.#options.concurrency ?? 1 };
+    const { concurrency = 1, groupOf } = this.#options;
+    const workers = { length: groupOf ? 2 * concurrency - 1 : concurrency };
     await Promise.all(Array.from(workers, () => this.#work(handler, signal)));
   }
 
   async #work(handler: WorkHandler, signal: AbortSignal): Promise<void> {
     while (!signal.aborted) {
-      const key = this.#waiting.size > 0 ? this.#oldest.next().value : undefined;
+      const key = this.#take();
       if (key === undefined) await new Promise<void>((wake) => this.#idleWorkers.push(wake));
       else await this.#handle(key, handler, signal);
       // Lets a burst of events merge, and keeps handlers that do no I/O from starving the rest.
@@ -95,9 +115,28 @@ export class WorkQueue {
     }
   }
 
+  /** The group whose turn it is. Those with nothing running go first. */
+  #nextLane(): [string, Lane] | undefined {
+    const { concurrency = 1 } = this.#options;
+    const running = new Set(this.#active.values());
+    if (running.size >= concurrency) return undefined;
+    for (const entry of this.#lanes) if (!running.has(entry[0])) return entry;
+    return this.#active.size < concurrency ? this.#lanes.entries().next().value : undefined;
+  }
+
+  #take(): string | undefined {
+    const [group = '', lane] = this.#nextLane() ?? [];
+    const key = lane?.oldest.next().value;
+    if (!lane || key === undefined) return undefined;
+    lane.keys.delete(key);
+    this.#size--;
+    this.#lanes.delete(group);
+    if (lane.keys.size > 0) this.#lanes.set(group, lane);
+    this.#active.set(key, group);
+    return key;
+  }
+
   async #handle(key: string, handler: WorkHandler, signal: AbortSignal): Promise<void> {
-    this.#waiting.delete(key);
-    this.#active.add(key);
     try {
       const result = await handler(key);
       this.#failures.delete(key);

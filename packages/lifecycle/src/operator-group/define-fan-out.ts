@@ -26,6 +26,8 @@ export function defineFanOut<S extends Spread>(definition: {
   const visits: Controller = {
     name,
     concurrency,
+    // A fan-out decides the order of its visits, and how many run.
+    ignoresNamespaces: true,
     setUp(context, enqueue) {
       const fanOut = of(context);
       fanOut.start(enqueue, () => definition.setUp(context, fanOut));

@@ -7,6 +7,8 @@ export interface Controller {
   readonly name: string;
   /** How many keys are reconciled at once. */
   readonly concurrency: number;
+  /** Keys run oldest first. By default namespaces take turns, by what a key has before any `/`. */
+  readonly ignoresNamespaces?: boolean;
   /** Starts later than the others, once the caches that are `slowToSync` have synced too. */
   readonly needsSlowCaches?: boolean;
   /**
@@ -26,6 +28,7 @@ export function prepareController(controller: Controller, context: Context) {
   const { name, concurrency, needsSlowCaches = false } = controller;
   const queue = new WorkQueue({
     concurrency,
+    groupOf: controller.ignoresNamespaces ? undefined : (key) => key.split('/', 1)[0] ?? '',
     onError(error, key) {
       // A conflict only means that the cache was behind.
       const isNoNews = isConflict(error) || isNamespaceTerminating(error);
