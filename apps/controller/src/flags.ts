@@ -15,6 +15,10 @@ export interface ControllerFlags {
   bundleUnpackTimeout?: number;
   installPlanRetryTimeout?: number;
   copyWritesPerSecond?: number;
+  catalogMemoryPerNamespace?: number;
+  catalogMemoryTotal?: number;
+  catalogDiskPerNamespace?: number;
+  catalogDiskTotal?: number;
   port: number;
   packageService?: string;
   packagePort: number;
@@ -67,6 +71,26 @@ export function addControllerFlags(command: Command): Command {
       'limit on writes for copied CSVs (default: 1000)',
       parseRate,
     )
+    .option(
+      '--catalog-memory-per-namespace <MiB>',
+      'memory for the catalogs of one namespace (default: 64)',
+      parseRate,
+    )
+    .option(
+      '--catalog-memory-total <MiB>',
+      'memory for the catalogs of all but the global namespace (default: 160)',
+      parseRate,
+    )
+    .option(
+      '--catalog-disk-per-namespace <MiB>',
+      'disk for the catalogs of one namespace (default: 2048)',
+      parseRate,
+    )
+    .option(
+      '--catalog-disk-total <MiB>',
+      'disk for the catalogs of all but the global namespace (default: 5120)',
+      parseRate,
+    )
     .option('--port <number>', 'port of /metrics, /healthz and /readyz', parsePort, 8080)
     .option('--package-service <name>', 'serve the package API behind this Service')
     .option('--package-port <number>', 'port of the package API', parsePort, 5443)
@@ -82,6 +106,7 @@ export function addControllerFlags(command: Command): Command {
 }
 
 export function settingsOf(flags: ControllerFlags, defaults: Settings): Settings {
+  const { memory, disk } = defaults.catalogRoomMiB;
   return {
     ...defaults,
     namespace: flags.namespace,
@@ -91,6 +116,16 @@ export function settingsOf(flags: ControllerFlags, defaults: Settings): Settings
     insecureRegistries: flags.insecureRegistry ?? [],
     protectedNamespaces: flags.protectedNamespace ?? [],
     copyWritesPerSecond: flags.copyWritesPerSecond ?? defaults.copyWritesPerSecond,
+    catalogRoomMiB: {
+      memory: {
+        perNamespace: flags.catalogMemoryPerNamespace ?? memory.perNamespace,
+        total: flags.catalogMemoryTotal ?? memory.total,
+      },
+      disk: {
+        perNamespace: flags.catalogDiskPerNamespace ?? disk.perNamespace,
+        total: flags.catalogDiskTotal ?? disk.total,
+      },
+    },
     helperImage: flags.helperImage,
     bundleUnpackTimeoutMs: flags.bundleUnpackTimeout ?? defaults.bundleUnpackTimeoutMs,
     installPlanRetryMs: flags.installPlanRetryTimeout ?? defaults.installPlanRetryMs,

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { promisify } from 'node:util';
-import { gunzip, gzip } from 'node:zlib';
+import { createGunzip, gzip } from 'node:zlib';
 import type { ConfigMap, KubeObject, OwnerReference } from '@olm-ts/api';
 import { BundleError } from './errors.ts';
 
@@ -102,6 +102,13 @@ export function chunkChecksum({ metadata }: Chunk): string | undefined {
 
 /** The bytes that were split. The chunks may come in any order, but must be whole and unaltered. */
 export async function joinChunks(chunks: readonly ConfigMap[]): Promise<Buffer> {
+  const pieces = [];
+  for await (const piece of streamChunks(chunks)) pieces.push(piece);
+  return Buffer.concat(pieces);
+}
+
+/** As `joinChunks`, a piece at a time. */
+export async function* streamChunks(chunks: readonly ConfigMap[]): AsyncGenerator<Buffer> {
   const [first] = chunks;
   if (!first) throw new BundleError('CHUNKS_DAMAGED', 'There are no chunks. Store them again.');
   const byName = new Map(chunks.map((chunk) => [chunk.metadata.name, chunk]));
@@ -113,8 +120,16 @@ export async function joinChunks(chunks: readonly ConfigMap[]): Promise<Buffer> 
     }),
   );
   if (checksumOf(packed) !== chunkChecksum(first)) throw damaged(first, 'fails its checksum');
-  const limits = { maxOutputLength: MAX_CONTENT_BYTES, chunkSize: 256 * 1024 };
-  return promisify(gunzip)(packed, limits).catch(() => {
+  let length = 0;
+  try {
+    for await (const piece of createGunzip({ chunkSize: 256 * 1024 }).end(
+      packed,
+    ) as AsyncIterable<Buffer>) {
+      length += piece.length;
+      if (length > MAX_CONTENT_BYTES) throw new RangeError('too large');
+      yield piece;
+    }
+  } catch {
     throw damaged(first, `is not gzip, or unpacks to over ${MAX_CONTENT_BYTES / 2 ** 20} MiB`);
-  });
+  }
 }

@@ -39,6 +39,19 @@ export interface ReadOptions {
   readonly signal?: AbortSignal | undefined;
 }
 
+/** Lets a program that reads catalogs from several parties hold each to a share. */
+export interface CatalogMeter {
+  /** Called before bytes are taken, and throws to refuse them. A negative amount gives back. */
+  hold(resource: 'memory' | 'disk', bytes: number): void;
+  /** Awaited before each step of work. It may keep the work waiting. */
+  pace(): Promise<void>;
+}
+
+export interface LoadOptions extends ReadOptions {
+  /** After a load, it holds an estimate of what the catalog keeps. The caller writes that off. */
+  readonly meter?: CatalogMeter | undefined;
+}
+
 /**
  * A snapshot of a catalog, wherever it came from. What resolution needs is in memory, shared between
  * entries, and must not be changed. The rest is read on demand, until `close`.
@@ -52,6 +65,8 @@ export interface Catalog {
   readonly problems: readonly CatalogProblem[];
   /** The digest of the image, if the catalog was pulled. */
   readonly digest?: string;
+  /** The meter that it was loaded with, for what a reader keeps as long as the catalog lives. */
+  readonly meter?: CatalogMeter | undefined;
   /** The bundle's manifests, CSV included, if the catalog holds them inline. */
   manifestsOf(bundle: BundleName, options?: ReadOptions): Promise<Manifest[] | undefined>;
   /**

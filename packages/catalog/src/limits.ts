@@ -1,3 +1,5 @@
+import { countValues } from '@olm-ts/bundle/yaml';
+import type { CatalogMeter } from './catalog.ts';
 import { CatalogError } from './errors.ts';
 
 const MIB = 2 ** 20;
@@ -40,14 +42,57 @@ const UNITS = {
   problems: 'problems',
 } as const;
 
+/** The most that one parsed value takes on the heap, as an empty object in a list does. */
+export const VALUE_BYTES = 64;
+/** Parsing less text than this takes too little memory to be worth counting its values. */
+const SMALL_TEXT = 32 * 1024;
+
+/** What each unit takes on the heap, with what a resolver later builds on it. */
+const HEAP_BYTES: Partial<Record<keyof typeof UNITS, number>> = {
+  ignoreBytes: 16,
+  ignorePatterns: 2048,
+  objects: 256,
+  entries: 640,
+  indexCharacters: 2,
+  problems: 256,
+};
+
 /** Counts what one load has taken in, and refuses the catalog once it is past a limit. */
 export class Budget {
   readonly #spent = new Map<keyof typeof UNITS, number>();
+  readonly meter: CatalogMeter | undefined;
+  #borrowed = 0;
+
+  constructor(meter?: CatalogMeter) {
+    this.meter = meter;
+  }
+
+  /** Counts memory that stays with the catalog. */
+  keep(bytes: number): void {
+    if (bytes > 0) this.meter?.hold('memory', bytes);
+  }
+
+  /** Counts memory that is needed until the next `repay`. */
+  borrow(bytes: number): void {
+    this.keep(bytes);
+    this.#borrowed += bytes;
+  }
+
+  /** Borrows what JSON or YAML takes as text and parsed, before it is parsed. */
+  borrowToParse(text: string): void {
+    if (this.meter && text.length > SMALL_TEXT)
+      this.borrow(2 * text.length + VALUE_BYTES * countValues(text));
+  }
+
+  repay(): void {
+    if (this.#borrowed > 0) this.meter?.hold('memory', -this.#borrowed);
+    this.#borrowed = 0;
+  }
 
   spend(limit: keyof typeof UNITS, amount = 1): void {
     const spent = (this.#spent.get(limit) ?? 0) + amount;
     this.#spent.set(limit, spent);
-    if (spent <= CATALOG_LIMITS[limit]) return;
+    if (spent <= CATALOG_LIMITS[limit]) return this.keep(amount * (HEAP_BYTES[limit] ?? 0));
     throw new CatalogError(
       'CATALOG_TOO_LARGE',
       `The catalog has more than ${CATALOG_LIMITS[limit].toLocaleString('en')} ${UNITS[limit]}. ` +

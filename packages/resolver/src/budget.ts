@@ -15,13 +15,15 @@ export class BudgetExceededError extends Error {
 export class Budget {
   readonly #limit: number;
   readonly #signal: AbortSignal | undefined;
+  readonly #pace: ResolveOptions['pace'];
   #spent = 0;
   #nextClockRead = 0;
   #sliceEnd = performance.now() + SLICE_MS;
 
-  constructor({ budget = DEFAULT_BUDGET, signal }: ResolveOptions) {
+  constructor({ budget = DEFAULT_BUDGET, signal, pace }: ResolveOptions) {
     this.#limit = budget;
     this.#signal = signal;
+    this.#pace = pace;
   }
 
   /** Begins the next group's allowance. */
@@ -47,9 +49,11 @@ export class Budget {
   }
 
   async pauseIfDue(): Promise<void> {
+    if (this.#pace) await this.#pace();
     if (performance.now() < this.#sliceEnd) return;
     await setImmediate();
     this.#signal?.throwIfAborted();
+    if (this.#pace) await this.#pace();
     this.#sliceEnd = performance.now() + SLICE_MS;
   }
 }

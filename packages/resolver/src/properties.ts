@@ -56,6 +56,8 @@ export function packageProperty(properties: readonly Property[]) {
 }
 
 const traits = new WeakMap<InstalledOperator, Traits>();
+/** A catalog's entries share their properties, and so they share these. */
+const apiClaims = new WeakMap<Property, [string, Exclusion]>();
 
 /** Reads an installed operator or a catalog entry, once. */
 export function traitsOf(operator: InstalledOperator): Traits {
@@ -68,7 +70,9 @@ function readTraits({ package: packageName, version, properties }: InstalledOper
   const declared = packageProperty(properties);
   const implied = { type: 'olm.package', value: { packageName, version } };
   const name = declared?.name || packageName;
-  const apis = valuesOf('olm.gvk').map((value) => apiClaim(apiOf(value)));
+  const apis = properties
+    .filter(({ type }) => type === 'olm.gvk')
+    .map((property) => getOrCreate(apiClaims, property, () => apiClaim(apiOf(property.value))));
   return {
     package: name,
     version: parseTolerantVersion(version) ?? parseTolerantVersion(declared?.version ?? ''),

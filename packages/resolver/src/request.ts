@@ -66,5 +66,7 @@ export interface ResolveRequest {
 export interface ResolveOptions {
   /** The steps that one group may take before it fails. Defaults to `DEFAULT_BUDGET`. */
   readonly budget?: number;
+  /** Awaited between steps, so that a caller with several parties can hold each to a share of time. */
+  readonly pace?: () => Promise<void>;
   readonly signal?: AbortSignal;
 }

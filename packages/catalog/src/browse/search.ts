@@ -29,7 +29,7 @@ export async function searchCatalog(
   { signal }: ReadOptions = {},
 ): Promise<SearchResult[]> {
   const words = query.toLowerCase().split(/\s+/).filter(Boolean);
-  const pace = createPacer(signal);
+  const pace = createPacer({ signal });
   const matches = [];
   for (const pkg of catalog.packages.values()) {
     await pace();

@@ -26,6 +26,7 @@ export class CatalogBuilder {
 
   /** Records a problem, which leaves its package out. */
   report(problem: CatalogProblem): void {
+    this.#budget.keep(2 * (problem.message.length + (problem.package?.length ?? 0)));
     this.#problems.push(problem);
   }
 
@@ -55,7 +56,7 @@ export class CatalogBuilder {
     check: (draft: PackageDraft) => Iterable<CatalogProblem>,
     signal?: AbortSignal,
   ): Promise<Catalog> {
-    const pace = createPacer(signal);
+    const pace = createPacer({ signal, meter: this.#budget.meter });
     // What follows from an object that was lost would only bury the cause.
     const reported = new Set(this.#problems.map((problem) => problem.package));
     const packages: CatalogPackage[] = [];
@@ -70,7 +71,7 @@ export class CatalogBuilder {
       if (this.#problems.length === before) packages.push(assemblePackage(draft));
       await pace();
     }
-    return createCatalog(packages, this.#problems, this.#content);
+    return createCatalog(packages, this.#problems, this.#content, this.#budget);
   }
 
   #draftOf(name: string): PackageDraft {

@@ -1,3 +1,4 @@
+import { Budget } from '../limits.ts';
 import { JsonSplitter } from './json-splitter.ts';
 import { parseJsonPiece, parseYamlPiece, type Parsed, type Unparsed } from './parse-piece.ts';
 import type { Piece } from './piece.ts';
@@ -11,6 +12,7 @@ const BYTE_ORDER_MARK = Buffer.from('\uFEFF');
  */
 export class FileParser {
   readonly #file: string;
+  readonly #budget: Budget;
   readonly #json = new JsonSplitter((rest) => this.#switchToYaml(rest));
   #yaml: YamlSplitter | undefined;
   #firstOfYaml: Buffer | undefined;
@@ -19,7 +21,8 @@ export class FileParser {
   /** An object that only YAML can read. It counts as broken JSON if more JSON follows. */
   #flowStyle: { asYaml: Parsed[]; asJson: Unparsed } | undefined;
 
-  constructor(file: string) {
+  constructor(file: string, budget = new Budget()) {
+    this.#budget = budget;
     this.#file = file;
   }
 
@@ -53,9 +56,9 @@ export class FileParser {
       this.#flowStyle = undefined;
       this.#jsonObjects = Infinity;
     }
-    const parsed = parseJsonPiece(piece, this.#file);
+    const parsed = parseJsonPiece(piece, this.#file, this.#budget);
     if ('problem' in parsed && parsed.isSyntaxError && this.#jsonObjects < 2) {
-      const asYaml = parseYamlPiece(piece, this.#file);
+      const asYaml = parseYamlPiece(piece, this.#file, this.#budget);
       if (asYaml.every((each) => 'document' in each)) {
         this.#flowStyle = { asYaml, asJson: parsed };
         return;
@@ -69,6 +72,6 @@ export class FileParser {
   *#parseYaml(pieces: Iterable<Piece>): Generator<Parsed> {
     yield* this.#flowStyle?.asYaml ?? [];
     this.#flowStyle = undefined;
-    for (const piece of pieces) yield* parseYamlPiece(piece, this.#file);
+    for (const piece of pieces) yield* parseYamlPiece(piece, this.#file, this.#budget);
   }
 }

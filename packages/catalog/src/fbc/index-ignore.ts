@@ -1,6 +1,7 @@
 import { posix } from 'node:path';
 import { compareText } from '@olm-ts/api';
 import ignore from 'ignore';
+import type { LoadOptions } from '../catalog.ts';
 import { Budget } from '../limits.ts';
 import { createPacer } from '../pacer.ts';
 import type { CatalogFile } from './read-documents.ts';
@@ -15,9 +16,9 @@ interface Rule {
 /** The files to read, in order of path: all but those that an `.indexignore` names. */
 export async function selectFiles(
   files: readonly CatalogFile[],
-  signal?: AbortSignal,
+  options: LoadOptions = {},
 ): Promise<CatalogFile[]> {
-  const budget = new Budget();
+  const budget = new Budget(options.meter);
   const rulesByDirectory = new Map<string, Rule[]>();
   const candidates: CatalogFile[] = [];
   for (const file of files) {
@@ -27,7 +28,7 @@ export async function selectFiles(
       rulesByDirectory.set(file.path.slice(0, -IGNORE_FILE.length), rules);
     }
   }
-  const pace = createPacer(signal);
+  const pace = createPacer(options);
   const selected: CatalogFile[] = [];
   for (const file of candidates) {
     if (!isIgnored(file.path, rulesByDirectory)) selected.push(file);

@@ -1,4 +1,4 @@
-import type { Catalog, CatalogProblem } from '../catalog.ts';
+import type { Catalog, CatalogProblem, LoadOptions } from '../catalog.ts';
 import { Budget } from '../limits.ts';
 import { fillSpool } from '../store/spool.ts';
 import { quote } from '../wording.ts';
@@ -13,18 +13,17 @@ import { readDocuments, type CatalogFile } from './read-documents.ts';
 /** Sees each sound object, whole. */
 export type Inspect = (document: KnownDocument, place: Place) => Promise<void>;
 
-interface LoadOptions {
-  readonly signal?: AbortSignal | undefined;
+interface LoadFilesOptions extends LoadOptions {
   readonly inspect?: Inspect | undefined;
 }
 
 /** Loads the files of a file-based catalog. */
 export function loadFiles(
   files: readonly CatalogFile[],
-  { signal, inspect }: LoadOptions,
+  { signal, meter, inspect }: LoadFilesOptions,
 ): Promise<Catalog> {
-  return fillSpool(async (spool) => {
-    const budget = new Budget();
+  return fillSpool(meter, async (spool) => {
+    const budget = new Budget(meter);
     const builder = new CatalogBuilder(spool, budget);
     for await (const parsed of readDocuments(files, budget, signal)) {
       if ('problem' in parsed) builder.report(parsed.problem);

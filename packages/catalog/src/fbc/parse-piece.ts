@@ -1,5 +1,6 @@
 import { parseYamlDocuments, YamlError } from '@olm-ts/bundle/yaml';
 import type { CatalogProblem } from '../catalog.ts';
+import type { Budget } from '../limits.ts';
 import { ShapeError } from './decoders.ts';
 import { decodeDocument, packageOf, type CatalogDocument } from './documents.ts';
 import type { Piece } from './piece.ts';
@@ -22,9 +23,10 @@ export type Parsed = ParsedDocument | Unparsed;
 
 const NOT_A_CATALOG_FILE = 'If this file is no part of the catalog, list it in .indexignore.';
 
-export function parseJsonPiece(piece: Piece, file: string): Parsed {
+export function parseJsonPiece(piece: Piece, file: string, budget: Budget): Parsed {
   if (piece.refusal) return refused(piece, file);
   const text = piece.bytes.toString();
+  budget.borrowToParse(text);
   let value: unknown;
   try {
     value = JSON.parse(text);
@@ -42,9 +44,10 @@ export function parseJsonPiece(piece: Piece, file: string): Parsed {
   return decode(value, piece.bytes, { file, line: piece.line });
 }
 
-export function parseYamlPiece(piece: Piece, file: string): Parsed[] {
+export function parseYamlPiece(piece: Piece, file: string, budget: Budget): Parsed[] {
   if (piece.refusal) return [refused(piece, file)];
   const text = piece.bytes.toString();
+  budget.borrowToParse(text);
   let values: unknown[];
   try {
     values = parseYamlDocuments(text, 'the document');
@@ -59,6 +62,8 @@ export function parseYamlPiece(piece: Piece, file: string): Parsed[] {
   return values.map((value) => {
     // A string from the YAML parser keeps its whole source alive. One from JSON.parse does not.
     const json = JSON.stringify(value);
+    // Aliases make it larger than its text.
+    if (json.length > 2 * text.length) budget.borrowToParse(json);
     return decode(JSON.parse(json), Buffer.from(json), place);
   });
 }

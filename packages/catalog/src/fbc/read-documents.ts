@@ -18,18 +18,20 @@ export async function* readDocuments(
   budget: Budget,
   signal?: AbortSignal,
 ): AsyncGenerator<Parsed> {
-  const pace = createPacer(signal);
+  const pace = createPacer({ signal, meter: budget.meter });
   for (const file of files) {
-    const parser = new FileParser(file.path);
+    const parser = new FileParser(file.path, budget);
     for await (const batch of batchesOf(file, parser, budget)) {
       await pace();
       for (const parsed of batch) {
         budget.spend('problem' in parsed ? 'problems' : 'objects');
         if ('json' in parsed) budget.spend('aliasBytes', parsed.json.length);
         yield parsed;
+        budget.repay();
         await pace();
       }
     }
+    budget.repay();
   }
 }
 
@@ -37,6 +39,7 @@ async function* batchesOf(file: CatalogFile, parser: FileParser, budget: Budget)
   for await (const chunk of file.chunks()) {
     budget.spend('totalBytes', chunk.length);
     budget.spend('aliasBytes', -ALLOWED_GROWTH * chunk.length);
+    budget.borrow(chunk.length);
     yield parser.push(chunk);
   }
   yield parser.end();

@@ -1,7 +1,7 @@
 import { Client, connectivityState, credentials, type ServiceError } from '@grpc/grpc-js';
-import type { Catalog, ReadOptions } from '../catalog.ts';
+import type { Catalog, CatalogMeter, LoadOptions } from '../catalog.ts';
 import { CatalogError } from '../errors.ts';
-import { CATALOG_LIMITS } from '../limits.ts';
+import { CATALOG_LIMITS, VALUE_BYTES } from '../limits.ts';
 import { countFields } from './count-fields.ts';
 import { loadProtocol, MESSAGE_BYTES, type RegistryMethod } from './protocol.ts';
 import { readRegistry } from './read-registry.ts';
@@ -11,22 +11,42 @@ export type ConnectionState = keyof typeof connectivityState;
 
 const STREAM_DEADLINE_MS = 5 * 60_000;
 const CALL_DEADLINE_MS = 60_000;
+const FIRST_REDIAL_MS = 100;
+const LAST_REDIAL_MS = 30_000;
 
 /** A method whose replies are refused before they are decoded, if they hold too much. */
-function definitionOf(method: RegistryMethod) {
+function definitionOf(method: RegistryMethod, meter: CatalogMeter | undefined) {
   const definition = loadProtocol().registry.methods[method];
   const limit = CATALOG_LIMITS.objectValues;
+  /** The cost of each reply that is decoded and not yet used. A stream reads several ahead. */
+  const unused: number[] = [];
+  let refusal: unknown;
   function responseDeserialize(bytes: Buffer): object {
-    if (countFields(bytes) <= limit) return definition.responseDeserialize(bytes);
-    throw new RangeError(`a reply has more than ${limit.toLocaleString('en')} values`);
+    const values = countFields(bytes);
+    if (values > limit)
+      throw new RangeError(`a reply has more than ${limit.toLocaleString('en')} values`);
+    const cost = 2 * bytes.length + VALUE_BYTES * values;
+    try {
+      meter?.hold('memory', cost);
+    } catch (error) {
+      refusal = error;
+      throw error;
+    }
+    unused.push(cost);
+    return definition.responseDeserialize(bytes);
   }
-  return { ...definition, responseDeserialize };
+  const replies = {
+    used: () => meter?.hold('memory', -(unused.shift() ?? 0)),
+    /** What the meter threw. gRPC passes on only its text. */
+    refusal: () => refusal,
+  };
+  return { ...definition, responseDeserialize, replies };
 }
 
-function clientFor(address: string): Client {
+function clientFor(address: string, messageBytes: number): Client {
   // The scheme keeps an address from a CatalogSource from naming a Unix socket.
   return new Client(`dns:///${address}`, credentials.createInsecure(), {
-    'grpc.max_receive_message_length': MESSAGE_BYTES,
+    'grpc.max_receive_message_length': Math.min(messageBytes, MESSAGE_BYTES),
     'grpc.initial_reconnect_backoff_ms': 200,
     'grpc.max_reconnect_backoff_ms': 5000,
     'grpc.dns_min_time_between_resolutions_ms': 1000,
@@ -42,15 +62,20 @@ function clientFor(address: string): Client {
 export class RegistryClient {
   readonly #address: string;
   readonly #connectTimeoutMs: number;
+  readonly #messageBytes: number;
   #client: Client;
   readonly #listeners = new Set<(state: ConnectionState) => void>();
   #isWatching = false;
+  #lastDial = -Infinity;
+  #redialMs = 0;
+  #redial: NodeJS.Timeout | undefined;
 
   /** `address` is `host:port`. Nothing connects until the first call or listener. */
-  constructor(address: string, { connectTimeoutMs = 20_000 } = {}) {
+  constructor(address: string, { connectTimeoutMs = 20_000, messageBytes = MESSAGE_BYTES } = {}) {
     this.#address = address;
     this.#connectTimeoutMs = connectTimeoutMs;
-    this.#client = clientFor(address);
+    this.#messageBytes = messageBytes;
+    this.#client = clientFor(address, messageBytes);
   }
 
   get state(): ConnectionState {
@@ -71,12 +96,13 @@ export class RegistryClient {
   }
 
   /** Takes a snapshot. The CSVs and icons of bundles with an image are asked for on demand. */
-  loadCatalog({ signal }: ReadOptions = {}): Promise<Catalog> {
+  loadCatalog(options: LoadOptions = {}): Promise<Catalog> {
     const calls = { unary: this.#unary.bind(this), stream: this.#stream.bind(this) };
-    return readRegistry(calls, signal);
+    return readRegistry(calls, options);
   }
 
   close(): void {
+    clearTimeout(this.#redial);
     this.#listeners.clear();
     this.#client.close();
   }
@@ -92,20 +118,41 @@ export class RegistryClient {
         if (timeout && this.state === state) this.#startOver();
         this.#watch(state);
       });
-    const deadline = state === 'READY' ? Infinity : Date.now() + this.#connectTimeoutMs;
+    const deadline =
+      state === 'READY' || state === 'IDLE' ? Infinity : Date.now() + this.#connectTimeoutMs;
     channel.watchConnectivityState(connectivityState[state], deadline, next);
-    channel.getConnectivityState(true);
+    if (state === 'IDLE') this.#dial();
+    else channel.getConnectivityState(true);
     if (state !== announced) for (const listener of this.#listeners) listener(state);
+  }
+
+  /** gRPC backs off from a server that refuses connections, but not from one that drops them. */
+  #dial(): void {
+    const wasBrief = Date.now() - this.#lastDial < LAST_REDIAL_MS;
+    const longer = Math.min(2 * this.#redialMs || FIRST_REDIAL_MS, LAST_REDIAL_MS);
+    this.#redialMs = wasBrief ? longer : 0;
+    const dial = () => {
+      this.#lastDial = Date.now();
+      this.#client.getChannel().getConnectivityState(true);
+    };
+    clearTimeout(this.#redial);
+    const waitMs = this.#lastDial + this.#redialMs - Date.now();
+    if (waitMs > 0) this.#redial = setTimeout(dial, waitMs);
+    else dial();
   }
 
   /** gRPC never gives up on a dial, which hangs for minutes if a Service's route is not there yet. */
   #startOver(): void {
     this.#client.close();
-    this.#client = clientFor(this.#address);
+    this.#client = clientFor(this.#address, this.#messageBytes);
   }
 
-  async #unary<T>(method: RegistryMethod, request: object, signal?: AbortSignal): Promise<T> {
-    const { path, requestSerialize, responseDeserialize } = definitionOf(method);
+  async #unary<T>(
+    method: RegistryMethod,
+    request: object,
+    { signal, meter }: LoadOptions,
+  ): Promise<T> {
+    const { path, requestSerialize, responseDeserialize, replies } = definitionOf(method, meter);
     const options = { deadline: Date.now() + CALL_DEADLINE_MS };
     let cancel = () => {};
     try {
@@ -123,14 +170,15 @@ export class RegistryClient {
         signal?.addEventListener('abort', cancel);
       });
     } catch (error) {
-      throw this.#failure(method, error, signal);
+      throw replies.refusal() ?? this.#failure(method, error, signal);
     } finally {
       signal?.removeEventListener('abort', cancel);
+      replies.used();
     }
   }
 
-  async *#stream<T>(method: RegistryMethod, signal?: AbortSignal): AsyncGenerator<T> {
-    const { path, requestSerialize, responseDeserialize } = definitionOf(method);
+  async *#stream<T>(method: RegistryMethod, { signal, meter }: LoadOptions): AsyncGenerator<T> {
+    const { path, requestSerialize, responseDeserialize, replies } = definitionOf(method, meter);
     const options = { deadline: Date.now() + STREAM_DEADLINE_MS };
     let cancel = () => {};
     try {
@@ -146,9 +194,12 @@ export class RegistryClient {
       call.on('error', () => {});
       cancel = () => call.cancel();
       signal?.addEventListener('abort', cancel);
-      yield* call;
+      for await (const reply of call) {
+        yield reply as T;
+        replies.used();
+      }
     } catch (error) {
-      throw this.#failure(method, error, signal);
+      throw replies.refusal() ?? this.#failure(method, error, signal);
     } finally {
       signal?.removeEventListener('abort', cancel);
       cancel();

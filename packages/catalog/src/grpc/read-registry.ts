@@ -1,6 +1,12 @@
 import { status, type ServiceError } from '@grpc/grpc-js';
 import type { CatalogEntry } from '@olm-ts/api';
-import type { BundleName, Catalog, CatalogPackage, CatalogProblem } from '../catalog.ts';
+import type {
+  BundleName,
+  Catalog,
+  CatalogPackage,
+  CatalogProblem,
+  LoadOptions,
+} from '../catalog.ts';
 import { CatalogError } from '../errors.ts';
 import { ShapeError } from '../fbc/decoders.ts';
 import { parseManifests } from '../fbc/inline-manifests.ts';
@@ -16,25 +22,30 @@ import { propertiesOf } from './bundle-messages.ts';
 import type { BundleMessage, PackageMessage, RegistryMethod } from './protocol.ts';
 
 export interface RegistryCalls {
-  unary<T>(method: RegistryMethod, request: object, signal?: AbortSignal): Promise<T>;
-  stream<T>(method: RegistryMethod, signal?: AbortSignal): AsyncIterable<T>;
+  unary<T>(method: RegistryMethod, request: object, options: LoadOptions): Promise<T>;
+  stream<T>(method: RegistryMethod, options: LoadOptions): AsyncIterable<T>;
 }
 
 /** What ListBundles says of an entry. The rest comes from GetPackage. */
 type Listed = Omit<CatalogEntry, 'defaultChannel' | 'deprecations'> & { notice?: string };
 
 const CONCURRENT_CALLS = 8;
+/** A meter cannot see a reply that is still arriving, so fewer may be under way. */
+const CONCURRENT_METERED_CALLS = 2;
+const DESCRIBING_MS = 5 * 60_000;
+const CHANNEL_BYTES = 256;
 
-export function readRegistry(calls: RegistryCalls, signal?: AbortSignal): Promise<Catalog> {
-  return fillSpool(async (spool) => {
-    const budget = new Budget();
+export function readRegistry(calls: RegistryCalls, options: LoadOptions): Promise<Catalog> {
+  const { meter } = options;
+  return fillSpool(meter, async (spool) => {
+    const budget = new Budget(meter);
     const interner = new Interner(budget);
-    const pace = createPacer(signal);
+    const pace = createPacer(options);
     const listed = new Map<string, Listed[]>();
     const inline = new Map<string, Span>();
     const problems = new Map<string, CatalogProblem>();
 
-    for await (const bundle of calls.stream<BundleMessage>('ListBundles', signal)) {
+    for await (const bundle of calls.stream<BundleMessage>('ListBundles', options)) {
       await pace();
       try {
         const entry = listedEntryOf(bundle, interner);
@@ -54,22 +65,43 @@ export function readRegistry(calls: RegistryCalls, signal?: AbortSignal): Promis
 
     const waiting = [...listed].filter(([name]) => !problems.has(name));
     const packages: CatalogPackage[] = [];
+    const deadline = Date.now() + DESCRIBING_MS;
     const describeWaiting = async () => {
       for (let next; (next = waiting.pop());) {
         const [name, entries] = next;
+        if (Date.now() > deadline) throw tooSlow();
         try {
-          const message = await calls.unary<PackageMessage>('GetPackage', { name }, signal);
+          const message = await calls.unary<PackageMessage>('GetPackage', { name }, options);
+          await pace();
+          budget.keep(CHANNEL_BYTES * message.channels.length);
           budget.spend('indexCharacters', JSON.stringify(message).length);
           packages.push(packageOf(name, message, entries));
         } catch (error) {
-          if (!isAboutTheRequest(error)) throw error;
-          problems.set(name, { package: name, message: error.message });
+          if (!isAboutTheRequest(error)) {
+            // The load has failed, so the other callers must not go on.
+            waiting.length = 0;
+            throw error;
+          }
+          problems.set(name, { package: name, message: interner.text(error.message) });
         }
       }
     };
-    await Promise.all(Array.from({ length: CONCURRENT_CALLS }, describeWaiting));
-    return createCatalog(packages, [...problems.values()], registryContent(calls, spool, inline));
+    const length = meter ? CONCURRENT_METERED_CALLS : CONCURRENT_CALLS;
+    await Promise.all(Array.from({ length }, describeWaiting));
+    return createCatalog(
+      packages,
+      [...problems.values()],
+      registryContent(calls, spool, inline),
+      budget,
+    );
   });
+}
+
+function tooSlow(): CatalogError {
+  return new CatalogError(
+    'CATALOG_UNAVAILABLE',
+    `The registry server took over ${DESCRIBING_MS / 60_000} minutes to describe its packages. Look at its log.`,
+  );
 }
 
 /** The server is there, and cannot answer this one question. */
@@ -99,10 +131,14 @@ function objectsOf({ object, csvJson }: BundleMessage): string[] {
 function packageOf(name: string, message: PackageMessage, listed: Listed[]): CatalogPackage {
   const defaultChannel = message.defaultChannelName;
   const deprecation = message.deprecation?.message;
-  const channels = message.channels.toSorted(byName).map((channel) => {
+  const byChannel = new Map<string, Listed[]>();
+  for (const entry of listed)
+    if (!byChannel.get(entry.channel)?.push(entry)) byChannel.set(entry.channel, [entry]);
+  // A channel that is named again would multiply its entries.
+  const distinct = new Map(message.channels.map((channel) => [channel.name, channel]));
+  const channels = [...distinct.values()].sort(byName).map((channel) => {
     const notice = channel.deprecation?.message;
-    const entries = listed
-      .filter((entry) => entry.channel === channel.name)
+    const entries = (byChannel.get(channel.name) ?? [])
       .sort(byName)
       .map(({ notice: bundle, ...entry }) => ({
         ...entry,
@@ -131,7 +167,7 @@ function registryContent(calls: RegistryCalls, spool: Spool, inline: Map<string,
         channelName: bundle.channel,
         csvName: bundle.name,
       };
-      const { csvJson } = await calls.unary<BundleMessage>('GetBundle', request, signal);
+      const { csvJson } = await calls.unary<BundleMessage>('GetBundle', request, { signal });
       return csvJson ? csvAmong(parseManifests([csvJson], bundle.name)) : undefined;
     },
     close: () => spool.close(),

@@ -86,7 +86,7 @@ function streaming(query: Query): handleServerStreamingCall<unknown, unknown> {
     const { signal } = cancellation;
     call.once('cancelled', () => cancellation.abort());
     const send = async () => {
-      const pace = createPacer(signal);
+      const pace = createPacer({ signal });
       for await (const message of query(call.request) as AsyncIterable<unknown>) {
         if (!call.write(message)) await once(call, 'drain', { signal });
         await pace();

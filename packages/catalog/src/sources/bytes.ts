@@ -1,11 +1,13 @@
-import type { Catalog, ReadOptions } from '../catalog.ts';
+import type { Catalog, LoadOptions } from '../catalog.ts';
 import { loadFiles } from '../fbc/load-files.ts';
 
-/** Loads a file-based catalog from the content of one JSON or YAML file. */
+/** Loads a file-based catalog from the content of one JSON or YAML file, whole or as a stream. */
 export function catalogFromBytes(
-  bytes: Uint8Array,
-  { signal }: ReadOptions = {},
+  bytes: Uint8Array | AsyncIterable<Buffer>,
+  { signal, meter }: LoadOptions = {},
 ): Promise<Catalog> {
-  const content = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength);
-  return loadFiles([{ path: 'catalog', chunks: () => [content] }], { signal });
+  const content = ArrayBuffer.isView(bytes)
+    ? [Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength)]
+    : bytes;
+  return loadFiles([{ path: 'catalog', chunks: () => content }], { signal, meter });
 }

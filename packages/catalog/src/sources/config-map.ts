@@ -1,4 +1,4 @@
-import type { Catalog, ReadOptions } from '../catalog.ts';
+import type { Catalog, LoadOptions } from '../catalog.ts';
 import { CatalogError } from '../errors.ts';
 import { CatalogBuilder } from '../fbc/catalog-builder.ts';
 import { objectOf, ShapeError, text } from '../fbc/decoders.ts';
@@ -16,17 +16,18 @@ const PLACE = { file: 'packages' };
  */
 export async function loadConfigMapCatalog(
   configMap: CatalogConfigMap,
-  { signal }: ReadOptions = {},
+  { signal, meter }: LoadOptions = {},
 ): Promise<Catalog> {
+  const pace = createPacer({ signal, meter });
+  const budget = new Budget(meter);
+  await pace();
   const shelf = {
-    crds: groupBy(listIn(configMap, 'customResourceDefinitions'), crdName),
-    csvs: groupBy(listIn(configMap, 'clusterServiceVersions'), csvName),
+    crds: groupBy(listIn(configMap, 'customResourceDefinitions', budget), crdName),
+    csvs: groupBy(listIn(configMap, 'clusterServiceVersions', budget), csvName),
   };
-  const manifests = groupBy(listIn(configMap, 'packages'), packageName);
-  const pace = createPacer(signal);
+  const manifests = groupBy(listIn(configMap, 'packages', budget), packageName);
 
-  return fillSpool(async (spool) => {
-    const budget = new Budget();
+  return fillSpool(meter, async (spool) => {
     const builder = new CatalogBuilder(spool, budget);
     for (const [name, listings] of manifests) {
       await pace();
@@ -36,6 +37,7 @@ export async function loadConfigMapCatalog(
         for (const document of packageDocuments(decodePackageManifest(manifest), shelf)) {
           const json = Buffer.from(JSON.stringify(document));
           budget.spend('totalBytes', json.length);
+          budget.spend('objects');
           await builder.add(document, json, PLACE);
           await pace();
         }
@@ -45,6 +47,7 @@ export async function loadConfigMapCatalog(
         builder.report({ ...PLACE, package: name || undefined, message: error.message });
       }
     }
+    budget.repay();
     // The rules of file-based catalogs do not hold here: versions may repeat, for one.
     return builder.finish(() => [], signal);
   });

@@ -33,7 +33,7 @@ export async function directoryFiles(root: string, signal?: AbortSignal): Promis
   }
 
   await walk('');
-  return selectFiles(files, signal);
+  return selectFiles(files, { signal });
 }
 
 async function* readChunks(path: string, isRegular: boolean): AsyncGenerator<Buffer> {

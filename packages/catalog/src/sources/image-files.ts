@@ -1,19 +1,22 @@
 import { posix } from 'node:path';
 import type { Image, PullOptions } from '@olm-ts/oci';
-import type { Catalog } from '../catalog.ts';
+import type { Catalog, LoadOptions } from '../catalog.ts';
 import { CatalogError } from '../errors.ts';
 import { selectFiles } from '../fbc/index-ignore.ts';
 import { loadFiles, type Inspect } from '../fbc/load-files.ts';
 import type { CatalogFile } from '../fbc/read-documents.ts';
-import { CATALOG_LIMITS } from '../limits.ts';
+import { Budget, CATALOG_LIMITS } from '../limits.ts';
+import { createPacer } from '../pacer.ts';
 import { Spool } from '../store/spool.ts';
 import { quote } from '../wording.ts';
 
 const CONFIGS_LABEL = 'operators.operatorframework.io.index.configs.v1';
 const DATABASE_LABEL = 'operators.operatorframework.io.index.database.v1';
 const BUNDLE_LABEL = 'operators.operatorframework.io.bundle.package.v1';
+/** What is noted of each file, beside its path. */
+const FILE_BYTES = 256;
 
-export interface ImageCatalogOptions extends PullOptions {
+export interface ImageCatalogOptions extends PullOptions, Pick<LoadOptions, 'meter'> {
   /** Where in the image the catalog is. By default, the image's label says. */
   readonly directory?: string | undefined;
 }
@@ -23,13 +26,13 @@ export async function loadImage(
   options: ImageCatalogOptions,
   inspect?: Inspect,
 ): Promise<Catalog> {
-  const { signal } = options;
+  const { signal, meter } = options;
   const { openImage } = await import('@olm-ts/oci');
   const image = await openImage(reference, options);
-  const scratch = new Spool();
+  const scratch = new Spool(meter);
   try {
     const files = await imageFiles(image, reference, scratch, options);
-    return { ...(await loadFiles(files, { signal, inspect })), digest: image.digest };
+    return { ...(await loadFiles(files, { signal, meter, inspect })), digest: image.digest };
   } finally {
     await scratch.close();
   }
@@ -47,18 +50,24 @@ export async function imageFiles(
   image: Image,
   reference: string,
   scratch: Spool,
-  { signal, directory = image.labels[CONFIGS_LABEL] }: ImageCatalogOptions,
+  { signal, meter, directory = image.labels[CONFIGS_LABEL] }: ImageCatalogOptions,
 ): Promise<CatalogFile[]> {
   if (directory === undefined) throw notFileBased(image, reference);
   const root = posix.join('/', directory, '/').slice(1);
   const limits = { maxBytes: CATALOG_LIMITS.totalBytes, maxFiles: CATALOG_LIMITS.files };
   const files: CatalogFile[] = [];
+  const budget = new Budget(meter);
+  const pace = createPacer({ signal, meter });
   for await (const { path, size, content } of image.files(
     (path) => path.startsWith(root),
     limits,
   )) {
     const span = { offset: scratch.length, length: size };
-    for await (const chunk of content) await scratch.append(chunk);
+    budget.keep(FILE_BYTES + 2 * path.length);
+    for await (const chunk of content) {
+      await pace();
+      await scratch.append(chunk);
+    }
     files.push({ path: path.slice(root.length), chunks: () => scratch.stream(span) });
   }
   if (files.length === 0) {
@@ -68,7 +77,7 @@ export async function imageFiles(
         `Copy the catalog there, or correct the label ${CONFIGS_LABEL}.`,
     );
   }
-  return selectFiles(files, signal);
+  return selectFiles(files, { signal, meter });
 }
 
 function notFileBased(image: Image, reference: string): CatalogError {

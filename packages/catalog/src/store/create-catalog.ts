@@ -7,7 +7,11 @@ import type {
   Icon,
   ReadOptions,
 } from '../catalog.ts';
+import type { Budget } from '../limits.ts';
 import { byName } from '../ordering.ts';
+
+/** A resolver notes each property again for every channel that its bundle is in. */
+const CLAIM_BYTES = 48;
 
 /** Reads what is not kept in memory. Each kind of catalog has its own. */
 export interface Content extends Pick<Catalog, 'manifestsOf' | 'csvOf' | 'close'> {
@@ -18,9 +22,12 @@ export function createCatalog(
   unordered: readonly CatalogPackage[],
   problems: readonly CatalogProblem[],
   content: Content,
+  budget: Budget,
 ): Catalog {
   const ordered = unordered.toSorted(byName);
   const packages = new Map(ordered.map((pkg) => [pkg.name, pkg]));
+  const entries = ordered.flatMap(({ channels }) => channels.flatMap(({ entries }) => entries));
+  budget.keep(CLAIM_BYTES * entries.reduce((sum, { properties }) => sum + properties.length, 0));
 
   async function iconOf(packageName: string, options?: ReadOptions) {
     const pkg = packages.get(packageName);
@@ -31,7 +38,8 @@ export function createCatalog(
   }
 
   return {
-    entries: ordered.flatMap(({ channels }) => channels.flatMap(({ entries }) => entries)),
+    entries,
+    ...(budget.meter && { meter: budget.meter }),
     packages,
     problems,
     manifestsOf: content.manifestsOf.bind(content),

@@ -1,7 +1,10 @@
 import type { Property } from '@olm-ts/api';
 import { countValues } from '@olm-ts/bundle/yaml';
 import type { ChannelEntry } from '../fbc/documents.ts';
-import type { Budget } from '../limits.ts';
+import { VALUE_BYTES, type Budget } from '../limits.ts';
+
+/** A place in a list, with room for the list to grow. */
+const SLOT_BYTES = 16;
 
 /** Keeps one copy of each name and property. Most bundles repeat their predecessor's. */
 export class Interner {
@@ -17,6 +20,7 @@ export class Interner {
     const known = this.#texts.get(text);
     if (known !== undefined) return known;
     this.#budget.spend('indexCharacters', text.length);
+    this.#budget.keep(VALUE_BYTES);
     this.#texts.set(text, text);
     return text;
   }
@@ -24,6 +28,7 @@ export class Interner {
   entry({ name, replaces, skips, skipRange }: ChannelEntry): ChannelEntry {
     this.#budget.spend('entries');
     this.#budget.spend('items', skips?.length ?? 0);
+    this.#budget.keep(SLOT_BYTES * (skips?.length ?? 0));
     return {
       name: this.text(name),
       replaces: replaces ? this.text(replaces) : undefined,
@@ -35,12 +40,15 @@ export class Interner {
   /** `decode` gives the value. It runs only for a property that was not seen before. */
   property(type: string, json: string, decode: () => unknown): Property {
     this.#budget.spend('items');
+    this.#budget.keep(SLOT_BYTES);
     let known = this.#properties.get(type);
     if (!known) this.#properties.set(type, (known = new Map<string, Property>()));
     let property = known.get(json);
     if (!property) {
       this.#budget.spend('indexCharacters', json.length);
-      this.#budget.spend('items', countValues(json));
+      const values = countValues(json);
+      this.#budget.spend('items', values);
+      this.#budget.keep(VALUE_BYTES * (values + 2));
       known.set(json, (property = { type: this.text(type), value: decode() }));
     }
     return property;

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { open, unlink, type FileHandle } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import type { CatalogMeter } from '../catalog.ts';
 import { CatalogError } from '../errors.ts';
 
 export interface Span {
@@ -10,6 +11,8 @@ export interface Span {
 }
 
 const TAIL_BYTES = 256 * 1024;
+
+const inBuffer = (length: number) => Math.min(length, TAIL_BYTES);
 
 // A catalog that is dropped without `close` must not leak its file.
 const abandoned = new FinalizationRegistry<FileHandle>((file) => void file.close());
@@ -24,6 +27,11 @@ export class Spool {
   #fileLength = 0;
   #file: FileHandle | undefined;
   #isClosed = false;
+  readonly #meter: CatalogMeter | undefined;
+
+  constructor(meter?: CatalogMeter) {
+    this.#meter = meter;
+  }
 
   get length(): number {
     return this.#fileLength + this.#tailLength;
@@ -31,6 +39,9 @@ export class Spool {
 
   async append(bytes: Uint8Array): Promise<Span> {
     const span = { offset: this.length, length: bytes.length };
+    this.#meter?.hold('disk', bytes.length);
+    // The system gives the buffer its pages only as they are written.
+    this.#meter?.hold('memory', inBuffer(this.length + bytes.length) - inBuffer(this.length));
     if (this.#tailLength + bytes.length <= TAIL_BYTES) {
       this.#tail.set(bytes, this.#tailLength);
       this.#tailLength += bytes.length;
@@ -64,6 +75,10 @@ export class Spool {
   }
 
   async close(): Promise<void> {
+    if (!this.#isClosed) {
+      this.#meter?.hold('disk', -this.length);
+      this.#meter?.hold('memory', -inBuffer(this.length));
+    }
     this.#isClosed = true;
     abandoned.unregister(this);
     await this.#file?.close();
@@ -90,8 +105,11 @@ export class Spool {
 }
 
 /** Hands a new spool to `fill`, whose result owns it. If that fails, the spool is closed. */
-export async function fillSpool<T>(fill: (spool: Spool) => Promise<T>): Promise<T> {
-  const spool = new Spool();
+export async function fillSpool<T>(
+  meter: CatalogMeter | undefined,
+  fill: (spool: Spool) => Promise<T>,
+): Promise<T> {
+  const spool = new Spool(meter);
   try {
     return await fill(spool);
   } catch (error) {

@@ -15,6 +15,10 @@ export interface Settings {
   readonly protectedNamespaces: readonly string[];
   /** The most writes a second that copied CSVs may cost the API server. */
   readonly copyWritesPerSecond: number;
+  /** What the catalogs outside the global namespace may hold: in each namespace, and together. */
+  readonly catalogRoomMiB: Readonly<
+    Record<'memory' | 'disk', { readonly perNamespace: number; readonly total: number }>
+  >;
   readonly bundleUnpackTimeoutMs: number;
   /** How long a failing InstallPlan is retried before it is marked Failed. */
   readonly installPlanRetryMs: number;
@@ -35,6 +39,10 @@ export const DEFAULT_SETTINGS: Settings = {
   insecureRegistries: [],
   protectedNamespaces: [],
   copyWritesPerSecond: 1000,
+  catalogRoomMiB: {
+    memory: { perNamespace: 64, total: 160 },
+    disk: { perNamespace: 2048, total: 5120 },
+  },
   bundleUnpackTimeoutMs: 600_000,
   installPlanRetryMs: 60_000,
   uninstallGraceMs: 10_000,

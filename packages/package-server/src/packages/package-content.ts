@@ -4,6 +4,10 @@ import { toError } from '@olm-ts/kube';
 import { describeChannel, type DefaultHead } from './describe.ts';
 import { textMap, type PackageChannel } from './schema.ts';
 
+/** Characters of one package's descriptions, in a metered catalog. Later channels go without. */
+const METERED_DESCRIPTIONS = 4 * 2 ** 20;
+const CONTENT_BYTES = 1024;
+
 /** The part of a PackageManifest that comes from the catalog's content. */
 export interface PackageContent extends DefaultHead {
   channels(): PackageChannel[];
@@ -31,12 +35,19 @@ export class PackageContents {
     let failure: Error | undefined;
     let head: DefaultHead = { provider: {}, labels: {} };
     const channels: PackageChannel[] = [];
+    const { meter } = catalog;
+    let room = METERED_DESCRIPTIONS;
     for (const channel of pkg.channels) {
-      const csv = await catalog
-        .csvOf({ package: pkg.name, channel: channel.name, name: channel.head })
-        .catch((error: unknown) => void (failure = toError(error)));
+      const isWanted = room > 0 || channel.name === pkg.defaultChannel;
+      const csv = !isWanted
+        ? undefined
+        : await catalog
+            .csvOf({ package: pkg.name, channel: channel.name, name: channel.head })
+            .catch((error: unknown) => void (failure = toError(error)));
+      await meter?.pace();
       const described = describeChannel(channel, csv);
       channels.push(described);
+      if (meter) room -= JSON.stringify(described.currentCSVDesc).length;
       if (channel.name !== pkg.defaultChannel) continue;
       const { provider = {} } = described.currentCSVDesc;
       // Copied, because a string that was parsed from YAML keeps its whole document alive.
@@ -47,13 +58,20 @@ export class PackageContents {
       const message = `Package "${pkg.name}" is listed without its description: ${failure.message}`;
       this.#onError(new Error(message, { cause: failure }));
     }
-    return packed(head, channels);
+    // Copied, because zlib returns a slice of a larger buffer.
+    const bytes = new Uint8Array(deflateRawSync(JSON.stringify(channels), { level: 1 }));
+    try {
+      if (!failure)
+        meter?.hold('memory', CONTENT_BYTES + bytes.length + 4 * JSON.stringify(head).length);
+    } catch {
+      // There is no room to keep it, so the next request reads it again.
+      this.#contents.delete(pkg);
+    }
+    return packed(head, bytes);
   }
 }
 
-function packed(head: DefaultHead, channels: PackageChannel[]): PackageContent {
-  // Copied, because zlib returns a slice of a larger buffer.
-  const bytes = new Uint8Array(deflateRawSync(JSON.stringify(channels), { level: 1 }));
+function packed(head: DefaultHead, bytes: Uint8Array): PackageContent {
   return {
     ...head,
     channels: () => JSON.parse(inflateRawSync(bytes).toString()) as PackageChannel[],

@@ -12,16 +12,30 @@ import { followConfigMap } from './follow-config-map.ts';
 import { followImage } from './follow-image.ts';
 import { followAddress } from './follow-server.ts';
 import { latestTask, type Findings, type Follower, type SourceState } from './follower.ts';
+import { Shares } from './shares.ts';
 
 /** Replaced content stays readable this long, for whoever is in the middle of using it. */
 const RETIREMENT_MS = 30_000;
+const ADMISSION_RETRY_MS = 5 * 60_000;
 
 interface Slot {
   state: SourceState;
   readonly stopping: AbortController;
 }
 
+/** A source that waits for room opens no connection and no watch. */
 async function follow(follower: Follower): Promise<void> {
+  const { shares, source, signal } = follower;
+  while (!signal.aborted) {
+    try {
+      shares.admit(source.metadata.namespace, signal);
+      break;
+    } catch (error) {
+      follower.publish({ problem: (error as Error).message });
+      await shares.pauseAfter(error, ADMISSION_RETRY_MS, signal);
+    }
+  }
+  if (signal.aborted) return;
   const location = catalogLocationOf(follower.source);
   switch (location.type) {
     case 'image':
@@ -51,6 +65,7 @@ const accessKey = ({ spec }: CatalogSource) => [
 
 export function createCatalogStore(runtime: Runtime): CatalogStore {
   const slots = new Map<string, Slot>();
+  const shares = new Shares(runtime.settings, runtime.signal);
   const listeners = new Set<(source: Required<ObjectName>) => void>();
 
   function announce({ metadata: { name, namespace } }: CatalogSource): void {
@@ -82,6 +97,7 @@ export function createCatalogStore(runtime: Runtime): CatalogStore {
     slots.set(keyOf(source.metadata), slot);
     const follower = {
       runtime,
+      shares,
       source,
       signal: slot.stopping.signal,
       state: () => slot.state,

@@ -1,25 +1,36 @@
-import { kinds } from '@olm-ts/api';
-import { isChunk } from '@olm-ts/bundle/chunks';
-import { catalogFromBytes } from '@olm-ts/catalog';
+import { kinds, type ConfigMap } from '@olm-ts/api';
+import { isChunk, streamChunks } from '@olm-ts/bundle/chunks';
+import { catalogFromBytes, type LoadOptions } from '@olm-ts/catalog';
 import { loadConfigMapCatalog } from '@olm-ts/catalog/configmap';
 import { Informer, nameSelector } from '@olm-ts/kube';
-import { readChunks } from '../stored-chunks.ts';
+import { fetchChunks } from '../stored-chunks.ts';
 import { latestTask, loadUntilDone, type Findings, type Follower } from './follower.ts';
 
-async function load(
-  { runtime: { client }, source, signal }: Follower,
-  name: string,
-): Promise<Findings> {
+async function loadChunks({ runtime, signal }: Follower, first: ConfigMap, options: LoadOptions) {
+  let held = 0;
+  const chunks = await fetchChunks(runtime.client, first, signal, (chunk) => {
+    // As base64, decoded, and joined.
+    const bytes = 3 * JSON.stringify(chunk).length;
+    options.meter?.hold('memory', bytes);
+    held += bytes;
+  });
+  const catalog = await catalogFromBytes(streamChunks(chunks), options);
+  options.meter?.hold('memory', -held);
+  return catalog;
+}
+
+async function load(follower: Follower, name: string, options: LoadOptions): Promise<Findings> {
+  const { runtime, source, signal } = follower;
   const { namespace } = source.metadata;
-  const found = await client.get(kinds.ConfigMap, { name, namespace }, { signal });
+  const found = await runtime.client.get(kinds.ConfigMap, { name, namespace }, { signal });
   if (!found) {
     const problem = `ConfigMap ${namespace}/${name} does not exist. Create it, or correct spec.configMap.`;
     return { problem, configMap: undefined };
   }
   const isHandOver = isChunk(found);
   const catalog = isHandOver
-    ? await catalogFromBytes(await readChunks(client, found, signal), { signal })
-    : await loadConfigMapCatalog(found, { signal });
+    ? await loadChunks(follower, found, options)
+    : await loadConfigMapCatalog(found, options);
   const { uid, resourceVersion } = found.metadata;
   return { catalog, isHandOver, configMap: { name, namespace, uid, resourceVersion } };
 }
@@ -34,7 +45,8 @@ export async function followConfigMap(follower: Follower, name: string): Promise
   });
   await watch.start(signal);
   const loading = latestTask(follower);
-  const reload = () => loading.start((task) => loadUntilDone(task, () => load(task, name)));
+  const reload = () =>
+    loading.start((task) => loadUntilDone(task, (options) => load(task, name, options)));
   if (watch.size === 0) reload();
   watch.onChange(reload);
 }

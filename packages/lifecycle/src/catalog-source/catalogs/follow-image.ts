@@ -14,7 +14,14 @@ async function pullIfChanged(follower: Follower, image: string) {
   const inUse = follower.state().catalog?.digest;
   if (inUse && inUse === (await resolveDigest(image, options))) return undefined;
   const directory = source.spec.grpcPodConfig?.extractContent?.catalogDir;
-  return loadImageCatalog(image, { ...options, directory });
+  const { catalog } = await follower.shares.load(
+    source.metadata.namespace,
+    signal,
+    async ({ meter }) => ({
+      catalog: await loadImageCatalog(image, { ...options, directory, meter }),
+    }),
+  );
+  return catalog;
 }
 
 /**
@@ -53,7 +60,7 @@ export async function followImage(follower: Follower, image: string): Promise<vo
       if (other && (mustRun || !hasPulled)) turnToNode(other);
       else if (!isOnNode)
         follower.publish({ ...(path && { path }), problem: (error as Error).message });
-      await pause(retryPauseMs(failures++, error, intervalMs), signal);
+      await follower.shares.pauseAfter(error, retryPauseMs(failures++, error, intervalMs), signal);
       const { catalog, problem } = follower.state();
       if (isOnNode && (mustRun || (catalog && !problem))) return;
     }

@@ -16,13 +16,14 @@ const POD_CREATION_MS = 20_000;
 /** Reads a registry server, and again after each reconnection, since it may be another by then. */
 export async function followAddress(follower: Follower, address: string): Promise<void> {
   const { RegistryClient } = await import('@olm-ts/catalog/grpc');
-  const client = new RegistryClient(address);
+  const messageBytes = follower.shares.messageBytes(follower.source.metadata.namespace);
+  const client = new RegistryClient(address, { messageBytes });
   const loading = latestTask(follower);
   client.onStateChange((state) => {
     if (state === 'READY') {
       loading.start((task) =>
-        loadUntilDone(task, async () => ({
-          catalog: await client.loadCatalog({ signal: task.signal }),
+        loadUntilDone(task, async (options) => ({
+          catalog: await client.loadCatalog(options),
         })),
       );
     } else if (state === 'TRANSIENT_FAILURE') {

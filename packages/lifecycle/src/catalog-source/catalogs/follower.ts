@@ -1,8 +1,10 @@
 import type { CatalogSource } from '@olm-ts/api';
+import type { LoadOptions } from '@olm-ts/catalog';
 import type { SourceObservation } from '@olm-ts/installer/internal';
-import { onAbort, pause } from '@olm-ts/kube';
+import { onAbort } from '@olm-ts/kube';
 import type { CatalogState, Runtime } from '../../runtime/index.ts';
 import { retryPauseMs } from '../retry-pause.ts';
+import type { Shares } from './shares.ts';
 
 /** What the store knows of a source beyond what resolution needs. */
 export interface SourceState extends CatalogState, Pick<SourceObservation, 'path' | 'configMap'> {
@@ -17,6 +19,7 @@ export type Findings = {
 /** What it takes to keep one CatalogSource's content current. */
 export interface Follower {
   readonly runtime: Runtime;
+  readonly shares: Shares;
   /** As it was when following began. A change that matters starts another follower. */
   readonly source: CatalogSource;
   /** Aborts when the follower is to stop. */
@@ -29,14 +32,16 @@ export interface Follower {
 /** Publishes what `load` finds. Until it succeeds, each failure is published and tried again. */
 export async function loadUntilDone(
   follower: Follower,
-  load: () => Promise<Findings>,
+  load: (options: LoadOptions) => Promise<Findings>,
 ): Promise<void> {
-  for (let failures = 0; !follower.signal.aborted; failures++) {
+  const { shares, source, signal } = follower;
+  for (let failures = 0; !signal.aborted; failures++) {
     try {
-      return follower.publish({ problem: undefined, ...(await load()) });
+      const found = await shares.load(source.metadata.namespace, signal, load);
+      return follower.publish({ problem: undefined, ...found });
     } catch (error) {
       follower.publish({ problem: (error as Error).message });
-      await pause(retryPauseMs(failures, error), follower.signal);
+      await shares.pauseAfter(error, retryPauseMs(failures, error), signal);
     }
   }
 }
