@@ -80,7 +80,7 @@ const CASES = [
   { name: 'aliases that multiply', says: /Aliases add|lines and values/, content: () => manifest(['k0: &k0 text', ...aliases].join('\n')) },
   { name: 'deep nesting', says: /200 levels deep/, content: () => manifest('['.repeat(100_000)) },
   { name: 'an escape sequence in a name', says: /^\P{Cc}*leads outside\P{Cc}*$/u, content: () => ({ files: { '../\u001b[2J\u009b': '' } }) },
-  { name: 'a huge catalog', says: /more than 500,000 channel entries/, content: () => ({ catalog: { 'configs/more.json': [...'abcd'].map(longChannel).join('\n') } }) },
+  { name: 'a huge catalog', says: /64 MiB of memory for the catalogs of namespace/, content: () => ({ catalog: { 'configs/more.json': [...'abcd'].map(longChannel).join('\n') } }) },
   { name: 'costly CEL', says: /costs more than 100000 steps/, content: () => ({ properties: [{ type: 'olm.constraint', value: { cel: { rule: costlyRule } } }] }) },
 ];
 
