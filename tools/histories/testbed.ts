@@ -28,7 +28,7 @@ const LIFE_PER_HISTORY_MS = 300;
 export const historyId = (index) => `hist${String(index).padStart(3, '0')}`;
 const idIn = (text) => /hist\d{3}/.exec(text)?.[0];
 const idOf = ({ namespace, name, labels } = {}) =>
-  idIn(`${namespace} ${name}`) ?? idIn(JSON.stringify(labels));
+  idIn(`${name} ${namespace}`) ?? idIn(JSON.stringify(labels));
 
 /** Lists the metadata of everything, by history. Callers who come together share one listing. */
 function censusTaker(client) {
