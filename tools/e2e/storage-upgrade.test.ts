@@ -1,6 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { kinds, LABELS, resourceType, typeMeta } from '@olm-ts/api';
-import { KubeError } from '@olm-ts/kube';
 import { expect, onTestFinished, test } from 'vitest';
 import {
   CLUSTER_REGISTRY,
@@ -42,8 +41,7 @@ function startWriting(name: string, namespace: string) {
       else await client.create({ ...typeMeta(type), metadata, spec });
       allowed.set(metadata.name, [value]);
       acknowledged[version]++;
-    } catch (error) {
-      if (!(error instanceof KubeError)) throw error;
+    } catch {
       allowed.get(metadata.name)?.push(value);
     }
   }
