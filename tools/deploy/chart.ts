@@ -3,6 +3,7 @@ import type { KubeObject } from '@olm-ts/api';
 import { ALERT_RULES } from './alerts.ts';
 import { OPERATIONS_DEFAULTS, operationsTemplate } from './chart-operations.ts';
 import { VALUES_SCHEMA } from './values-schema.ts';
+import { removalHook } from './removal-hook.ts';
 import { toYaml } from './yaml.ts';
 
 /** Stands in for a value while the objects are built, and becomes a template expression after. */
@@ -77,6 +78,7 @@ export function chartFiles(version: string): Record<string, string> {
     'values.schema.json': `${JSON.stringify(VALUES_SCHEMA, null, 2)}\n`,
     'alerts.yaml': toYaml({ groups: [{ name: 'olm', rules: ALERT_RULES }] }),
     'templates/operations.yaml': operationsTemplate(),
+    'templates/pre-delete.yaml': render(removalHook(olmManifests(TEMPLATE))),
     'templates/olm.yaml': olmManifests(TEMPLATE).map(templateOf).join(''),
   };
 }

@@ -12,6 +12,7 @@ test.each(Object.keys(files))('%s is current (if not, run "npm run generate")', 
 
 test('every placeholder in the chart became a template expression', () => {
   expect(files['chart/templates/olm.yaml']).not.toContain('__');
+  expect(files['chart/templates/pre-delete.yaml']).not.toContain('__');
 });
 
 test('every object fits the annotation that a client-side apply adds (F16)', () => {

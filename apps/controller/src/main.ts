@@ -21,4 +21,16 @@ for (const [name, run] of Object.entries(POD_COMMANDS)) {
     .action((args: string[]) => run(args).catch((error: Error) => program.error(error.message)));
 }
 
+// The chart's pre-delete hook.
+program
+  .command('prepare-removal <namespace>', { hidden: true })
+  .action(async (namespace: string) => {
+    const { connect } = await import('@olm-ts/kube');
+    const { prepareRemoval } = await import('@olm-ts/run-bundle/removal');
+    const client = await connect({});
+    await prepareRemoval({ client, signal: AbortSignal.timeout(120_000) }, namespace)
+      .catch((error: Error) => program.error(error.message))
+      .finally(() => client.close());
+  });
+
 await program.parseAsync();

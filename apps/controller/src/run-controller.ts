@@ -4,10 +4,14 @@ import { connect, isNotFound, toError, type KubeClient } from '@olm-ts/kube';
 import { DEFAULT_SETTINGS, startOlm, type Olm } from '@olm-ts/lifecycle';
 import { createMetrics } from '@olm-ts/lifecycle/metrics';
 import { startPackageServer, type PackageServer } from '@olm-ts/package-server';
+import { ensureGuard, leaveIfRemoved } from '@olm-ts/run-bundle/removal';
 import { pino, stdTimeFunctions, type Logger } from 'pino';
 import manifest from '../package.json' with { type: 'json' };
 import { settingsOf, type ControllerFlags } from './flags.ts';
 import { startHealthServer } from './health-server.ts';
+
+/** Within a pod's grace period of 30 s. */
+const LEAVE_LIMIT_MS = 25_000;
 
 /** Runs until `signal` aborts or the Lease is lost, and resolves with the exit code. */
 export async function runController(flags: ControllerFlags, signal: AbortSignal): Promise<number> {
@@ -41,6 +45,8 @@ async function serve(flags: ControllerFlags, log: Logger, signal: AbortSignal): 
     onResponse: metrics.onResponse,
     onWarning: (warning) => log.warn({ warning }, 'the API server sent a warning'),
   });
+  // Only the manifests give this flag.
+  const isInstalled = flags.ownerClusterRole !== undefined;
   let ready = false;
   const health = await startHealthServer(flags.port, metrics, () => ready && !signal.aborted);
   let olm: Olm | undefined;
@@ -50,6 +56,7 @@ async function serve(flags: ControllerFlags, log: Logger, signal: AbortSignal): 
     log.info({ version: manifest.version, server: client.server, port, settings }, 'starting');
     // Fails at once, with the cause, where the caches would wait for the cluster in silence.
     await client.serverVersion({ signal });
+    if (isInstalled) await guard(client, flags.namespace, log, signal);
     olm = await startOlm({ client, settings, log, telemetry: metrics.telemetry, signal });
     metrics.observe(olm);
     packages = await servePackages(flags, client, olm, log);
@@ -58,8 +65,25 @@ async function serve(flags: ControllerFlags, log: Logger, signal: AbortSignal): 
     await olm.stopped;
   } finally {
     await Promise.allSettled([olm?.stop(), packages?.stop()]);
+    if (isInstalled && signal.aborted) await leave(client, flags.namespace, log);
     client.close();
     health.close().closeAllConnections();
+  }
+}
+
+async function guard(client: KubeClient, namespace: string, log: Logger, signal: AbortSignal) {
+  await ensureGuard(client, namespace, signal).catch((err: unknown) =>
+    log.warn({ err }, 'the policy that guards against an unsafe removal could not be made'),
+  );
+}
+
+async function leave(client: KubeClient, namespace: string, log: Logger): Promise<void> {
+  try {
+    const signal = AbortSignal.timeout(LEAVE_LIMIT_MS);
+    if (await leaveIfRemoved({ client, signal }, namespace))
+      log.info('took the finalizers off, because the controller was removed');
+  } catch (err) {
+    log.warn({ err }, 'if the controller was removed, "olm-run olm uninstall" finishes that');
   }
 }
 

@@ -7,6 +7,8 @@ export interface ClusterTask extends Task {
   readonly client: KubeClient;
 }
 
+export type Connection = Pick<ClusterTask, 'client' | 'signal'>;
+
 export function apply<T extends KubeObject>(
   { client, signal }: ClusterTask,
   object: T,
@@ -49,7 +51,7 @@ export async function removeAndWait(
 
 /** Removes one finalizer, also while a controller changes the others. */
 export async function dropFinalizer(
-  task: ClusterTask,
+  task: Connection,
   type: ResourceType,
   { metadata }: KubeObject,
   finalizer: string,

@@ -27,7 +27,7 @@ export function accessObjects(
       { apiGroups: ['*'], resources: ['*'], verbs: ['*'] },
       { nonResourceURLs: ['*'], verbs: ['*'] },
     ]),
-    clusterRoleBinding('olm-operator-binding-olm', NAMES.clusterRole, {
+    clusterRoleBinding(NAMES.clusterRoleBinding, NAMES.clusterRole, {
       kind: 'ServiceAccount',
       ...account,
     }),

@@ -29,3 +29,22 @@ export async function findOurController(
       'Take it over with "olm-run olm migrate", or choose another kubeconfig context.',
   );
 }
+
+/** Helm would undo, or trip over, whatever else changes the objects of its release. */
+export function refuseHelmRelease(
+  object: KubeObject | undefined,
+  instead: 'upgrade' | 'uninstall',
+): void {
+  const { annotations = {}, namespace } = object?.metadata ?? {};
+  const release = annotations['meta.helm.sh/release-name'];
+  if (!release) return;
+  const place = `--namespace ${annotations['meta.helm.sh/release-namespace'] ?? namespace}`;
+  const command =
+    instead === 'upgrade'
+      ? `helm upgrade ${release} <chart> ${place} --reset-then-reuse-values --set <value>=<setting>`
+      : `helm uninstall ${release} ${place}`;
+  throw new RunError(
+    'REFUSED',
+    `The Helm release ${release} owns this installation, so nothing was changed. Use: ${command}`,
+  );
+}

@@ -8,7 +8,7 @@ import { findOurController, isOurs } from './find-controllers.ts';
 import { DEFAULT_INSTALLATION, NAMES, type Installation } from './installation.ts';
 import { defaultCatalogSource, olmManifests } from './manifests.ts';
 import { olmStatus, type OlmStatus } from './olm-status.ts';
-import { removeCopyViewers } from './uninstall-olm.ts';
+import { removeCopyViewers } from './removal/stop-controller.ts';
 
 export interface InstallOlmOptions extends Partial<Installation>, TaskOptions {
   readonly image: string;

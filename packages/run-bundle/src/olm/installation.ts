@@ -55,6 +55,7 @@ export const NAMES = {
   deployment: 'olm-operator',
   serviceAccount: 'olm-operator-serviceaccount',
   clusterRole: 'system:controller:operator-lifecycle-manager',
+  clusterRoleBinding: 'olm-operator-binding-olm',
   packageService: 'olm-package-server',
   copyViewer: 'copied-csv-viewer',
 } as const;

@@ -1,24 +1,15 @@
-import {
-  keyOf,
-  kinds,
-  LABELS,
-  OLM_GROUP,
-  type KubeObject,
-  type Role,
-  type RoleBinding,
-} from '@olm-ts/api';
-import { CSV_FINALIZER } from '@olm-ts/installer/internal';
+import { keyOf, kinds, LABELS, OLM_GROUP, type KubeObject } from '@olm-ts/api';
 import { nameSelector, waitFor, type KubeClient } from '@olm-ts/kube';
-import { LEASE_NAME } from '@olm-ts/lifecycle';
-import { certificateSecretName, PACKAGE_API_SERVICE } from '@olm-ts/package-server/names';
-import { servesOlmApi } from '../cluster/home.ts';
-import { dropFinalizer, removeAndWait, type ClusterTask } from '../cluster/writes.ts';
+import { detectHome, servesOlmApi } from '../cluster/home.ts';
+import { removeAndWait, type Connection } from '../cluster/writes.ts';
 import { RunError } from '../errors.ts';
 import { runTask, type Task, type TaskOptions } from '../task.ts';
 import { accessObjects } from './access-objects.ts';
 import { networkObjects } from './controller-objects.ts';
-import { findOurController, isOurs } from './find-controllers.ts';
-import { NAMES, PART_OF } from './installation.ts';
+import { findOurController, refuseHelmRelease } from './find-controllers.ts';
+import { DEFAULT_INSTALLATION, NAMES, PART_OF } from './installation.ts';
+import { liftGuard } from './removal/guard.ts';
+import { releaseFinalizers, stopController } from './removal/stop-controller.ts';
 
 export interface UninstallOlmOptions extends TaskOptions {
   /** Also removes every operator, and OLM's CRDs. Operators' own CRDs and custom resources stay. */
@@ -49,6 +40,7 @@ export function uninstallOlm(
       fieldSelector: nameSelector(NAMES.serviceAccount),
       signal,
     });
+    refuseHelmRelease(controller ?? account, 'uninstall');
     const namespace = (controller ?? account)?.metadata.namespace;
     const csvs = await listOperators(client, signal);
 
@@ -64,11 +56,18 @@ export function uninstallOlm(
       await removeOperators(client, signal);
     }
     if (namespace) await removeController(client, namespace, task, options.deleteOperators);
+    else if ((await detectHome(client, signal)) === 'none') await clearRemains({ client, signal });
     return {
       wasInstalled: Boolean(namespace),
       operators: csvs.map(({ metadata }) => keyOf(metadata)),
     };
   });
+}
+
+/** Clears what a removal by other means has left. */
+async function clearRemains(connection: Connection): Promise<void> {
+  await liftGuard(connection.client, DEFAULT_INSTALLATION.namespace, connection.signal);
+  await releaseFinalizers(connection);
 }
 
 async function removeOperators(client: KubeClient, signal: AbortSignal): Promise<void> {
@@ -108,7 +107,7 @@ async function removeController(
   await stopController({ ...task, client }, namespace);
 
   task.step('Removing what it used');
-  await releaseCsvs({ ...task, client });
+  await releaseFinalizers({ ...task, client });
   if (withApi) {
     const types = Object.values(kinds).filter(({ group }) => group === OLM_GROUP);
     await Promise.all(
@@ -125,50 +124,6 @@ async function removeController(
   for (const object of [...networkObjects(namespace), ...accessObjects(namespace).reverse()]) {
     const type = await client.discover(object.apiVersion, object.kind, { signal });
     if (type) await client.delete(type, object.metadata, { signal });
-  }
-}
-
-/** Removes our Deployment, and what only its pods used. */
-export async function stopController(task: ClusterTask, namespace: string): Promise<void> {
-  const { client, signal } = task;
-  const name = { namespace, name: NAMES.deployment };
-  const deployment = await client.get(kinds.Deployment, name, { signal });
-  if (deployment && isOurs(deployment))
-    await removeAndWait(client, kinds.Deployment, name, signal, 'Foreground');
-  const packageApi = await client.get(kinds.APIService, { name: PACKAGE_API_SERVICE }, { signal });
-  if (packageApi?.spec.service?.name === NAMES.packageService) {
-    await client.delete(kinds.APIService, packageApi.metadata, { signal });
-  }
-  await removeCopyViewers(client, [], signal);
-  await client.delete(kinds.Lease, { namespace, name: LEASE_NAME }, { signal });
-  await client.delete(
-    kinds.Secret,
-    { namespace, name: certificateSecretName(NAMES.packageService) },
-    { signal },
-  );
-}
-
-/** With no controller to remove it, the finalizer would block deleting a CSV or its namespace. */
-async function releaseCsvs(task: ClusterTask): Promise<void> {
-  for (const csv of await listOperators(task.client, task.signal))
-    await dropFinalizer(task, kinds.ClusterServiceVersion, csv, CSV_FINALIZER);
-}
-
-/** Takes back the right to read copied CSVs in every namespace but those in `keep`. */
-export async function removeCopyViewers(
-  client: KubeClient,
-  keep: readonly string[],
-  signal: AbortSignal,
-): Promise<void> {
-  const fieldSelector = nameSelector(NAMES.copyViewer);
-  for (const type of [kinds.RoleBinding, kinds.Role]) {
-    for (const { metadata } of await client.list<Role | RoleBinding>(type, {
-      labelSelector: OURS,
-      fieldSelector,
-      signal,
-    })) {
-      if (!keep.includes(metadata.namespace)) await client.delete(type, metadata, { signal });
-    }
   }
 }
 

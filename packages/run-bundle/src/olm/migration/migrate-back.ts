@@ -10,7 +10,7 @@ import { accessObjects } from '../access-objects.ts';
 import { awaitRollout } from '../await-rollout.ts';
 import { networkObjects } from '../controller-objects.ts';
 import { olmStatus } from '../olm-status.ts';
-import { stopController } from '../uninstall-olm.ts';
+import { stopController } from '../removal/stop-controller.ts';
 import { REPORTED, reportReturn } from './differences.ts';
 import { handBackSubscriptions, isOurUnfinishedPlan, refuseLoosePins } from './hand-back.ts';
 import { locateOlm } from './locate-olm.ts';

@@ -1,0 +1,2 @@
+export { ensureGuard } from './guard.ts';
+export { leaveIfRemoved, prepareRemoval } from './leave.ts';
