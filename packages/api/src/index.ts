@@ -5,6 +5,7 @@ export * from './conditions.ts';
 export * from './duration.ts';
 export * from './json.ts';
 export * from './kinds.ts';
+export * from './limits.ts';
 export * from './names.ts';
 export * from './object.ts';
 export * from './ownership.ts';

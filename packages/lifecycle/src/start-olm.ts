@@ -46,8 +46,8 @@ export async function startOlm(options: OlmOptions): Promise<Olm> {
   const signal = AbortSignal.any([stopping.signal, ...(options.signal ? [options.signal] : [])]);
   setMaxListeners(0, signal);
 
-  const caches = createCacheSet(client, settings.only?.namespace, signal);
   const events = createEventRecorder(client, log, signal);
+  const caches = createCacheSet(client, { settings, log, signal, recordEvent: events.record });
   const runtime = {
     client,
     settings,
@@ -55,6 +55,7 @@ export async function startOlm(options: OlmOptions): Promise<Olm> {
     telemetry,
     signal,
     cache: caches.cache,
+    shares: caches.shares,
     recordEvent: events.record,
   };
   const catalogs = createCatalogStore(runtime);

@@ -1,20 +1,21 @@
 import type { Affinity, Toleration } from 'kubernetes-types/core/v1.js';
 import { z } from 'zod';
 import {
+  boundedList,
+  boundedMap,
+  boundedName,
   conditions,
   embedded,
   icon,
   intOrString,
   namespacedObject,
   text,
-  textMap,
-  texts,
   time,
 } from './common.ts';
 
 const grpcPodConfig = z.object({
-  nodeSelector: textMap,
-  tolerations: z.array(embedded<Toleration>()).optional(),
+  nodeSelector: boundedMap,
+  tolerations: boundedList(embedded<Toleration>()).optional(),
   affinity: embedded<Affinity>().optional(),
   priorityClassName: text,
   securityContextConfig: z
@@ -28,13 +29,19 @@ const grpcPodConfig = z.object({
     .describe('Serves this directory of the image instead of running the image.'),
 });
 
+const location = z.string().max(1024).optional();
+
 const spec = z.object({
-  sourceType: z.string().describe('grpc (with image or address), or configmap (with configMap).'),
-  image: text.describe('A catalog image.'),
-  address: text.describe('host:port of a registry server that is already running.'),
-  configMap: text.describe('A ConfigMap in this namespace that holds the catalog.'),
+  sourceType: boundedName.describe('grpc (with image or address), or configmap (with configMap).'),
+  image: location.describe('A catalog image.'),
+  address: location.describe('host:port of a registry server that is already running.'),
+  configMap: boundedName
+    .optional()
+    .describe('A ConfigMap in this namespace that holds the catalog.'),
   priority: z.int().optional().describe('Dependencies prefer catalogs of higher priority.'),
-  secrets: texts.describe('Pull secrets for the catalog and its bundles.'),
+  secrets: boundedList(boundedName)
+    .optional()
+    .describe('Pull secrets for the catalog and its bundles.'),
   updateStrategy: z
     .object({
       registryPoll: z

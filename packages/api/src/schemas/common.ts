@@ -1,11 +1,15 @@
 import type { ObjectReference } from 'kubernetes-types/core/v1.js';
 import type { LabelSelector } from 'kubernetes-types/meta/v1.js';
 import { z } from 'zod';
+import { FIELD_LIMITS } from '../limits.ts';
 import type { Metadata, NamespacedMetadata } from '../object.ts';
 
 export const text = z.string().optional();
 export const texts = z.array(z.string()).optional();
 export const textMap = z.record(z.string(), z.string()).optional();
+export const boundedName = z.string().max(FIELD_LIMITS.name);
+export const boundedList = <T extends z.ZodType>(item: T) => z.array(item).max(FIELD_LIMITS.items);
+export const boundedMap = textMap.meta({ maxProperties: FIELD_LIMITS.items });
 export const time = z.string().meta({ format: 'date-time' });
 export const int32 = z.int32().meta({ format: 'int32' });
 export const int64 = z.int().meta({ format: 'int64' });

@@ -1,11 +1,19 @@
 import { z } from 'zod';
-import { condition, conditions, namespacedObject, texts } from './common.ts';
+import { boundedList, boundedName, condition, conditions, namespacedObject } from './common.ts';
+
+/** The lengths are those of Kubernetes' own conditions. */
+const reported = condition.extend({
+  type: z.string().max(316),
+  reason: z.string().max(1024),
+  message: z.string().max(32_768),
+});
+
+const names = boundedList(boundedName).optional();
 
 const v1Spec = z.object({
-  deployments: texts,
-  serviceAccounts: texts,
-  overrides: z
-    .array(condition.partial({ lastTransitionTime: true }))
+  deployments: names,
+  serviceAccounts: names,
+  overrides: boundedList(reported.partial({ lastTransitionTime: true }))
     .optional()
     .describe("An admin's conditions, which win over the operator's."),
 });
@@ -21,5 +29,7 @@ const withSpec = <T extends z.ZodType>(spec: T) =>
 
 export const operatorConditionV1Schema = withSpec(v1Spec);
 export const operatorConditionSchema = withSpec(
-  v1Spec.extend({ conditions: conditions.describe('Written by the operator.') }),
+  v1Spec.extend({
+    conditions: boundedList(reported).optional().describe('Written by the operator.'),
+  }),
 );

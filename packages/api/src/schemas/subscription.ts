@@ -1,6 +1,10 @@
 import type * as core from 'kubernetes-types/core/v1.js';
 import { z } from 'zod';
+import { FIELD_LIMITS } from '../limits.ts';
 import {
+  boundedList,
+  boundedMap,
+  boundedName,
   embedded,
   int32,
   int64,
@@ -9,54 +13,64 @@ import {
   objectReference,
   olderCondition,
   text,
-  textMap,
   time,
 } from './common.ts';
 
-const named = <T>() => z.array(embedded<T>({ name: z.string() })).optional();
+const named = <T>() => boundedList(embedded<T>({ name: z.string() })).optional();
 const deployment = z.string().min(1).describe('The name of a Deployment in the CSV.');
 
 export const subscriptionConfig = z.object({
   env: named<core.EnvVar>().describe('Set in every container, replacing those of the same name.'),
-  envFrom: z.array(embedded<core.EnvFromSource>()).optional(),
+  envFrom: boundedList(embedded<core.EnvFromSource>()).optional(),
   volumes: named<core.Volume>(),
   volumeMounts: named<core.VolumeMount>(),
-  tolerations: z.array(embedded<core.Toleration>()).optional(),
+  tolerations: boundedList(embedded<core.Toleration>()).optional(),
   resources: embedded<core.ResourceRequirements>().optional(),
-  nodeSelector: textMap,
+  nodeSelector: boundedMap,
   affinity: embedded<core.Affinity>().optional(),
-  annotations: textMap,
+  annotations: boundedMap,
   selector: labelSelector.optional(),
-  replicas: z
-    .array(z.object({ deployment, count: int32.min(0).describe('How many pods it runs.') }))
+  replicas: boundedList(
+    z.object({ deployment, count: int32.min(0).describe('How many pods it runs.') }),
+  )
     .optional()
     .describe("Replica counts that override the CSV's, also after an upgrade."),
-  args: z
-    .array(
-      z.object({
-        deployment,
-        container: text.describe('Needed only if the Deployment has several containers.'),
-        values: z.array(z.string()).describe("Added after the container's own arguments."),
-      }),
-    )
+  args: boundedList(
+    z.object({
+      deployment,
+      container: text.describe('Needed only if the Deployment has several containers.'),
+      values: boundedList(z.string()).describe("Added after the container's own arguments."),
+    }),
+  )
     .optional()
     .describe('Further command-line arguments for the operator.'),
-  imagePullSecrets: z
-    .array(z.object({ name: z.string().min(1).describe('A Secret in this namespace.') }))
+  imagePullSecrets: boundedList(
+    z.object({ name: z.string().min(1).describe('A Secret in this namespace.') }),
+  )
     .optional()
     .describe("Added to every pod, for pulling the operator's images."),
 });
 
 const spec = z.object({
-  name: z.string().describe('The package to install.'),
-  source: z.string().describe('The CatalogSource that holds the package.'),
-  sourceNamespace: z.string().describe('The namespace of that CatalogSource.'),
-  channel: text.describe('The channel to follow. Unset prefers the default channel.'),
-  startingCSV: text.describe('The version to install first. Upgrades still follow.'),
-  installPlanApproval: text.describe('Manual makes every install and upgrade wait for approval.'),
-  version: text.describe(
-    'A version or npm-style range to stay within. An exact older version rolls back, after approval.',
-  ),
+  name: boundedName.describe('The package to install.'),
+  source: boundedName.describe('The CatalogSource that holds the package.'),
+  sourceNamespace: boundedName.describe('The namespace of that CatalogSource.'),
+  channel: boundedName
+    .optional()
+    .describe('The channel to follow. Unset prefers the default channel.'),
+  startingCSV: boundedName
+    .optional()
+    .describe('The version to install first. Upgrades still follow.'),
+  installPlanApproval: boundedName
+    .optional()
+    .describe('Manual makes every install and upgrade wait for approval.'),
+  version: z
+    .string()
+    .max(FIELD_LIMITS.version)
+    .optional()
+    .describe(
+      'A version or npm-style range to stay within. An exact older version rolls back, after approval.',
+    ),
   deletionPolicy: z
     .enum(['Orphan', 'Uninstall'])
     .optional()

@@ -26,6 +26,7 @@ export {
   componentLabels,
   componentLabelsOf,
   operatorNamesOf,
+  operatorsFoundedBy,
   operatorStatus,
   type OperatorComponent,
 } from './operator.ts';
@@ -50,6 +51,6 @@ export { isMet } from './requirements.ts';
 export { coversRule, rulesOf, type Account, type RbacView } from './rule-coverage.ts';
 export { authDelegation, serversOf, type Server } from './serving.ts';
 export { apiServiceName, deploymentsOf, ownedCrdNamesOf, permissionsOf } from './strategy.ts';
-export { configFor, type ProxySettings } from './subscription-config.ts';
+export { configFor, subscriptionOf, type ProxySettings } from './subscription-config.ts';
 export { afterTransition, worthRecording, type CsvPhase, type Transition } from './transitions.ts';
 export { EMPTY_CLUSTER } from './cluster-view.ts';

@@ -1,14 +1,24 @@
 import {
   compareText,
+  isCopiedCsv,
+  kinds,
   OLM_GROUP,
   type CsvStatus,
   type KubeObject,
   type Metadata,
   type Operator,
+  type Subscription,
 } from '@olm-ts/api';
 import { componentLabelKey } from '@olm-ts/naming';
 
 const PREFIX = `${OLM_GROUP}/`;
+
+/** A name that was cut to a label's 63 characters may also have lost punctuation at its end. */
+const SHORTEST_CUT_NAME = 61;
+/** An install bears one component label. A few more may be an administrator's. */
+const MAX_COMPONENT_LABELS = 8;
+/** Keeps an Operator well within the size of an object. */
+const MAX_REFS = 1000;
 
 /** Any object that can be part of an Operator. */
 export interface OperatorComponent extends KubeObject {
@@ -31,9 +41,42 @@ export function operatorNamesOf({ labels }: Pick<Metadata, 'labels'>): string[] 
     .map((key) => key.slice(PREFIX.length));
 }
 
-/** The component labels that an object bears, and passes on to what it owns. */
+/** Whether a name is `<package>.<namespace>`, or what a label has room for of it. */
+function isNameOfInstall(name: string, namespace: string): boolean {
+  const suffix = /\.([^.]*)$/.exec(name)?.[1];
+  return name.length < SHORTEST_CUT_NAME
+    ? suffix === namespace
+    : namespace.startsWith(suffix ?? '');
+}
+
+/** The component labels that an object passes on to what it owns: never another namespace's. */
 export function componentLabelsOf(metadata: Metadata): Record<string, string> {
-  return Object.fromEntries(operatorNamesOf(metadata).map((name) => [PREFIX + name, '']));
+  const { namespace } = metadata;
+  const names = operatorNamesOf(metadata)
+    .filter((name) => !namespace || !name.includes('.') || isNameOfInstall(name, namespace))
+    .slice(0, MAX_COMPONENT_LABELS);
+  return Object.fromEntries(names.map((name) => [PREFIX + name, '']));
+}
+
+/**
+ * The Operators that exist for an object's sake: the install of a Subscription or a CSV, and those
+ * that a Namespace's labels name. On anything else a label only joins an Operator that exists.
+ */
+export function operatorsFoundedBy(object: KubeObject): string[] {
+  const { kind, metadata } = object;
+  const { namespace = '' } = metadata;
+  const installsAmong = (labels: Record<string, string>) =>
+    operatorNamesOf({ labels }).filter((name) => isNameOfInstall(name, namespace));
+  switch (kind) {
+    case kinds.Namespace.kind:
+      return operatorNamesOf(metadata);
+    case kinds.Subscription.kind:
+      return installsAmong(componentLabels((object as Subscription).spec.name, namespace));
+    case kinds.ClusterServiceVersion.kind:
+      return isCopiedCsv(object) ? [] : installsAmong(componentLabelsOf(metadata));
+    default:
+      return [];
+  }
 }
 
 /** The status of the Operator `name`, which lists its components and their conditions. */
@@ -43,7 +86,10 @@ export function operatorStatus(
 ): OperatorStatus {
   const order = (ref: ComponentRef) =>
     [ref.kind, ref.apiVersion, ref.namespace, ref.name].join(' ');
-  const refs = components.map(refTo).sort((a, b) => compareText(order(a), order(b)));
+  const refs = components
+    .map(refTo)
+    .sort((a, b) => compareText(order(a), order(b)))
+    .slice(0, MAX_REFS);
   return {
     components: {
       labelSelector: { matchExpressions: [{ key: PREFIX + name, operator: 'Exists' }] },

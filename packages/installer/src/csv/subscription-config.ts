@@ -19,11 +19,19 @@ export interface ProxySettings {
   readonly noProxy?: string;
 }
 
-/** The `spec.config` for a CSV, from the Subscription that has it or is about to. */
+/** The `spec.config` for a CSV. */
 export function configFor(
-  { metadata }: ClusterServiceVersion,
+  csv: ClusterServiceVersion,
   subscriptions: readonly Subscription[],
 ): SubscriptionConfig | undefined {
+  return subscriptionOf(csv, subscriptions)?.spec.config;
+}
+
+/** The Subscription that has a CSV, or is about to. */
+export function subscriptionOf(
+  { metadata }: ClusterServiceVersion,
+  subscriptions: readonly Subscription[],
+): Subscription | undefined {
   const named = ({ status }: Subscription) =>
     status?.installedCSV === metadata.name || status?.currentCSV === metadata.name;
   // The label covers the moments when a Subscription's status is behind, or was lost in a restore.
@@ -31,7 +39,7 @@ export function configFor(
     Object.keys(componentLabels(spec.name, metadata.namespace)).some(
       (key) => metadata.labels?.[key] !== undefined,
     );
-  return (subscriptions.find(named) ?? subscriptions.find(labelled))?.spec.config;
+  return subscriptions.find(named) ?? subscriptions.find(labelled);
 }
 
 /** Replaces items of the same name where they stand, and appends the rest. */

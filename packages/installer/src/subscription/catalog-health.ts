@@ -1,5 +1,6 @@
 import {
   compareText,
+  FIELD_LIMITS,
   keyOf,
   referenceTo,
   timestamp,
@@ -51,7 +52,7 @@ export function catalogCondition(
   });
   const nameOf = ({ catalogSourceRef: { namespace, name } }: CatalogHealth[number]) =>
     `${namespace}/${name}`;
-  const wanted = `${spec.sourceNamespace}/${spec.source}`;
+  const wanted = `${spec.sourceNamespace}/${spec.source}`.slice(0, 2 * FIELD_LIMITS.name);
   const failing = health.filter(({ healthy }) => !healthy).map(nameOf);
 
   if (health.length === 0) {

@@ -2,7 +2,7 @@ import type { IncomingMessage } from 'node:http';
 import { formatSelector, type KubeObject, type ResourceType } from '@olm-ts/api';
 import { SilenceError } from '../connection/exchange.ts';
 import type { ApiRequest } from '../connection/request.ts';
-import { unreachable } from '../connection/responses.ts';
+import { ResponseTooLargeError, unreachable } from '../connection/responses.ts';
 import { ApiError, type Status } from '../errors.ts';
 import type { ListOptions, Scope, WatchOptions } from './options.ts';
 import { collectionPath } from './paths.ts';
@@ -44,17 +44,32 @@ export async function* listPages<T extends KubeObject>(
   type: ResourceType<T>,
   options: ListOptions,
 ): AsyncGenerator<Page<T>> {
-  const limit = options.pageSize ?? (options.metadataOnly ? 500 : 100);
+  const pageSize = options.pageSize ?? (options.metadataOnly ? 500 : 100);
+  let limit = pageSize;
   let token: string | undefined;
+
+  async function readPage(): Promise<List<T>> {
+    try {
+      return (await send({
+        ...options,
+        method: 'GET',
+        path: collectionPath(type, options.namespace),
+        query: { ...selectorsOf(options), limit, continue: token },
+        headers: acceptMetadata(options.metadataOnly, 'List'),
+        maxResponseBytes: limit > 1 ? options.maxPageBytes : undefined,
+      })) as List<T>;
+    } catch (error) {
+      if (!(error instanceof ResponseTooLargeError)) throw error;
+      limit = Math.ceil(limit / 4);
+      return readPage();
+    }
+  }
+
   do {
-    const { metadata, items } = (await send({
-      ...options,
-      method: 'GET',
-      path: collectionPath(type, options.namespace),
-      query: { ...selectorsOf(options), limit, continue: token },
-      headers: acceptMetadata(options.metadataOnly, 'List'),
-    })) as List<T>;
+    const { metadata, items } = await readPage();
     token = metadata?.continue;
+    // The large objects may be behind us.
+    limit = Math.min(Math.ceil(limit * 1.25), pageSize);
     const objects = (items ?? []).map((item) => withTypeMeta(type, item));
     yield Object.assign(objects, { resourceVersion: metadata?.resourceVersion ?? '' });
   } while (token);

@@ -19,6 +19,8 @@ export interface Scope {
 export interface ListOptions extends Scope, CallOptions {
   /** Objects per request. Default 100, or 500 with `metadataOnly`. */
   readonly pageSize?: number | undefined;
+  /** A page that turns out larger is asked for again with fewer objects, down to one. */
+  readonly maxPageBytes?: number | undefined;
 }
 
 export interface WatchOptions extends Scope, CallOptions {

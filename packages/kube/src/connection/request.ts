@@ -35,6 +35,8 @@ export interface ApiRequest extends CallOptions {
   readonly path: string;
   readonly query?: Readonly<Record<string, string | number | boolean | undefined>>;
   readonly headers?: Readonly<Record<string, string>>;
+  /** A larger answer is dropped as it arrives, and the call fails. */
+  readonly maxResponseBytes?: number | undefined;
   /** Sent as JSON, exactly as given. */
   readonly body?: unknown;
 }

@@ -4,6 +4,20 @@ import { ApiError, KubeError, toError, type Status } from '../errors.ts';
 const WARNING = /^299 \S+ "((?:[^"\\]|\\.)*)"/;
 const CERTIFICATE_PROBLEM = /CERT|SELF_SIGNED|UNABLE_TO_VERIFY/;
 
+/** An answer was larger than its request allowed. */
+export class ResponseTooLargeError extends Error {
+  override readonly name = 'ResponseTooLargeError';
+}
+
+export async function* upTo(maxBytes: number, body: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
+  let bytes = 0;
+  for await (const chunk of body) {
+    bytes += chunk.length;
+    if (bytes > maxBytes) throw new ResponseTooLargeError(`The answer is over ${maxBytes} bytes.`);
+    yield chunk;
+  }
+}
+
 export function warningsOf(response: IncomingMessage): string[] {
   if (!response.headers.warning) return [];
   return (response.headersDistinct.warning ?? []).flatMap(

@@ -8,7 +8,15 @@ import { CredentialCache, type Credentials } from './credentials.ts';
 import type { Endpoint } from './endpoint.ts';
 import { exchange } from './exchange.ts';
 import type { ApiRequest, ClientOptions } from './request.ts';
-import { loginRefused, parseJson, refusalOf, unreachable, warningsOf } from './responses.ts';
+import {
+  loginRefused,
+  parseJson,
+  refusalOf,
+  ResponseTooLargeError,
+  unreachable,
+  upTo,
+  warningsOf,
+} from './responses.ts';
 import { createSockets, type Sockets } from './sockets.ts';
 
 const MAX_ATTEMPTS = 10;
@@ -129,9 +137,11 @@ export class Transport {
   }
 
   async #read(response: IncomingMessage, request: ApiRequest): Promise<string> {
+    const { maxResponseBytes } = request;
     try {
-      return await text(response);
+      return await text(maxResponseBytes ? upTo(maxResponseBytes, response) : response);
     } catch (error) {
+      if (error instanceof ResponseTooLargeError) throw error;
       this.#throwIfEnded(request);
       throw unreachable(this.endpoint.server, error);
     }

@@ -168,3 +168,48 @@ test('30,000 trimmed and indexed objects take under 512 bytes each', () => {
   }
   expect((heapUsed() - before) / cache.store.size).toBeLessThan(512);
 });
+
+const TWO_OBJECTS = () => ({ objects: 2, bytes: 5000 });
+const added = (object: ConfigMap): WatchEvent<ConfigMap> => ({ type: 'ADDED', object });
+
+test('a namespace over its share loses only its own objects, and says so once', async () => {
+  const changes = [];
+  const cache = new Cache<ConfigMap, ConfigMap>({
+    shareOf: TWO_OBJECTS,
+    onShareChange: (...change) => changes.push(change),
+  });
+  const other = configMap('other', 'z', 'kept', { resourceVersion: '4' });
+  await cache.applyList(listAt(4, [at('a', 1), at('b', 2), at('c', 3), other]));
+  cache.applyEvent(added(at('d', 5)));
+  expect(contents(cache)).toEqual({ a: 'v1', b: 'v2', z: 'kept' });
+  expect(cache.isOverShare('other')).toBe(false);
+  await cache.applyList(listAt(6, [at('d', 5), other]));
+  expect(changes).toEqual([
+    ['ns', true],
+    ['ns', false],
+  ]);
+});
+
+test.each([
+  { name: 'text', growth: 'x'.repeat(5000) },
+  { name: 'many small values', growth: Array.from({ length: 200 }, () => ({})) },
+])('an object that outgrows the share by $name is dropped', async ({ growth }) => {
+  const cache = new Cache<ConfigMap, ConfigMap>({ shareOf: TWO_OBJECTS });
+  await cache.applyList(listAt(1, [at('a', 1)]));
+  cache.applyEvent({ type: 'MODIFIED', object: Object.assign(at('a', 2), { growth }) });
+  expect([contents(cache), cache.isOverShare('ns')]).toEqual([{}, true]);
+});
+
+test('a refill adds what was left out, but not what was deleted while it read', async () => {
+  const cache = new Cache<ConfigMap, ConfigMap>({ shareOf: TWO_OBJECTS });
+  await cache.applyList(listAt(4, [at('a', 1), at('b', 2), at('c', 3), at('d', 4)]));
+  cache.applyEvent({ type: 'DELETED', object: at('a', 5) });
+  const remaining = () => listAt(5, [at('b', 2), at('c', 3), at('d', 4)]);
+  await cache.refill('ns', remaining());
+  expect([contents(cache), cache.isOverShare('ns')]).toEqual([{ b: 'v2', c: 'v3' }, true]);
+
+  const refill = cache.refill('ns', remaining());
+  cache.applyEvent({ type: 'DELETED', object: at('c', 6) });
+  await refill;
+  expect([contents(cache), cache.isOverShare('ns')]).toEqual([{ b: 'v2', d: 'v4' }, false]);
+});

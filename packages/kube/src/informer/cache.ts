@@ -6,6 +6,7 @@ import type { Write } from '../client/write-feed.ts';
 import { toError } from '../errors.ts';
 import { OwnWrites } from './own-writes.ts';
 import { scopeMatcher } from './scope.ts';
+import { Shares, type ShareOf } from './shares.ts';
 import { Store, type Indexes } from './store.ts';
 
 export type ChangeListener<T> = (current: T | undefined, previous: T | undefined) => void;
@@ -17,6 +18,13 @@ export interface CacheOptions<T, U> extends Scope {
    */
   readonly transform?: ((object: T) => U | undefined) | undefined;
   readonly indexes?: Indexes<U> | undefined;
+  /**
+   * Limits what is kept for each namespace. Objects past its share are left out, as if they did not
+   * exist, and are read again once there is room. Ask `isOverShare` before you rely on an absence.
+   */
+  readonly shareOf?: ShareOf | undefined;
+  /** Called when a namespace goes over its share, and when it fits again. */
+  readonly onShareChange?: ((namespace: string, isOver: boolean) => void) | undefined;
   /** Receives failed lists and watches, and whatever a transform, index or listener throws. */
   readonly onError?: ((error: Error) => void) | undefined;
 }
@@ -37,11 +45,21 @@ export class Cache<T extends KubeObject, U extends KubeObject> {
   readonly #options: CacheOptions<T, U>;
   readonly #inScope: (object: KubeObject) => boolean;
   readonly #ownWrites = new OwnWrites();
+  readonly #shares: Shares;
+  /** How many objects were left out, for each namespace that is over its share. */
+  readonly #leftOut = new Map<string, number>();
+  /** For each namespace that is being read again, the names that have changed since that began. */
+  readonly #refills = new Map<string, Set<string>>();
 
   constructor(options: CacheOptions<T, U>) {
     this.store = new Store(options.indexes);
     this.#options = options;
     this.#inScope = scopeMatcher(options);
+    this.#shares = new Shares(options.shareOf);
+  }
+
+  isOverShare(namespace: string): boolean {
+    return this.#leftOut.has(namespace);
   }
 
   listen(listener: ChangeListener<U>): () => void {
@@ -53,6 +71,8 @@ export class Cache<T extends KubeObject, U extends KubeObject> {
   /** Reads a whole list aside, then swaps it in at once. Resolves with its resource version. */
   async applyList(pages: AsyncIterable<Page<T>>): Promise<string> {
     const listed = new Store<U>();
+    const shares = new Shares(this.#options.shareOf);
+    const over = new Set<string>();
     let resourceVersion = '';
     for await (const page of pages) {
       resourceVersion = page.resourceVersion;
@@ -60,10 +80,15 @@ export class Cache<T extends KubeObject, U extends KubeObject> {
         const known = this.store.get(object.metadata);
         const unchanged = known?.metadata.resourceVersion === object.metadata.resourceVersion;
         const kept = known && unchanged ? known : this.#trim(object);
-        if (kept && !this.#ownWrites.wasDeleted(object.metadata)) listed.set(kept);
+        if (!kept || this.#ownWrites.wasDeleted(object.metadata)) continue;
+        if (shares.take(kept)) listed.set(kept);
+        else over.add(object.metadata.namespace ?? '');
       }
     }
     this.#ownWrites.reach(resourceVersion);
+    this.#refills.clear();
+    for (const namespace of this.#leftOut.keys()) if (!over.has(namespace)) this.#fits(namespace);
+    for (const namespace of over) this.#leaveOut(namespace);
     const gone = this.store.list().filter(({ metadata }) => !listed.get(metadata));
     const changes = [...gone, ...listed.list()]
       .filter(
@@ -73,6 +98,29 @@ export class Cache<T extends KubeObject, U extends KubeObject> {
       .map(({ metadata }) => this.#put(metadata, listed.get(metadata)));
     await this.#announceInTurns(changes);
     return resourceVersion;
+  }
+
+  /** Adds what was left out of a namespace, while the watch goes on. It stops once that is full. */
+  async refill(namespace: string, pages: AsyncIterable<Page<T>>): Promise<void> {
+    const changed = new Set<string>();
+    const leftOut = this.#leftOut.get(namespace);
+    const mayGoOn = () =>
+      this.#refills.get(namespace) === changed && this.#leftOut.get(namespace) === leftOut;
+    this.#refills.set(namespace, changed);
+    try {
+      for await (const page of pages) {
+        for (const object of page) {
+          const { metadata } = object;
+          if (!mayGoOn()) return;
+          const isKnown = this.store.get(metadata) !== undefined || changed.has(metadata.name);
+          if (isKnown || this.#ownWrites.wasDeleted(metadata)) continue;
+          this.#announce(this.#put(metadata, this.#trim(object)));
+        }
+      }
+      if (mayGoOn()) this.#fits(namespace);
+    } finally {
+      this.#refills.delete(namespace);
+    }
   }
 
   applyEvent({ type, object }: WatchEvent<T>): void {
@@ -110,14 +158,32 @@ export class Cache<T extends KubeObject, U extends KubeObject> {
     }
   }
 
-  #put(name: ObjectName, current: U | undefined): Change<U> | undefined {
+  #leaveOut(namespace: string): void {
+    const before = this.#leftOut.get(namespace) ?? 0;
+    this.#leftOut.set(namespace, before + 1);
+    if (before === 0) this.#options.onShareChange?.(namespace, true);
+  }
+
+  #fits(namespace: string): void {
+    if (this.#leftOut.delete(namespace)) this.#options.onShareChange?.(namespace, false);
+  }
+
+  #put(name: ObjectName, offered: U | undefined): Change<U> | undefined {
+    const { namespace = '' } = name;
+    this.#refills.get(namespace)?.add(name.name);
     const previous = this.store.get(name);
+    if (offered === previous) return undefined;
+    if (previous) this.#shares.release(previous);
+    const current = offered && this.#shares.take(offered) ? offered : undefined;
+    if (current !== offered) this.#leaveOut(namespace);
     if (current === previous) return undefined;
     try {
       if (current) this.store.set(current);
       else this.store.delete(name);
       return [current, previous];
     } catch (error) {
+      if (current) this.#shares.release(current);
+      if (previous) this.#shares.take(previous);
       this.#report(`Cannot index ${keyOf(name)}`, error);
       return undefined;
     }

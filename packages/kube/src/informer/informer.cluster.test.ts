@@ -39,6 +39,14 @@ async function watchThroughProxy(options: InformerOptions<ConfigMap, ConfigMap> 
 }
 
 describe('Informer', () => {
+  test('asks again for a page that is too large, and misses nothing', async () => {
+    for (const name of 'abcdef') await admin.create(configMap(namespace, name, 'x'.repeat(3000)));
+    const options = { namespace, pageSize: 8, maxPageBytes: 2000 };
+    const sizes: number[] = [];
+    for await (const page of admin.pages(kinds.ConfigMap, options)) sizes.push(page.length);
+    expect(sizes).toEqual([1, 1, 1, 1, 1, 1]);
+  });
+
   test('reopens a watch that has gone silent (F33)', async () => {
     const { proxy, changes } = await watchThroughProxy({ maxSilenceMs: 500 });
     proxy.holdWatches();

@@ -7,6 +7,8 @@ import { Cache, type CacheOptions, type ChangeListener } from './cache.ts';
 export interface InformerOptions<T, U> extends CacheOptions<T, U> {
   /** Objects per list request. Lower it for kinds with large objects. */
   readonly pageSize?: number | undefined;
+  /** A page that turns out larger is asked for again with fewer objects. */
+  readonly maxPageBytes?: number | undefined;
   /** A watch silent for this long is reopened. Default 90 s; servers send a bookmark a minute. */
   readonly maxSilenceMs?: number | undefined;
 }
@@ -23,6 +25,9 @@ export interface InformerHealth {
 const DEFAULT_SILENCE_MS = 90_000;
 /** A watch that lasted this long worked, and resets the backoff. */
 const STEADY_WATCH_MS = 1000;
+const REFILL_PAUSE_MS = 1000;
+/** A namespace that keeps changing while over its share is read for a tenth of the time at most. */
+const REFILL_REST_FACTOR = 9;
 
 /** A live, indexed cache of one kind, which also sees its own client's writes at once. */
 export class Informer<T extends KubeObject = KubeObject, U extends KubeObject = T> {
@@ -30,6 +35,8 @@ export class Informer<T extends KubeObject = KubeObject, U extends KubeObject = 
   readonly #client: KubeClient;
   readonly #options: InformerOptions<T, U>;
   readonly #cache: Cache<T, U>;
+  /** For each namespace that is being refilled, whether it has changed since the last try began. */
+  readonly #refillsDue = new Map<string, boolean>();
   #health: InformerHealth = { synced: false, stale: true };
   #run: { signal: AbortSignal; synced: Promise<void> } | undefined;
 
@@ -69,6 +76,11 @@ export class Informer<T extends KubeObject = KubeObject, U extends KubeObject = 
 
   get size(): number {
     return this.#cache.store.size;
+  }
+
+  /** Whether objects of this namespace are missing, because it has more than its share. */
+  isOverShare(namespace: string): boolean {
+    return this.#cache.isOverShare(namespace);
   }
 
   /** Cached objects are shared: copy one before you change it. */
@@ -115,6 +127,7 @@ export class Informer<T extends KubeObject = KubeObject, U extends KubeObject = 
         for await (const event of events) {
           resourceVersion = event.object.metadata.resourceVersion;
           this.#cache.applyEvent(event);
+          if (event.type !== 'ADDED') void this.#refill(event.object.metadata.namespace, signal);
         }
       } catch (error) {
         signal.throwIfAborted();
@@ -129,6 +142,28 @@ export class Informer<T extends KubeObject = KubeObject, U extends KubeObject = 
       if (Date.now() - watchingSince >= STEADY_WATCH_MS) failures = 0;
       await pause(Math.max(backoffMs(failures, 100, 15_000), retryAfterMs), signal);
     }
+  }
+
+  /** After a change that may have made room, reads what a namespace's share left out. */
+  async #refill(namespace: string | undefined, signal: AbortSignal): Promise<void> {
+    if (!namespace || !this.isOverShare(namespace)) return;
+    const isRunning = this.#refillsDue.has(namespace);
+    this.#refillsDue.set(namespace, true);
+    if (isRunning) return;
+    const options = { ...this.#options, namespace, signal };
+    await pause(REFILL_PAUSE_MS, signal);
+    while (!signal.aborted && this.#refillsDue.get(namespace) && this.isOverShare(namespace)) {
+      this.#refillsDue.set(namespace, false);
+      const start = Date.now();
+      try {
+        await this.#cache.refill(namespace, this.#client.pages(this.type, options));
+      } catch (error) {
+        this.#refillsDue.set(namespace, true);
+        if (!signal.aborted) this.#options.onError?.(toError(error));
+      }
+      await pause(Math.max(REFILL_PAUSE_MS, (Date.now() - start) * REFILL_REST_FACTOR), signal);
+    }
+    this.#refillsDue.delete(namespace);
   }
 
   #markStale(error: Error): void {

@@ -39,6 +39,7 @@ export const copyCache = defineCache(kinds.ClusterServiceVersion, {
   // Full copies, as OLM v0 leaves them, are large.
   pageSize: 100,
   slowToSync: true,
+  share: 'unlimited',
   transform: knownCopy,
   indexes: { original: (copy) => [originalKeyOf(copy)] },
 });

@@ -40,6 +40,7 @@ export interface SecretSummary extends KubeObject {
 /** Holds no data: a certificate is checked as it arrives, and only the verdict is kept. */
 export const secretCache = defineCache(kinds.Secret, {
   labelSelector: MANAGED_SELECTOR,
+  mustBeWhole: true,
   transform: (secret): SecretSummary => {
     const { apiVersion, kind, metadata } = secret;
     const certificate = summariseCertificate(secret, new Date());

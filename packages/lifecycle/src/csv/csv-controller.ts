@@ -1,7 +1,20 @@
-import { isCopiedCsv, kinds, parseKey, type ClusterServiceVersion } from '@olm-ts/api';
-import { CSV_FINALIZER, handOver, lineageOf } from '@olm-ts/installer/internal';
+import {
+  exceededLimit,
+  isCopiedCsv,
+  kinds,
+  parseKey,
+  type ClusterServiceVersion,
+} from '@olm-ts/api';
+import { CSV_FINALIZER, subscriptionOf, handOver, lineageOf } from '@olm-ts/installer/internal';
 import { admitCsv } from '../operator-group/admit-csv.ts';
-import { csvCache, servesCsv, type Controller, type Runtime } from '../runtime/index.ts';
+import {
+  csvCache,
+  servesCsv,
+  subscriptionCache,
+  WHILE_OVER_SHARE,
+  type Controller,
+  type Runtime,
+} from '../runtime/index.ts';
 import { goneOwners, onLateWrite } from '../teardown/labelled-owners.ts';
 import { advanceCsv } from './advance-csv.ts';
 import { clearUpAfter, removeDeployments, retireCsv } from './cleanup.ts';
@@ -44,6 +57,7 @@ export const csvController: Controller = {
       const admission = await admitCsv(cached, runtime);
       const csv = await enrol(runtime, cached, admission.annotations);
       if (admission.ok) {
+        if (isOverLimits(runtime, csv)) return WHILE_OVER_SHARE;
         const memory = memories.get(key) ?? new CsvMemory();
         memories.set(key, memory);
         return advanceCsv({ runtime, reader, watchful, memory }, csv, admission.group);
@@ -58,6 +72,15 @@ export const csvController: Controller = {
     };
   },
 };
+
+/** What runs is left as it is, rather than rebuilt from a part of what was asked for. */
+function isOverLimits(runtime: Runtime, csv: ClusterServiceVersion): boolean {
+  const { namespace } = csv.metadata;
+  const subscription = subscriptionOf(csv, runtime.cache(subscriptionCache).list(namespace));
+  return Boolean(
+    runtime.shares.excessIn(namespace) ?? (subscription && exceededLimit(subscription)),
+  );
+}
 
 /** Gives a CSV its group's annotations and the finalizer, unless it has them. */
 async function enrol(

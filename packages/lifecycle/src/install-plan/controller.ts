@@ -21,6 +21,7 @@ import {
   roleBindingCache,
   servesSubscription,
   subscriptionCache,
+  WHILE_OVER_SHARE,
   writeStatus,
   type Context,
   type Controller,
@@ -148,6 +149,7 @@ export const installPlanController: Controller = {
     return async (key) => {
       const plan = plans.get(parseKey(key));
       if (!plan?.status || !isDue(context, plan)) return;
+      if (context.shares.excessIn(plan.metadata.namespace)) return WHILE_OVER_SHARE;
       const restMs = (lastFailures.get(key) ?? 0) + QUICKEST_RETRY_MS - Date.now();
       if (restMs > 0) return { requeueAfterMs: restMs };
 

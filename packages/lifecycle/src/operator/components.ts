@@ -1,10 +1,15 @@
-import { keyOf, kinds, MANAGED_SELECTOR, type KubeObject, type ResourceType } from '@olm-ts/api';
+import { kinds, MANAGED_SELECTOR, type KubeObject, type ResourceType } from '@olm-ts/api';
 import { apiServiceCache, secretCache } from '../csv/caches.ts';
 import * as shared from '../runtime/index.ts';
 
 const configMapCache = shared.defineCache(kinds.ConfigMap, {
   labelSelector: MANAGED_SELECTOR,
   metadataOnly: true,
+  transform: ({ apiVersion, kind, metadata: { annotations, ...metadata } }) => ({
+    apiVersion,
+    kind,
+    metadata,
+  }),
 });
 
 export interface Typed {
@@ -13,15 +18,10 @@ export interface Typed {
 }
 
 /**
- * Groups every object that can be part of an Operator under the keys that `keysOf` gives it, and
- * calls `onChange` with each key whose group changed.
+ * Calls `onChange` with each state of every object that can be part of an Operator, and returns a
+ * search of them. Nothing is indexed by label or owner, of which a tenant can write any number.
  */
-export function groupComponents(
-  runtime: shared.Runtime,
-  keysOf: (object: KubeObject) => string[],
-  onChange: (key: string) => void,
-): (key: string) => Typed[] {
-  const groups = new Map<string, Map<string, Typed>>();
+export function watchComponents(runtime: shared.Runtime, onChange: (object: KubeObject) => void) {
   const informers = [
     runtime.cache(shared.subscriptionCache),
     runtime.cache(shared.installPlanCache),
@@ -40,24 +40,22 @@ export function groupComponents(
     runtime.cache(secretCache),
     runtime.cache(configMapCache),
   ];
-
   for (const informer of informers) {
-    const { type } = informer;
-    const idOf = ({ metadata }: KubeObject) => `${type.kind}/${keyOf(metadata)}`;
-    const leave = (object: KubeObject) => (key: string) => {
-      const group = groups.get(key);
-      if (group?.delete(idOf(object)) && group.size === 0) groups.delete(key);
-      onChange(key);
-    };
-    const join = (object: KubeObject) => (key: string) => {
-      const group = groups.get(key) ?? new Map<string, Typed>();
-      groups.set(key, group.set(idOf(object), { type, object }));
-      onChange(key);
-    };
     informer.onChange((current?: KubeObject, previous?: KubeObject) => {
-      if (previous) keysOf(previous).forEach(leave(previous));
-      if (current) keysOf(current).forEach(join(current));
+      if (previous) onChange(previous);
+      if (current) onChange(current);
     });
   }
-  return (key) => [...(groups.get(key)?.values() ?? [])];
+
+  /** Looks at cluster-scoped objects and those of `homes`, or with no `homes` at all objects. */
+  return (homes: readonly string[] | undefined, matches: (object: KubeObject) => boolean) => {
+    // An aggregated API's operator has a binding in kube-system.
+    const namespaces = homes ? [...new Set([...homes, 'kube-system'])] : [undefined];
+    return informers.flatMap((informer): Typed[] =>
+      (informer.type.namespaced ? namespaces : [undefined])
+        .flatMap((namespace): KubeObject[] => informer.list(namespace))
+        .filter(matches)
+        .map((object) => ({ type: informer.type, object })),
+    );
+  };
 }

@@ -1,11 +1,20 @@
-import { isCopiedCsv, keyOf, kinds, LABELS, parseKey, type KubeObject } from '@olm-ts/api';
+import {
+  exceededLimit,
+  isCopiedCsv,
+  keyOf,
+  kinds,
+  LABELS,
+  parseKey,
+  type KubeObject,
+} from '@olm-ts/api';
 import {
   componentLabels,
   componentLabelsOf,
+  isOwnedBy,
   ownedCrdNamesOf,
   owningCsvs,
 } from '@olm-ts/installer/internal';
-import { isNotFound } from '@olm-ts/kube';
+import { hasStatus } from '@olm-ts/kube';
 import {
   crdCache,
   csvCache,
@@ -14,7 +23,7 @@ import {
   type Controller,
   type Runtime,
 } from '../runtime/index.ts';
-import { groupComponents, type Typed } from './components.ts';
+import { watchComponents, type Typed } from './components.ts';
 
 /** Sets labels, or removes those that are null, unless the object is that way already. */
 async function relabel(
@@ -28,7 +37,8 @@ async function relabel(
   try {
     await client.patch(type, object.metadata, { metadata: { labels } }, { signal });
   } catch (error) {
-    if (!isNotFound(error)) throw error;
+    // A package's name need not be fit for a label, and must not keep the others from theirs.
+    if (!hasStatus(error, 404, 422)) throw error;
   }
 }
 
@@ -45,7 +55,7 @@ export const subscriptionLabelController: Controller = {
     for (const cache of [subscriptions, plans, csvs]) cache.onChange(wake);
 
     return async (namespace) => {
-      const all = subscriptions.list(namespace);
+      const all = subscriptions.list(namespace).filter((each) => !exceededLimit(each));
       for (const object of all) {
         const labels = componentLabels(object.spec.name, namespace);
         const {
@@ -86,9 +96,11 @@ export const componentLabelController: Controller = {
     const csvs = runtime.cache(csvCache);
     const crds = runtime.cache(crdCache);
     // Copies own RBAC in every target namespace, none of which is a component.
-    const ownersOf = ({ metadata }: KubeObject) =>
-      metadata.labels?.[LABELS.copiedFrom] ? [] : owningCsvs(metadata).map(keyOf);
-    const ownedBy = groupComponents(runtime, ownersOf, enqueue);
+    const isExtension = ({ metadata }: KubeObject) => Boolean(metadata.labels?.[LABELS.copiedFrom]);
+    const search = watchComponents(runtime, (object) => {
+      const owners = isExtension(object) ? [] : owningCsvs(object.metadata);
+      for (const owner of owners) if (csvs.get(owner)) enqueue(keyOf(owner));
+    });
     csvs.onChange((csv) => csv && enqueue(keyOf(csv.metadata)));
     crds.onChange((crd) => {
       for (const csv of crd ? csvs.byIndex('apiServer', crd.metadata.name) : []) {
@@ -104,8 +116,12 @@ export const componentLabelController: Controller = {
         object: crds.get({ name }),
       }));
       const labels = componentLabelsOf(csv.metadata);
-      for (const component of [...owned, ...ownedBy(key)])
-        await relabel(runtime, component, labels);
+      // What names it as its owner from another namespace is not believed.
+      const others = search(
+        [csv.metadata.namespace],
+        (object) => isOwnedBy(object, csv.metadata) && !isExtension(object),
+      );
+      for (const component of [...owned, ...others]) await relabel(runtime, component, labels);
     };
   },
 };

@@ -1,15 +1,21 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import { kinds, typeMeta } from '@olm-ts/api';
-import { isOperatorOver, operatorNamesOf, operatorStatus } from '@olm-ts/installer/internal';
-import { defineCache, writeStatus, type Controller } from '../runtime/index.ts';
-import { groupComponents } from './components.ts';
+import { kinds, LABELS, MANAGED, typeMeta, type KubeObject } from '@olm-ts/api';
+import {
+  isOperatorOver,
+  operatorNamesOf,
+  operatorsFoundedBy,
+  operatorStatus,
+} from '@olm-ts/installer/internal';
+import { componentLabelKey } from '@olm-ts/naming';
+import { defineCache, namespaceCache, writeStatus, type Controller } from '../runtime/index.ts';
+import { watchComponents } from './components.ts';
 
 const operatorCache = defineCache(kinds.Operator);
 
 /** An install changes a dozen components within moments, and one write can tell of them all. */
 const GATHER_MS = 250;
 
-/** Keeps an Operator for each component label, listing the objects that bear it. */
+/** Keeps an Operator for each install, and lists in each Operator the objects that bear its label. */
 export const operatorController: Controller = {
   name: 'operator',
   concurrency: 32,
@@ -19,33 +25,47 @@ export const operatorController: Controller = {
     if (settings.only) return () => Promise.resolve();
 
     const operators = runtime.cache(operatorCache);
-    const componentsOf = groupComponents(
-      runtime,
-      ({ metadata }) => operatorNamesOf(metadata),
-      enqueue,
-    );
+    const namespaces = runtime.cache(namespaceCache);
+    const search = watchComponents(runtime, (object) => {
+      const existing = operatorNamesOf(object.metadata).filter((name) => operators.get({ name }));
+      [...existing, ...operatorsFoundedBy(object)].forEach(enqueue);
+    });
     operators.onChange((current, previous) => {
       const name = (current ?? previous)?.metadata.name;
       if (name) enqueue(name);
     });
 
+    function observe(name: string) {
+      const label = componentLabelKey(name);
+      const isLabelled = ({ metadata }: KubeObject) => metadata.labels?.[label] !== undefined;
+      const [, suffix = ''] = /\.([^.]+)$/.exec(name) ?? [];
+      const named = namespaces.get({ name: suffix }) ? [suffix] : undefined;
+      const foundersIn = (homes: string[] | undefined) =>
+        search(homes, (object) => isLabelled(object) && operatorsFoundedBy(object).includes(name));
+      const atHome = foundersIn(named);
+      // A name that was cut to fit a label may end in another namespace's name, or in none.
+      const founders = atHome.length > 0 || !named ? atHome : foundersIn(undefined);
+      const installs = founders.flatMap(({ object }) => object.metadata.namespace ?? []);
+      const components = search(installs.length > 0 ? installs : named, isLabelled).map(
+        ({ type, object }) => ({ ...object, ...typeMeta(type) }),
+      );
+      return { isFounded: founders.length > 0, isInstall: installs.length > 0, components };
+    }
+
     return async (name) => {
       await delay(GATHER_MS, undefined, { signal });
       await runtime.yieldToInstalls(1);
-      const components = componentsOf(name).map(({ type, object }) => ({
-        ...object,
-        ...typeMeta(type),
-      }));
+      const { isFounded, isInstall, components } = observe(name);
       let operator = operators.get({ name });
-      if (operator && isOperatorOver(operator, components)) {
-        const { uid } = operator.metadata;
-        return void (await client.delete(kinds.Operator, { name }, { uid, signal }));
+      if (!isFounded) {
+        if (!operator) return;
+        const { uid, labels } = operator.metadata;
+        if (labels?.[LABELS.managed] || isOperatorOver(operator, components))
+          return void (await client.delete(kinds.Operator, { name }, { uid, signal }));
       }
-      // The label on a CRD outlives the install.
-      if (!operator && components.every(({ kind }) => kind === kinds.CustomResourceDefinition.kind))
-        return;
+      const metadata = { name, ...(isInstall && { labels: MANAGED }) };
       operator ??= await client.create(
-        { ...typeMeta(kinds.Operator), metadata: { name }, spec: {} },
+        { ...typeMeta(kinds.Operator), metadata, spec: {} },
         { signal },
       );
       await writeStatus(runtime, operator, operatorStatus(name, components));

@@ -15,18 +15,21 @@ import {
 } from '@olm-ts/api';
 import { extendedFrom, ownedApis, providedKinds, selectorOf } from '@olm-ts/tenancy';
 import { defineCache } from './cache-set.ts';
+import { REQUEST_SHARE } from './shares.ts';
 
 // The caches that several controllers read. One that a single controller reads is defined beside it.
 
-export const subscriptionCache = defineCache(kinds.Subscription);
-export const installPlanCache = defineCache(kinds.InstallPlan);
-export const catalogSourceCache = defineCache(kinds.CatalogSource);
+const requests = { share: REQUEST_SHARE, mustBeWhole: true };
+export const subscriptionCache = defineCache(kinds.Subscription, requests);
+export const installPlanCache = defineCache(kinds.InstallPlan, { share: 'unlimited' });
+export const catalogSourceCache = defineCache(kinds.CatalogSource, requests);
 export const olmConfigCache = defineCache(kinds.OLMConfig);
-export const operatorConditionCache = defineCache(kinds.OperatorCondition);
+export const operatorConditionCache = defineCache(kinds.OperatorCondition, { mustBeWhole: true });
 
 /** Groups conflict across namespaces, so even a single install has to see them all. */
 export const operatorGroupCache = defineCache(kinds.OperatorGroup, {
   allNamespaces: true,
+  share: 'unlimited',
   indexes: {
     target: ({ status }) => status?.namespaces ?? [],
     selectsBy: (group) => (selectorOf(group) ? ['label'] : []),
@@ -36,6 +39,7 @@ export const operatorGroupCache = defineCache(kinds.OperatorGroup, {
 /** Originals only, without their icon and description: patch these, never update them. */
 export const csvCache = defineCache<ClusterServiceVersion>(kinds.ClusterServiceVersion, {
   labelSelector: `!${LABELS.copiedFrom}`,
+  share: 'unlimited',
   transform: (csv): ClusterServiceVersion => {
     const { icon, description, ...spec } = csv.spec;
     return { ...csv, spec };
@@ -74,7 +78,7 @@ export const namespaceCache = defineCache(kinds.Namespace, {
   },
 });
 
-const managed = { labelSelector: MANAGED_SELECTOR };
+const managed = { labelSelector: MANAGED_SELECTOR, mustBeWhole: true };
 export const deploymentCache = defineCache(kinds.Deployment, managed);
 export const serviceCache = defineCache(kinds.Service, managed);
 export const serviceAccountCache = defineCache(kinds.ServiceAccount, managed);

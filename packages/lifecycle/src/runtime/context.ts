@@ -32,6 +32,11 @@ export interface Runtime {
   cache<T extends KubeObject, U extends KubeObject>(
     definition: CacheDefinition<T, U>,
   ): Informer<T, U>;
+  readonly shares: {
+    /** Why the caches miss objects of a namespace, if they do. Nothing is installed there then. */
+    excessIn(namespace: string): string | undefined;
+    onChange(listener: (namespace: string) => void): void;
+  };
   /** Records an Event in the background. Losing one never fails a reconcile. */
   recordEvent(object: KubeObject, event: EventDetails): void;
 }

@@ -10,5 +10,6 @@ export { eventOn } from './events.ts';
 export * from './recreate.ts';
 export * from './scope.ts';
 export type { Settings } from './settings.ts';
+export { OVER_SHARE_REASON, WHILE_OVER_SHARE } from './shares.ts';
 export * from './together.ts';
 export * from './write-status.ts';

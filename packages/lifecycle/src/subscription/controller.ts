@@ -94,6 +94,7 @@ export const subscriptionController: Controller = {
       .onChange((current) => current && enqueueViewers(current.metadata));
     context.catalogs.onChange(enqueueViewers);
     context.bundles.onChange(enqueue);
+    context.shares.onChange(enqueueIfSubscribed);
 
     return (namespace) => reconcileNamespace(context, namespace);
   },

@@ -1,5 +1,6 @@
 import {
   compareText,
+  exceededLimit,
   type CatalogEntry,
   type InstallPlan,
   type OperatorGroup,
@@ -22,6 +23,7 @@ import {
   csvCache,
   installPlanCache,
   operatorGroupCache,
+  OVER_SHARE_REASON,
   servesSubscription,
   subscriptionCache,
   type CatalogState,
@@ -41,6 +43,8 @@ export interface NamespaceView {
   readonly subscriptions: readonly Subscription[];
   /** By the name of the Subscription. */
   readonly progress: ReadonlyMap<string, Progress>;
+  /** By name, the Subscriptions that are past a limit. They are not resolved. */
+  readonly overLimit: ReadonlyMap<string, { reason: string; message: string }>;
   readonly request: ResolveRequest;
   /** The plans that have failed, or have been retried for too long. */
   readonly failingPlans: readonly InstallPlan[];
@@ -62,6 +66,21 @@ export function findCatalog(
   );
 }
 
+function findOverLimit(
+  context: Context,
+  namespace: string,
+  subscriptions: readonly Subscription[],
+) {
+  const excess = context.shares.excessIn(namespace);
+  const reason = excess ? OVER_SHARE_REASON : 'FieldOverLimit';
+  return new Map(
+    subscriptions.flatMap((subscription) => {
+      const message = excess ?? exceededLimit(subscription);
+      return message ? [[subscription.metadata.name, { reason, message }] as const] : [];
+    }),
+  );
+}
+
 export function observeNamespace(context: Context, namespace: string): NamespaceView {
   const groups = context.cache(operatorGroupCache).list(namespace);
   const failForward = groups[0]?.spec?.upgradeStrategy === 'TechPreviewUnsafeFailForward';
@@ -76,6 +95,7 @@ export function observeNamespace(context: Context, namespace: string): Namespace
     .list(namespace)
     .filter((subscription) => servesSubscription(context, subscription))
     .sort((a, b) => compareText(a.metadata.name, b.metadata.name));
+  const overLimit = findOverLimit(context, namespace, subscriptions);
   const now = new Date();
   const csvs = context.cache(csvCache).list(namespace);
   const live = fromLiveObjects({ subscriptions, csvs, failForward, now });
@@ -150,11 +170,12 @@ export function observeNamespace(context: Context, namespace: string): Namespace
     plans,
     subscriptions,
     progress: new Map(progress.map((each) => [each.subscription.metadata.name, each])),
+    overLimit,
     request: {
       namespace,
       catalogs: resolverCatalogs,
       installed: live.installed.filter(({ name }) => !repaired.has(name)),
-      subscriptions: requests,
+      subscriptions: requests.filter(({ name }) => !overLimit.has(name ?? '')),
     },
     failingPlans: failing,
     refusedPlans: refusals.flatMap((each) => [...each.values()]),

@@ -57,6 +57,8 @@ function readiness(
 ): SubscriptionCondition {
   const { subscription, plan, installed } = progress;
   const { namespace } = view;
+  const overLimit = view.overLimit.get(subscription.metadata.name);
+  if (overLimit) return { type: 'Ready', status: 'False', ...overLimit };
   const observed = {
     subscription: { ...subscription, status },
     operatorGroups: view.groups,

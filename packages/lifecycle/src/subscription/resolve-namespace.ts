@@ -118,6 +118,7 @@ export async function resolveNamespace(
   context: Context,
   view: NamespaceView,
 ): Promise<Map<string, Verdict>> {
+  if (view.overLimit.size === view.subscriptions.length) return new Map();
   const start = performance.now();
   const resolution = await resolve(view.request, { signal: context.signal });
   context.telemetry.resolved?.(

@@ -1,4 +1,4 @@
-import type { CatalogEntry } from '@olm-ts/api';
+import { FIELD_LIMITS, type CatalogEntry } from '@olm-ts/api';
 import {
   standIn,
   type Candidate,
@@ -126,8 +126,13 @@ function readPin({ name, version }: NamedSubscription): { pin?: VersionPin; prob
   try {
     return version ? { pin: new VersionPin(version) } : {};
   } catch {
+    const { length } = version ?? '';
+    const shown =
+      length > FIELD_LIMITS.version
+        ? `of ${length} characters, where the limit is ${FIELD_LIMITS.version}`
+        : JSON.stringify(version);
     const message =
-      `Subscription ${name} has the invalid version ${JSON.stringify(version)}. ` +
+      `Subscription ${name} has the invalid version ${shown}. ` +
       'Write a version such as "1.2.3", or a range such as "~1.2" or ">=1.2.0 <2.0.0".';
     return { problem: { code: 'INVALID_VERSION_RANGE', message } };
   }

@@ -1,4 +1,10 @@
-import { compareVersions, formatVersion, parseVersion, type CatalogEntry } from '@olm-ts/api';
+import {
+  compareVersions,
+  FIELD_LIMITS,
+  formatVersion,
+  parseVersion,
+  type CatalogEntry,
+} from '@olm-ts/api';
 import Range from 'semver/classes/range.js';
 import { succeeds, type Channel } from '../catalogs/channel.ts';
 import { traitsOf } from '../properties.ts';
@@ -9,8 +15,10 @@ export class VersionPin {
   readonly text: string;
   readonly #range: Range;
 
-  /** @throws TypeError if the text is neither a version nor a range. */
+  /** @throws TypeError if the text is neither a version nor a range, or is too long. */
   constructor(text: string) {
+    // Every version is tested against every alternative.
+    if (text.length > FIELD_LIMITS.version) throw new TypeError('The range is too long.');
     this.text = text;
     this.#range = new Range(text, { includePrerelease: true });
   }

@@ -56,24 +56,30 @@ spec:
               properties:
                 sourceType:
                   type: string
+                  maxLength: 253
                   description: grpc (with image or address), or configmap (with configMap).
                 image:
                   description: A catalog image.
                   type: string
+                  maxLength: 1024
                 address:
                   description: host:port of a registry server that is already running.
                   type: string
+                  maxLength: 1024
                 configMap:
                   description: A ConfigMap in this namespace that holds the catalog.
                   type: string
+                  maxLength: 253
                 priority:
                   description: Dependencies prefer catalogs of higher priority.
                   type: integer
                 secrets:
                   description: Pull secrets for the catalog and its bundles.
+                  maxItems: 512
                   type: array
                   items:
                     type: string
+                    maxLength: 253
                 updateStrategy:
                   type: object
                   properties:
@@ -88,10 +94,12 @@ spec:
                   type: object
                   properties:
                     nodeSelector:
+                      maxProperties: 512
                       type: object
                       additionalProperties:
                         type: string
                     tolerations:
+                      maxItems: 512
                       type: array
                       items:
                         type: object
@@ -1505,15 +1513,20 @@ spec:
               type: object
               properties:
                 deployments:
+                  maxItems: 512
                   type: array
                   items:
                     type: string
+                    maxLength: 253
                 serviceAccounts:
+                  maxItems: 512
                   type: array
                   items:
                     type: string
+                    maxLength: 253
                 overrides:
                   description: An admin's conditions, which win over the operator's.
+                  maxItems: 512
                   type: array
                   items:
                     type: object
@@ -1525,6 +1538,7 @@ spec:
                     properties:
                       type:
                         type: string
+                        maxLength: 316
                       status:
                         type: string
                         enum:
@@ -1533,8 +1547,10 @@ spec:
                           - Unknown
                       reason:
                         type: string
+                        maxLength: 1024
                       message:
                         type: string
+                        maxLength: 32768
                       lastTransitionTime:
                         type: string
                         format: date-time
@@ -1595,15 +1611,20 @@ spec:
               type: object
               properties:
                 deployments:
+                  maxItems: 512
                   type: array
                   items:
                     type: string
+                    maxLength: 253
                 serviceAccounts:
+                  maxItems: 512
                   type: array
                   items:
                     type: string
+                    maxLength: 253
                 overrides:
                   description: An admin's conditions, which win over the operator's.
+                  maxItems: 512
                   type: array
                   items:
                     type: object
@@ -1615,6 +1636,7 @@ spec:
                     properties:
                       type:
                         type: string
+                        maxLength: 316
                       status:
                         type: string
                         enum:
@@ -1623,8 +1645,10 @@ spec:
                           - Unknown
                       reason:
                         type: string
+                        maxLength: 1024
                       message:
                         type: string
+                        maxLength: 32768
                       lastTransitionTime:
                         type: string
                         format: date-time
@@ -1633,6 +1657,7 @@ spec:
                         format: int64
                 conditions:
                   description: Written by the operator.
+                  maxItems: 512
                   type: array
                   items:
                     type: object
@@ -1645,6 +1670,7 @@ spec:
                     properties:
                       type:
                         type: string
+                        maxLength: 316
                       status:
                         type: string
                         enum:
@@ -1653,8 +1679,10 @@ spec:
                           - Unknown
                       reason:
                         type: string
+                        maxLength: 1024
                       message:
                         type: string
+                        maxLength: 32768
                       lastTransitionTime:
                         type: string
                         format: date-time
@@ -2095,25 +2123,32 @@ spec:
               properties:
                 name:
                   type: string
+                  maxLength: 253
                   description: The package to install.
                 source:
                   type: string
+                  maxLength: 253
                   description: The CatalogSource that holds the package.
                 sourceNamespace:
                   type: string
+                  maxLength: 253
                   description: The namespace of that CatalogSource.
                 channel:
                   description: The channel to follow. Unset prefers the default channel.
                   type: string
+                  maxLength: 253
                 startingCSV:
                   description: The version to install first. Upgrades still follow.
                   type: string
+                  maxLength: 253
                 installPlanApproval:
                   description: Manual makes every install and upgrade wait for approval.
                   type: string
+                  maxLength: 253
                 version:
                   description: A version or npm-style range to stay within. An exact older version rolls back, after approval.
                   type: string
+                  maxLength: 256
                 deletionPolicy:
                   description: 'What deleting the Subscription does: Orphan (the default) leaves the operator running; Uninstall removes it and keeps its CRDs and custom resources.'
                   type: string
@@ -2126,6 +2161,7 @@ spec:
                   properties:
                     env:
                       description: Set in every container, replacing those of the same name.
+                      maxItems: 512
                       type: array
                       items:
                         type: object
@@ -2136,11 +2172,13 @@ spec:
                             type: string
                         x-kubernetes-preserve-unknown-fields: true
                     envFrom:
+                      maxItems: 512
                       type: array
                       items:
                         type: object
                         x-kubernetes-preserve-unknown-fields: true
                     volumes:
+                      maxItems: 512
                       type: array
                       items:
                         type: object
@@ -2151,6 +2189,7 @@ spec:
                             type: string
                         x-kubernetes-preserve-unknown-fields: true
                     volumeMounts:
+                      maxItems: 512
                       type: array
                       items:
                         type: object
@@ -2161,6 +2200,7 @@ spec:
                             type: string
                         x-kubernetes-preserve-unknown-fields: true
                     tolerations:
+                      maxItems: 512
                       type: array
                       items:
                         type: object
@@ -2169,6 +2209,7 @@ spec:
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                     nodeSelector:
+                      maxProperties: 512
                       type: object
                       additionalProperties:
                         type: string
@@ -2176,6 +2217,7 @@ spec:
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                     annotations:
+                      maxProperties: 512
                       type: object
                       additionalProperties:
                         type: string
@@ -2204,6 +2246,7 @@ spec:
                                   type: string
                     replicas:
                       description: Replica counts that override the CSV's, also after an upgrade.
+                      maxItems: 512
                       type: array
                       items:
                         type: object
@@ -2223,6 +2266,7 @@ spec:
                             description: How many pods it runs.
                     args:
                       description: Further command-line arguments for the operator.
+                      maxItems: 512
                       type: array
                       items:
                         type: object
@@ -2238,12 +2282,14 @@ spec:
                             description: Needed only if the Deployment has several containers.
                             type: string
                           values:
+                            maxItems: 512
                             type: array
                             description: Added after the container's own arguments.
                             items:
                               type: string
                     imagePullSecrets:
                       description: Added to every pod, for pulling the operator's images.
+                      maxItems: 512
                       type: array
                       items:
                         type: object
