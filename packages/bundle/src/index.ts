@@ -2,7 +2,7 @@ export type { Bundle } from './bundle.ts';
 export * from './chunks.ts';
 export { normalizeCsv } from './csv.ts';
 export { BundleError, type BundleErrorCode } from './errors.ts';
-export { SUPPORTED_KINDS } from './kinds.ts';
+export { SUPPORTED_KINDS, USUAL_API_VERSIONS } from './kinds.ts';
 export { relatedImagesOf, renderProperties, type PropertySources } from './properties.ts';
 export { bundleFromManifests, pullBundle, readBundle } from './read.ts';
 export * from './yaml/index.ts';

@@ -5,3 +5,4 @@ export * from './plan/index.ts';
 export * from './subscription/index.ts';
 export * from './catalog-source/index.ts';
 export * from './removal/index.ts';
+export * from './upgrade/index.ts';

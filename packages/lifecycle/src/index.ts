@@ -5,6 +5,8 @@ export type { Findings, Refusal } from './install-plan/preflight.ts';
 export { preflight, type PreflightOptions } from './install-plan/preflight-bundles.ts';
 export { checkCrd, describeRefusals } from './install-plan/preflight.ts';
 export { readPlanObjects } from './install-plan/read-plan.ts';
+export { readReviewCopies } from './install-plan/review-copy.ts';
+export { previewOwned } from './install-plan/preview-object.ts';
 export { readChunks } from './catalog-source/stored-chunks.ts';
 export { LEASE_NAME } from './runtime/leadership.ts';
 export { hasOurCrds } from './runtime/own-crds.ts';

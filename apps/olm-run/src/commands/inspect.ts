@@ -7,7 +7,11 @@ export interface ListFlags extends CommonFlags {
   protectedNamespace?: string[];
 }
 
-export interface DiffFlags extends CommonFlags, RegistryFlags {}
+export interface ReviewFlags extends CommonFlags {
+  all?: boolean;
+}
+
+export interface DiffFlags extends ReviewFlags, RegistryFlags {}
 
 export interface RollbackFlags extends CommonFlags {
   to?: string;
@@ -39,8 +43,9 @@ export function addInspectCommands(program: Command): void {
 
   const diff = program
     .command('diff')
-    .description('show the permissions, CRDs and images that an upgrade changes')
+    .description('show the powers, CRDs, images and objects that an upgrade changes')
     .argument('<target>', 'waiting InstallPlan, its Subscription or package; or a bundle')
+    .option('--all', 'show every changed field, with its whole value')
     .action(async (target: string, flags: DiffFlags) =>
       (await actions()).diffAction(target, flags),
     );
@@ -51,9 +56,10 @@ export function addInspectCommands(program: Command): void {
 
   const approve = program
     .command('approve')
-    .description('approve a waiting InstallPlan')
+    .description('approve a waiting InstallPlan, and show what it changes')
     .argument('<name>', 'InstallPlan, or its Subscription or package')
-    .action(async (name: string, flags: CommonFlags) =>
+    .option('--all', 'show every changed field, with its whole value')
+    .action(async (name: string, flags: ReviewFlags) =>
       (await actions()).approveAction(name, flags),
     );
   addExamples(addCommonFlags(approve), {

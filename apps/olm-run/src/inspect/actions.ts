@@ -1,12 +1,13 @@
 import * as inspect from '@olm-ts/run-bundle/inspect';
 import type { CommonFlags } from '../bundle/flags.ts';
 import { withCluster } from '../cluster.ts';
-import type { DiffFlags, ListFlags, RollbackFlags } from '../commands/inspect.ts';
+import type { DiffFlags, ListFlags, ReviewFlags, RollbackFlags } from '../commands/inspect.ts';
 import { pullOptionsOf } from '../flags.ts';
 import { interruptSignal } from '../interruption.ts';
 import { printResult } from '../terminal/output.ts';
 import { withProgress } from '../terminal/progress.ts';
-import { describeDiff, describeExplanation, describeOperators } from './results.ts';
+import { describeDiff } from './diff-text.ts';
+import { describeApproval, describeExplanation, describeOperators } from './results.ts';
 
 function inspecting<T>(
   flags: CommonFlags,
@@ -38,18 +39,13 @@ export async function diffAction(target: string, flags: DiffFlags): Promise<void
   printResult(
     flags,
     await inspecting(flags, (options) => inspect.diffUpgrade(target, { ...options, pull })),
-    describeDiff,
+    (diff) => describeDiff(diff, flags.all),
   );
 }
 
-export async function approveAction(name: string, flags: CommonFlags): Promise<void> {
+export async function approveAction(name: string, flags: ReviewFlags): Promise<void> {
   const approval = await inspecting(flags, (options) => inspect.approve(name, options));
-  printResult(
-    flags,
-    approval,
-    ({ installPlan, csvs }) =>
-      `Approved InstallPlan ${installPlan}, which installs ${csvs.join(', ')}.`,
-  );
+  printResult(flags, approval, (result) => describeApproval(result, flags.all));
 }
 
 export async function rollbackAction(name: string, flags: RollbackFlags): Promise<void> {

@@ -1,83 +1,48 @@
 import {
   formatDiagnosis,
+  type Approval,
   type Explanation,
-  type Grant,
   type ListedOperator,
-  type OperatorChange,
-  type UpgradeDiff,
+  type Notice,
 } from '@olm-ts/run-bundle/inspect';
 import { formatTable } from '../terminal/output.ts';
+import { describeDiff } from './diff-text.ts';
 
-const SHOWN_CRD_CHANGES = 12;
+const describeNotice = ({ type, reason }: Notice) =>
+  type === 'UpgradeHeld' && reason ? `${type} (${reason})` : type;
 
 export function describeOperators(operators: readonly ListedOperator[]): string {
   if (operators.length === 0) return 'No operators found.';
+  const hasNotices = operators.some(({ notices }) => notices.length > 0);
   return formatTable(
-    ['NAMESPACE', 'PACKAGE', 'CSV', 'STATUS', 'UPGRADE'],
-    operators.map(({ namespace, package: name = '-', csv = '-', status, upgrade }) => [
+    ['NAMESPACE', 'PACKAGE', 'CSV', 'STATUS', 'UPGRADE', ...(hasNotices ? ['NOTES'] : [])],
+    operators.map(({ namespace, package: name = '-', csv, running, status, upgrade, notices }) => [
       namespace,
       name,
-      csv,
+      csv ? `${csv}${running ? '' : ' (not running)'}` : '-',
       status,
       upgrade && `${upgrade.csv}${upgrade.awaitsApproval ? ' (waits for approval)' : ''}`,
+      notices.map(describeNotice).join(', '),
     ]),
   );
 }
 
-export function describeExplanation({
-  namespace,
-  subscription,
-  installedCsv,
-  diagnosis,
-  notes,
-}: Explanation): string {
+export function describeExplanation(explanation: Explanation): string {
+  const { namespace, subscription, installedCsv, runningCsv, diagnosis, notes } = explanation;
   const subject = `Subscription ${namespace}/${subscription}`;
+  const runs = runningCsv ? `${runningCsv} is running.` : 'No version is running.';
   const verdict = diagnosis
-    ? `${subject} is ${diagnosis.certain ? 'blocked' : 'waiting'}.\n${formatDiagnosis(diagnosis)}`
-    : `${subject} is ready: ${installedCsv} has succeeded.`;
+    ? `${subject} is ${diagnosis.certain ? 'blocked' : 'waiting'}. ${runs}\n${formatDiagnosis(diagnosis)}`
+    : `${subject} is ready: ${runningCsv ?? installedCsv} has succeeded.`;
   return [verdict, ...notes].join('\n');
 }
 
-export function describeDiff({ installPlan, operators }: UpgradeDiff): string {
-  const blocks = operators.map(describeChange);
-  return [...(installPlan ? [`InstallPlan ${installPlan}`] : []), ...blocks].join('\n\n');
-}
-
-function describeChange({ from, to, permissions, crds, images }: OperatorChange): string {
-  const section = (title: string, lines: readonly string[]) =>
-    lines.length > 0
-      ? [`  ${title}:`, ...lines.map((line) => `    ${line}`)]
-      : [`  ${title}: no change`];
+export function describeApproval(
+  { installPlan, csvs, operators = [], notCompared }: Approval,
+  all?: boolean,
+): string {
   return [
-    from ? `${from} -> ${to}` : `${to} (new)`,
-    ...section('Permissions', [
-      ...permissions.gained.map((grant) => `+ ${describeGrant(grant)}`),
-      ...permissions.lost.map((grant) => `- ${describeGrant(grant)}`),
-    ]),
-    ...section(
-      'CRDs',
-      crds.flatMap(({ name, changes, safe, problems }) => [
-        `${name}: ${safe ? 'safe' : 'UNSAFE'}`,
-        ...changes.slice(0, SHOWN_CRD_CHANGES).map((change) => `  ${change}`),
-        ...(changes.length > SHOWN_CRD_CHANGES
-          ? [`  and ${changes.length - SHOWN_CRD_CHANGES} more (see -o json)`]
-          : []),
-        ...problems.map((problem) => `  ! ${problem}`),
-      ]),
-    ),
-    ...section('Images', [
-      ...images.added.map((image) => `+ ${image}`),
-      ...images.removed.map((image) => `- ${image}`),
-    ]),
-  ].join('\n');
-}
-
-function describeGrant({ holder, scope, rule }: Grant): string {
-  const { verbs, apiGroups = [''], resources = [], resourceNames, nonResourceURLs = [] } = rule;
-  const targets = resources.flatMap((resource) =>
-    apiGroups.map((group) => (group ? `${resource}.${group}` : resource)),
-  );
-  const names = resourceNames?.length ? ` named ${resourceNames.join(', ')}` : '';
-  const where = scope === 'cluster' ? 'cluster-wide' : 'in its namespaces';
-  return `${holder}: ${verbs.join(', ')} ${[...targets, ...nonResourceURLs].join(', ')}${names}, ${where}`;
+    notCompared ?? describeDiff({ operators }, all),
+    `Approved InstallPlan ${installPlan}, which installs ${csvs.join(', ')}.`,
+  ].join('\n\n');
 }

@@ -13,6 +13,7 @@ import {
   type Progress,
 } from '@olm-ts/installer/internal';
 import type { Selection } from '@olm-ts/resolver';
+import { writeReviewCopies } from '../install-plan/review-copy.ts';
 import {
   createOlmObject,
   installPlanCache,
@@ -89,11 +90,9 @@ async function createPlan(
     contents,
     unfinished?.spec.generation ?? nextGeneration(context, view),
   );
-  await writeStatus<InstallPlan>(
-    context,
-    unfinished ?? (await createOlmObject(context, plan)),
-    status,
-  );
+  const created = unfinished ?? (await createOlmObject(context, plan));
+  await writeReviewCopies(context, created, contents);
+  await writeStatus<InstallPlan>(context, created, status);
 }
 
 /** Sees to it that one plan stands for a group's selection. Returns what it waits for, if anything. */

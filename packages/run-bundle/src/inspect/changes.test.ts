@@ -1,43 +1,7 @@
 import { decideCrdWrite } from '@olm-ts/installer/internal';
 import { expect, test } from 'vitest';
-import { crd, csv } from '../testing/bundles.ts';
+import { crd } from '../testing/bundles.ts';
 import { crdChanges, safeguards } from './crd-changes.ts';
-import { grantsBeyond, grantsOf } from './permissions.ts';
-
-const rule = (resources, verbs) => [{ apiGroups: [''], resources, verbs }];
-const gained = (before, after) =>
-  grantsBeyond(grantsOf([csv('app', '2.0.0', after)]), grantsOf([csv('app', '1.0.0', before)])).map(
-    ({ scope, rule }) => `${scope} ${rule.verbs} ${rule.resources}`,
-  );
-
-test.each([
-  [
-    'only the new verbs and resources',
-    { permissions: rule(['pods'], ['get']) },
-    { permissions: rule(['pods', 'secrets'], ['get', 'list']) },
-    ['namespaced list pods', 'namespaced get,list secrets'],
-  ],
-  [
-    'nothing that a wildcard allowed',
-    { permissions: rule(['*'], ['*']) },
-    { permissions: rule(['pods'], ['get']) },
-    [],
-  ],
-  [
-    'a right that becomes cluster-wide',
-    { permissions: rule(['pods'], ['get']) },
-    { clusterPermissions: rule(['pods'], ['get']) },
-    ['cluster get pods'],
-  ],
-  [
-    'no right that becomes namespaced',
-    { clusterPermissions: rule(['pods'], ['get']) },
-    { permissions: rule(['pods'], ['get']) },
-    [],
-  ],
-])('gains %s', (_, before, after, expected) => {
-  expect(gained(before, after)).toEqual(expected);
-});
 
 const widgets = (options) => crd('example.test', options);
 const withFields = (properties, rest = {}) =>

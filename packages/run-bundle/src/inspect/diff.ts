@@ -1,25 +1,40 @@
 import { existsSync } from 'node:fs';
+import { isDeepStrictEqual } from 'node:util';
 import {
   kinds,
   type ClusterServiceVersion,
   type CustomResourceDefinition,
   type InstallPlan,
   type KubeObject,
+  type Manifest,
 } from '@olm-ts/api';
-import { relatedImagesOf, type Bundle } from '@olm-ts/bundle';
-import { isKind } from '@olm-ts/installer/internal';
-import { checkCrd, readPlanObjects } from '@olm-ts/lifecycle';
+import {
+  bundleObjects,
+  crdStateOf,
+  identityOf,
+  isKind,
+  isMadeFromCsv,
+  upgradeChanges,
+  type FieldChange,
+  type ObjectChange,
+  type UpgradeChanges,
+} from '@olm-ts/installer/internal';
+import { isForbidden } from '@olm-ts/kube';
+import { checkCrd } from '@olm-ts/lifecycle';
 import type { PullOptions } from '@olm-ts/oci';
-import { unlessHidden } from '../cluster/hidden.ts';
 import { detectHome } from '../cluster/home.ts';
 import { csvsOfPackage } from '../cluster/packages.ts';
 import { named, readSnapshot, type Snapshot } from '../cluster/snapshot.ts';
 import type { ClusterTask } from '../cluster/writes.ts';
+import { RunError } from '../errors.ts';
 import { loadBundle } from '../install/load-bundle.ts';
 import { runTask } from '../task.ts';
 import { crdChanges, safeguards } from './crd-changes.ts';
 import { findPlan, noWaitingPlan, type InspectOptions } from './find.ts';
-import { grantsBeyond, grantsOf, type Grant } from './permissions.ts';
+import { readPlanContent } from './plan-content.ts';
+import { runningCsv } from './standing.ts';
+import { readSides, type Upgrade } from './sides.ts';
+import { readSurroundings } from './surroundings.ts';
 
 export interface DiffOptions extends InspectOptions {
   readonly pull?: PullOptions | undefined;
@@ -28,18 +43,26 @@ export interface DiffOptions extends InspectOptions {
 export interface CrdChange {
   readonly name: string;
   readonly changes: readonly string[];
-  /** False if OLM would refuse it, for the sake of the custom resources that exist. */
+  /** False if OLM would refuse it, for the sake of the custom resources that exist, or if unchecked. */
   readonly safe: boolean;
+  /** Set if the user may not read the CRD or its custom resources. */
+  readonly unchecked?: true;
   readonly problems: readonly string[];
 }
 
-export interface OperatorChange {
+export interface ChangedObject extends Omit<ObjectChange, 'change'> {
+  /** `unknown` if the object is shipped, but the user may not read what the cluster has. */
+  readonly change: ObjectChange['change'] | 'unknown';
+}
+
+export interface OperatorChange extends Omit<UpgradeChanges, 'objects'> {
   /** Undefined for an operator that is not installed yet. */
   readonly from: string | undefined;
   readonly to: string;
-  readonly permissions: { readonly gained: readonly Grant[]; readonly lost: readonly Grant[] };
   readonly crds: readonly CrdChange[];
-  readonly images: { readonly added: readonly string[]; readonly removed: readonly string[] };
+  readonly objects: readonly ChangedObject[];
+  /** What could not be read, and what that means for the rest. */
+  readonly unknown: readonly string[];
 }
 
 export interface UpgradeDiff {
@@ -47,7 +70,8 @@ export interface UpgradeDiff {
   readonly operators: readonly OperatorChange[];
 }
 
-type Content = Pick<Bundle, 'csv'> & { readonly manifests: readonly KubeObject[] };
+/** What `diffPlan` needs of a namespace. */
+export const DIFF_SOURCES = ['subscriptions', 'installPlans', 'csvs', 'operatorGroups'] as const;
 
 /**
  * What an upgrade would change. The target is an unfinished InstallPlan, or its Subscription or
@@ -58,11 +82,7 @@ export function diffUpgrade(target: string, options: DiffOptions): Promise<Upgra
     const { client, namespace = client.namespace } = options;
     const task = { ...local, client };
     task.step(`Reading namespace ${namespace}`);
-    const snapshot = await readSnapshot(client, namespace, task.signal, [
-      'subscriptions',
-      'installPlans',
-      'csvs',
-    ]);
+    const snapshot = await readSnapshot(client, namespace, task.signal, DIFF_SOURCES);
 
     const plan = findPlan(snapshot, target);
     if (plan && plan.status?.phase !== 'Complete') return diffPlan(task, plan, snapshot);
@@ -72,107 +92,171 @@ export function diffUpgrade(target: string, options: DiffOptions): Promise<Upgra
 
     const bundle = await loadBundle(task, target, options.pull);
     const csvs = csvsOfPackage(snapshot, bundle.package);
-    const installed = csvs.find(({ status }) => status?.phase !== 'Replacing');
-    return { operators: [await compare(task, namespace, installed, bundle)] };
+    const installed =
+      runningCsv(csvs, []) ?? csvs.find(({ status }) => status?.phase !== 'Replacing');
+    const isAnother = installed?.metadata.name !== bundle.csv.metadata.name;
+    const replaces = isAnother ? installed?.metadata.name : (installed.spec.replaces ?? '');
+    const [csv, ...others] = bundleObjects(bundle, { namespace, replaces });
+    const upgrade = { namespace, installed, csv: csv as ClusterServiceVersion, others };
+    return { operators: [await compare(task, snapshot, upgrade)] };
   });
 }
 
-async function diffPlan(
+export async function diffPlan(
   task: ClusterTask,
   plan: InstallPlan,
   snapshot: Snapshot,
 ): Promise<UpgradeDiff> {
   const { name, namespace } = plan.metadata;
-  const steps = await readPlanObjects(task, plan);
+  const steps = await readPlanContent(task, plan);
+  const csvs = steps.flatMap(({ object }) =>
+    isKind(object, kinds.ClusterServiceVersion) ? [object] : [],
+  );
+  if (csvs.length === 0)
+    throw new RunError(
+      'REFUSED',
+      `InstallPlan ${name} has no step for a CSV, so what it changes is not known. If its bundle is still being unpacked, try again.`,
+    );
   const operators: OperatorChange[] = [];
-  for (const { object: csv } of steps) {
-    if (!isKind(csv, kinds.ClusterServiceVersion)) continue;
-    const manifests = steps
-      .filter(({ step, object }) => step.resolving === csv.metadata.name && object !== csv)
-      .map(({ object }) => object)
-      // The roles that OLM generates only repeat the CSV's permissions.
-      .filter(({ metadata }) => metadata.labels?.['olm.permissions.hash'] === undefined);
+  for (const csv of csvs) {
+    // A step that belongs to no CSV is written all the same, so it is shown with the first.
+    const ownerOf = (resolving: string) =>
+      csvs.find(({ metadata }) => metadata.name === resolving) ?? csvs[0];
+    const others = steps
+      .filter(
+        ({ step, object }) =>
+          ownerOf(step.resolving) === csv && !isKind(object, kinds.ClusterServiceVersion),
+      )
+      .map(({ object }) => object);
     const installed = named(snapshot.csvs, namespace, csv.spec.replaces);
-    operators.push(await compare(task, namespace, installed, { csv, manifests }));
+    operators.push(await compare(task, snapshot, { namespace, installed, csv, others }));
   }
   return { installPlan: name, operators };
 }
 
+/** What the API server or OLM adds to a stored CSV or CRD. Its absence from a bundle is no change. */
+const FILLED_IN: readonly (readonly [path: RegExp, value?: unknown])[] = [
+  [/\.protocol$/, 'TCP'],
+  [/\.containerPort$/, 443],
+  [/(Ref|\])\.name$/, ''],
+  [/\.grpc\.service$/, ''],
+  [/^spec\.cleanup$/, { enabled: false }],
+  [/^spec\.conversion$/, { strategy: 'None' }],
+  [/^spec\.names\.(listKind|singular)$/],
+  [
+    /^spec\.(apiservicedefinitions|customresourcedefinitions|provider)$|\.(resources|strategy|metadata)$/,
+    {},
+  ],
+];
+
+function withoutDefaults(change: ObjectChange): ObjectChange[] {
+  const isStoredAsShipped = [
+    kinds.ClusterServiceVersion.kind,
+    kinds.CustomResourceDefinition.kind,
+  ].includes(change.kind);
+  if (!isStoredAsShipped || change.change !== 'changed') return [change];
+  const isDefault = ({ path, before, after }: FieldChange) =>
+    after == null &&
+    (before == null ||
+      FILLED_IN.some(
+        ([pattern, value = before]) => pattern.test(path) && isDeepStrictEqual(value, before),
+      ));
+  const fields = change.fields.filter((field) => !isDefault(field));
+  return fields.length > 0 ? [{ ...change, fields }] : [];
+}
+
+interface Candidate extends Pick<Upgrade, 'namespace' | 'installed' | 'csv'> {
+  readonly others: readonly Manifest[];
+}
+
 async function compare(
   task: ClusterTask,
-  namespace: string,
-  installed: ClusterServiceVersion | undefined,
-  { csv, manifests }: Content,
+  snapshot: Snapshot,
+  candidate: Candidate,
 ): Promise<OperatorChange> {
-  const before = grantsOf([
-    ...(installed ? [installed] : []),
-    ...(await liveRoles(task, namespace, manifests)),
+  const { namespace, installed, csv, others } = candidate;
+  const placed = { ...csv, metadata: { ...csv.metadata, namespace } };
+  const isGenerated = isMadeFromCsv(placed);
+  const manifests = others.filter((object) => !isGenerated(object));
+  const [sides, { around, unknown }, home] = await Promise.all([
+    readSides(task, { ...candidate, manifests, plans: snapshot.installPlans }),
+    readSurroundings(task, namespace, snapshot.operatorGroups),
+    detectHome(task.client, task.signal),
   ]);
-  const after = grantsOf([csv, ...manifests]);
-  const imagesOf = (each: ClusterServiceVersion) => [
-    ...new Set(relatedImagesOf({ csv: each }).map(({ image }) => image)),
-  ];
-  const [had, has] = [installed ? imagesOf(installed) : [], imagesOf(csv)];
+
   const crds: CrdChange[] = [];
-  const crdsAsShipped = (await detectHome(task.client, task.signal)) === 'upstream';
-  for (const object of manifests) {
-    if (isKind(object, kinds.CustomResourceDefinition))
-      crds.push(await compareCrd(task, object, csv, { namespace, crdsAsShipped }));
+  const after: KubeObject[] = [];
+  const options = { namespace, crdsAsShipped: home === 'upstream' };
+  for (const object of sides.after) {
+    if (!isKind(object, kinds.CustomResourceDefinition)) {
+      after.push(object);
+      continue;
+    }
+    const old = sides.before.find((each): each is Crd => identityOf(each) === identityOf(object));
+    const { change, written = object } = await compareCrd(
+      task,
+      { old, next: object, csv },
+      options,
+    );
+    crds.push(change);
+    after.push(written);
   }
+
+  const changes = upgradeChanges(
+    { csv: installed, manifests: sides.before },
+    { csv: placed, manifests: after },
+    around,
+  );
+  const isUnread = ({ kind, name, change }: ObjectChange) =>
+    change === 'added' && sides.unread.has(`${kind}/${name}`);
   return {
     from: installed?.metadata.name,
     to: csv.metadata.name,
-    permissions: { gained: grantsBeyond(after, before), lost: grantsBeyond(before, after) },
+    ...changes,
     crds: crds.filter(({ changes, problems }) => changes.length + problems.length > 0),
-    images: {
-      added: has.filter((image) => !had.includes(image)),
-      removed: had.filter((image) => !has.includes(image)),
-    },
+    objects: changes.objects
+      .flatMap(withoutDefaults)
+      .map((each) => (isUnread(each) ? { ...each, change: 'unknown' } : each)),
+    unknown: [...unknown, ...sides.unknown],
   };
 }
 
-/** The bundle's own roles as the cluster has them now. One that cannot be read counts as new. */
-async function liveRoles(
-  { client, signal }: ClusterTask,
-  namespace: string,
-  manifests: readonly KubeObject[],
-): Promise<KubeObject[]> {
-  const reads = [kinds.Role, kinds.ClusterRole].flatMap((type) =>
-    manifests
-      .filter((object) => isKind<KubeObject>(object, type))
-      .map(({ metadata: { name } }) =>
-        client.get<KubeObject>(type, { name, namespace }, { signal }).catch(unlessHidden),
-      ),
-  );
-  return (await Promise.all(reads)).filter((role) => role !== undefined);
-}
+type Crd = CustomResourceDefinition;
 
 async function compareCrd(
   { client, signal }: ClusterTask,
-  next: CustomResourceDefinition,
-  csv: ClusterServiceVersion,
+  { old, next, csv }: { old: Crd | undefined; next: Crd; csv: ClusterServiceVersion },
   options: { namespace: string; crdsAsShipped: boolean },
-): Promise<CrdChange> {
+): Promise<{ change: CrdChange; written?: Crd | undefined }> {
   const { name } = next.metadata;
   if (next.apiVersion !== kinds.CustomResourceDefinition.apiVersion) {
-    return {
-      name,
-      changes: [],
-      safe: false,
-      problems: [`Kubernetes no longer serves ${next.apiVersion}.`],
-    };
+    const problems = [`Kubernetes no longer serves ${next.apiVersion}.`];
+    return { change: { name, changes: [], safe: false, problems } };
   }
-  const { live, plan, refusals, warnings } = await checkCrd(client, next, csv, {
-    ...options,
-    signal,
-  });
-  return {
-    name,
-    changes: [
-      ...(plan?.staysFor ? [] : crdChanges(live, next)),
-      ...(plan && refusals.length === 0 ? safeguards(plan) : []),
-    ],
-    safe: refusals.length === 0,
-    problems: [...refusals.map(({ message, remedy }) => `${message}. ${remedy}`), ...warnings],
-  };
+  try {
+    const { live, plan, refusals, warnings } = await checkCrd(client, next, csv, {
+      ...options,
+      signal,
+    });
+    const decided = refusals.length === 0 ? plan : undefined;
+    const change = {
+      name,
+      changes: [
+        ...(plan?.staysFor ? [] : crdChanges(live, next)),
+        ...(decided ? safeguards(decided) : []),
+      ],
+      safe: refusals.length === 0,
+      problems: [...refusals.map(({ message, remedy }) => `${message}. ${remedy}`), ...warnings],
+    };
+    // While objects are migrated, the first write is only a step on the way.
+    const isFinal = decided && !decided.migrateFirst && !crdStateOf(decided.crd).pending;
+    return { change, written: isFinal ? decided.crd : undefined };
+  } catch (error) {
+    if (!isForbidden(error)) throw error;
+    const problems = [
+      'You may not read this CRD or all of its objects. OLM checks it before it writes anything.',
+    ];
+    const changes = old ? crdChanges(old, next) : [];
+    return { change: { name, changes, safe: false, unchecked: true, problems } };
+  }
 }

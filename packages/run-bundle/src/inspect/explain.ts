@@ -1,19 +1,32 @@
-import { awaitsApproval, diagnose, type Observed } from '@olm-ts/diagnosis';
+import type { Subscription } from '@olm-ts/api';
+import { diagnose, type Diagnosis } from '@olm-ts/diagnosis';
 import { withCatalog } from './catalog-of.ts';
 import { withLog } from '../cluster/pod-log.ts';
 import { observe, readSnapshot } from '../cluster/snapshot.ts';
 import type { DiagnosisWithLog } from '../errors.ts';
 import { runTask } from '../task.ts';
 import { findSubscription, type InspectOptions } from './find.ts';
+import { standingOf, type Notice, type Standing } from './standing.ts';
+
+const TITLES: Record<Notice['type'], string> = {
+  UpgradeHeld: 'Upgrade held',
+  Deprecated: 'Deprecated',
+  UninstallBlocked: 'Uninstall blocked',
+  Uninstalling: 'Uninstalling',
+};
 
 export interface Explanation {
   readonly subscription: string;
   readonly package: string;
   readonly namespace: string;
   readonly installedCsv: string | undefined;
+  /** The CSV whose pods serve, which during an upgrade is still the old one. */
+  readonly runningCsv: string | undefined;
+  readonly upgrade: Standing['upgrade'];
+  readonly notices: readonly Notice[];
   readonly ready: boolean;
   readonly diagnosis: DiagnosisWithLog | undefined;
-  /** What does not block the operator, but is worth knowing: held upgrades and deprecations. */
+  /** A waiting upgrade and the notices in words, unless the diagnosis already says it. */
   readonly notes: readonly string[];
 }
 
@@ -26,29 +39,32 @@ export function explain(name: string, options: InspectOptions): Promise<Explanat
     const subscription = findSubscription(snapshot, namespace, name);
     const observed = await withCatalog(client, observe(snapshot, subscription), signal);
     const diagnosis = diagnose(observed);
+    const standing = standingOf(snapshot, observed, diagnosis === undefined);
     return {
       subscription: subscription.metadata.name,
       package: subscription.spec.name,
       namespace,
       installedCsv: subscription.status?.installedCSV,
+      runningCsv: standing.running?.metadata.name,
+      upgrade: standing.upgrade,
+      notices: standing.notices,
       ready: diagnosis === undefined,
       diagnosis: diagnosis && (await withLog(client, diagnosis)),
-      notes: notesOn(observed, diagnosis === undefined),
+      notes: notesOn(subscription, standing, diagnosis),
     };
   });
 }
 
-function notesOn({ subscription, installPlan }: Observed, ready: boolean): string[] {
-  const { metadata, status } = subscription;
-  const notes = (status?.conditions ?? [])
-    .filter(
-      ({ type, status }) =>
-        status === 'True' &&
-        (type === 'UpgradeHeld' || type === 'Deprecated' || (ready && type === 'ResolutionFailed')),
-    )
-    .flatMap(({ message }) => message ?? []);
-  if (!ready || !installPlan || !awaitsApproval(installPlan)) return notes;
+function notesOn(
+  { metadata }: Subscription,
+  { upgrade, notices }: Standing,
+  diagnosis: Diagnosis | undefined,
+): string[] {
+  const notes = notices
+    .filter(({ reason }) => reason === undefined || reason !== diagnosis?.reason)
+    .map(({ type, message }) => `${TITLES[type]}: ${message}`);
+  if (!upgrade?.awaitsApproval || diagnosis?.stage === 'approval') return notes;
   const target = `${metadata.name} -n ${metadata.namespace}`;
-  const waiting = `${status?.currentCSV} waits for approval. See "olm-run diff ${target}", then "olm-run approve ${target}".`;
+  const waiting = `${upgrade.csv} waits for approval. See "olm-run diff ${target}", then "olm-run approve ${target}".`;
   return [waiting, ...notes];
 }

@@ -85,7 +85,116 @@ test('explains, shows and approves an upgrade that somebody else subscribed to',
   expect((await approve('held', here)).csvs).toEqual(['held.v2.0.0']);
   await expect.poll(() => listOperators(here)).toMatchObject([{ csv: 'held.v2.0.0', ready: true }]);
   await expect(approve('held', here)).rejects.toMatchObject({ code: 'NO_WAITING_PLAN' });
-  expect((await cleanup('held', here)).deleted).toEqual([]);
+  await expect(cleanup('held', here)).rejects.toMatchObject({ code: 'NOT_REMOVED' });
+});
+
+test('shows an administrator and a tenant what a plan from a global catalog changes', async () => {
+  const here = await place();
+  const { client, namespace } = here;
+  const object = (type, name, rest) => ({ ...typeMeta(type), metadata: { name }, ...rest });
+  const roleRef = (name) => ({ apiGroup: kinds.Role.group, kind: 'ClusterRole', name });
+  const steady = [
+    object(kinds.Service, 'metrics', { spec: { ports: [{ port: 80 }] } }),
+    object(kinds.ClusterRole, 'wide-reader', {
+      rules: [{ nonResourceURLs: ['/metrics'], verbs: ['get'] }],
+    }),
+  ];
+  const old = [
+    object(kinds.ConfigMap, 'settings', { data: { level: 'info', dropped: 'x' } }),
+    object(kinds.ConfigMap, 'retired'),
+    object(kinds.Secret, 'login', { stringData: { password: 'first-password' } }),
+  ];
+  const next = [
+    object(kinds.ConfigMap, 'settings', { data: { level: 'debug' } }),
+    object(kinds.Secret, 'login', { stringData: { password: 'second-password' } }),
+    object(kinds.ClusterRoleBinding, 'wide', {
+      roleRef: roleRef('cluster-admin'),
+      subjects: [{ kind: 'Group', name: 'guests' }],
+    }),
+  ];
+  await addCatalog({ client, namespace: 'olm' }, [
+    bundle('wide', '1.0.0', { manifests: [...steady, ...old] }),
+    bundle('wide', '2.0.0', { manifests: [...steady, ...next] }),
+  ]);
+  await client.apply(operatorGroup(namespace));
+  await client.apply(
+    subscription(namespace, 'wide', {
+      sourceNamespace: 'olm',
+      installPlanApproval: 'Manual',
+      startingCSV: 'wide.v1.0.0',
+    }),
+  );
+  await expect
+    .poll(async () => (await explain('wide', here)).diagnosis?.reason)
+    .toBe('RequiresApproval');
+  await approve('wide', here);
+  await expect
+    .poll(() => listOperators(here))
+    .toMatchObject([{ ready: true, running: true, upgrade: { awaitsApproval: true } }]);
+  await client.patch(kinds.ConfigMap, { name: 'settings', namespace }, { data: { mine: 'stays' } });
+
+  await client.create(
+    object(kinds.ClusterRole, 'namespace-admin', {
+      rules: [
+        {
+          apiGroups: ['', 'apps', 'operators.coreos.com'],
+          resources: ['*'],
+          verbs: ['get', 'list'],
+        },
+      ],
+    }),
+  );
+  await client.create({
+    ...typeMeta(kinds.RoleBinding),
+    metadata: { name: 'owner', namespace },
+    roleRef: roleRef('namespace-admin'),
+    subjects: [{ kind: 'User', name: 'owner' }],
+  });
+  const tenant = await connect({ kubeconfig: await cluster.sandbox.kubeconfigFor('owner') });
+  onTestFinished(() => tenant.close());
+  const diffAs = async (client) => (await diffUpgrade('wide', { ...here, client })).operators[0];
+  const summary = ({ objects }) => objects.map(({ change, name }) => `${change} ${name}`);
+  const expected = [
+    'changed wide.v2.0.0',
+    'added wide',
+    'removed retired',
+    'changed settings',
+    'changed login',
+  ];
+
+  const [full, partial] = [await diffAs(client), await diffAs(tenant)];
+  expect(summary(full)).toEqual(expected);
+  expect(full.unknown).toEqual([]);
+  expect(full.objects[0].fields.filter(({ after }) => after === undefined)).toEqual([]);
+  expect(full.objects[3].fields).toEqual([
+    { path: 'data.dropped', before: 'x' },
+    { path: 'data.level', before: 'info', after: 'debug' },
+  ]);
+  expect(full.permissions.gained[0]).toMatchObject({
+    holder: 'Group guests',
+    via: 'ClusterRole cluster-admin',
+    rule: { verbs: ['*'] },
+  });
+  expect(JSON.stringify([full, partial])).not.toMatch(
+    new RegExp(`-password|${btoa('second-password')}`),
+  );
+
+  expect(summary(partial)).toEqual(expected.with(1, 'unknown wide'));
+  expect(partial.powers.gained[0].text).toContain('cluster-admin, whose rules could not be read');
+  expect(partial.crds).toMatchObject([{ unchecked: true }]);
+
+  // Without the last plan, the owners of the live objects tell what the old version shipped.
+  const plans = await client.list(kinds.InstallPlan, { namespace });
+  await client.delete(
+    kinds.InstallPlan,
+    plans.find(({ status }) => status.phase === 'Complete').metadata,
+  );
+  expect(summary(await diffAs(client))).toEqual(expected);
+
+  const copies = await client.list(kinds.Secret, { namespace, labelSelector: 'olm.chunk.set' });
+  for (const { metadata } of copies) await client.delete(kinds.Secret, metadata);
+  await expect(diffAs(tenant)).rejects.toMatchObject({ code: 'PERMISSION_DENIED' });
+  expect(summary((await approve('wide', here)).operators[0])).toEqual(expected);
 });
 
 test("leaves dependencies to the cluster's catalogs, and says when they lack one", async () => {

@@ -1,6 +1,6 @@
 import { kinds, LABELS, type ClusterServiceVersion, type Subscription } from '@olm-ts/api';
 import { OLM_CONFIG_NAME, operatorsServing, protectedNamespacesOf } from '@olm-ts/copied-csv';
-import { awaitsApproval, diagnose, type Diagnosis } from '@olm-ts/diagnosis';
+import { diagnose, type Diagnosis } from '@olm-ts/diagnosis';
 import { type KubeClient } from '@olm-ts/kube';
 import { unlessHidden } from '../cluster/hidden.ts';
 import { packageOf } from '../cluster/packages.ts';
@@ -8,6 +8,7 @@ import { csvOf, observe, readSnapshot, type Snapshot } from '../cluster/snapshot
 import { runTask } from '../task.ts';
 import { asReported } from './catalog-of.ts';
 import type { InspectOptions } from './find.ts';
+import { standingOf, type Notice, type Standing } from './standing.ts';
 
 export interface ListOptions extends InspectOptions {
   readonly allNamespaces?: boolean | undefined;
@@ -19,14 +20,17 @@ export interface ListedOperator {
   /** Where it is installed, which may not be the namespace that it serves. */
   readonly namespace: string;
   readonly package: string | undefined;
+  /** The CSV that runs. If none does, the one that is being installed or has failed. */
   readonly csv: string | undefined;
   readonly version: string | undefined;
+  readonly running: boolean;
   readonly subscription?: string;
   readonly ready: boolean;
   /** `Ready`, or the reason why not. */
   readonly status: string;
   readonly diagnosis?: Diagnosis | undefined;
-  readonly upgrade?: { readonly csv: string; readonly awaitsApproval: boolean } | undefined;
+  readonly upgrade?: Standing['upgrade'];
+  readonly notices: readonly Notice[];
 }
 
 /** The operators that are installed in a namespace or serve it. A tenant's rights are enough. */
@@ -52,23 +56,24 @@ export function listOperators(options: ListOptions): Promise<ListedOperator[]> {
 }
 
 function describeSubscription(snapshot: Snapshot, subscription: Subscription): ListedOperator {
-  const { metadata, spec, status } = subscription;
+  const { metadata, spec } = subscription;
   const observed = observe(snapshot, subscription);
-  const { csv, installPlan, catalogSource = asReported(subscription) } = observed;
+  const { catalogSource = asReported(subscription) } = observed;
   const diagnosis = diagnose({ ...observed, catalogSource });
-  const next = csv && status?.currentCSV !== csv.metadata.name ? status?.currentCSV : undefined;
+  const { running, upgrade, notices } = standingOf(snapshot, observed, diagnosis === undefined);
+  const csv = running ?? observed.csv;
   return {
     namespace: metadata.namespace,
     package: spec.name,
     csv: csv?.metadata.name,
     version: csv?.spec.version,
+    running: running !== undefined,
     subscription: metadata.name,
     ready: diagnosis === undefined,
     status: diagnosis?.reason ?? 'Ready',
     diagnosis,
-    upgrade: next
-      ? { csv: next, awaitsApproval: installPlan !== undefined && awaitsApproval(installPlan) }
-      : undefined,
+    upgrade,
+    notices,
   };
 }
 
@@ -80,6 +85,8 @@ function describeCsv(csv: ClusterServiceVersion): ListedOperator {
     package: packageOf(csv),
     csv: metadata.name,
     version: spec.version,
+    running: ready,
+    notices: [],
     ready,
     status: ready ? 'Ready' : (status?.phase ?? 'Pending'),
   };
