@@ -4,6 +4,7 @@ import { catalogFromBytes } from '@olm-ts/catalog';
 import { serveCatalog } from '@olm-ts/catalog/server';
 import { installCrds } from '@olm-ts/kube';
 import { expect, onTestFinished, test } from 'vitest';
+import { startUnrulyServer } from '../../../catalog/src/testing/unruly-server.ts';
 import { startRegistry } from '../../../oci/src/testing/registry.ts';
 import { catalogFilesOf, catalogSource, pushCatalog } from '../testing/images.ts';
 import { bundle, crd, csv, operatorGroup, subscription, useOlmCluster } from '../testing/index.ts';
@@ -240,4 +241,20 @@ test('leaves pulls to the nodes on a cluster that declares mirrors', async () =>
   await create({ image: `${registry.host}/catalog:latest` });
   expect((await status('CONNECTING')).conditions[0].message).toContain('ImageTagMirrorSet all');
   expect(registry.connections).toBe(0);
+});
+
+test("names the namespace's share to a catalog that does not fit, and loads it once there is room", async () => {
+  const { namespace, create, status } = await setUp();
+  const server = await startUnrulyServer('swollen');
+  onTestFinished(server.stop);
+  const earlier = ['a', 'b', 'c', 'd'].map((name) => ({ name, namespace }));
+  for (const name of earlier) {
+    await create({ address: server.address }, name);
+    await cluster.until(kinds.CatalogSource, name, () => cluster.olm.catalogs.get(name)?.catalog);
+  }
+  await create({ address: server.address });
+  const { message } = await status('TRANSIENT_FAILURE');
+  expect(message).toMatch(/64 MiB of memory.*--catalog-memory-per-namespace/);
+  for (const name of earlier) await cluster.client.delete(kinds.CatalogSource, name);
+  await status('READY');
 });

@@ -1,4 +1,5 @@
 import type { IncomingMessage, RequestListener, ServerResponse } from 'node:http';
+import { finished } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { toError } from '@olm-ts/kube';
 import { PACKAGE_API_VERSION, PACKAGE_GROUP, PACKAGE_RESOURCE } from '../names.ts';
@@ -12,6 +13,8 @@ import { tableReply, wantsTable } from './table.ts';
 
 const HEALTH_PATHS = ['/healthz', '/livez', '/readyz'];
 const LIST = { apiVersion: PACKAGE_API_VERSION, kind: 'PackageManifestList' };
+/** An answer holds memory until it has been read, however slowly that is. */
+const ANSWERS_PER_NAMESPACE = 32;
 
 export function createHandler(
   index: PackageIndex,
@@ -19,8 +22,23 @@ export function createHandler(
   onError: (error: Error) => void,
 ): RequestListener {
   const documents = apiDocuments();
+  const underWay = new Map<string, Set<ServerResponse>>();
 
-  async function route(request: IncomingMessage): Promise<Reply> {
+  function admit(namespace: string, response: ServerResponse): void {
+    const answers = underWay.get(namespace) ?? new Set();
+    if (answers.size >= ANSWERS_PER_NAMESPACE)
+      throw new Refusal(
+        429,
+        `${answers.size} requests for this namespace are under way. Try again.`,
+      );
+    underWay.set(namespace, answers.add(response));
+    finished(response, () => {
+      answers.delete(response);
+      if (answers.size === 0) underWay.delete(namespace);
+    });
+  }
+
+  async function route(request: IncomingMessage, response: ServerResponse): Promise<Reply> {
     const url = URL.parse(`https://localhost${request.url}`);
     if (!url) throw new Refusal(400, 'The request has a malformed path.');
     if (HEALTH_PATHS.includes(url.pathname)) return { headers: {}, body: ['ok'] };
@@ -33,6 +51,8 @@ export function createHandler(
 
     const asked = parsePackageRequest(url);
     await gatekeeper.authorize(user, asked);
+    // A console asks for hundreds of icons at once, and its images are not tried again.
+    if (!asked.subresource) admit(asked.namespace ?? '', response);
     return answer(asked, request, url.searchParams);
   }
 
@@ -71,7 +91,7 @@ export function createHandler(
   }
 
   async function respond(request: IncomingMessage, response: ServerResponse) {
-    const { status = 200, headers, body } = await route(request).catch(failed);
+    const { status = 200, headers, body } = await route(request, response).catch(failed);
     await pipeline(body, response.writeHead(status, headers));
   }
 

@@ -45,5 +45,6 @@ export function streamedReply<T>(
 export function refusalReply({ status: code, message }: Refusal): Reply {
   const reason = code === 500 ? 'InternalError' : STATUS_CODES[code]?.replaceAll(' ', '');
   const status = { apiVersion: 'v1', kind: 'Status', metadata: {}, status: 'Failure' };
-  return { ...jsonReply({ ...status, message, reason, code }), status: code };
+  const { headers, body } = jsonReply({ ...status, message, reason, code });
+  return { status: code, headers: code === 429 ? { ...headers, 'retry-after': '1' } : headers, body };
 }

@@ -1,3 +1,4 @@
+import { catalogFromBytes } from '@olm-ts/catalog';
 import { expect, test, vi } from 'vitest';
 import { catalogsOf, catalogState, packageDocuments } from '../testing/catalogs.ts';
 import { PackageIndex } from './package-index.ts';
@@ -104,4 +105,33 @@ test("a catalog's outage neither hides a package nor is remembered", async () =>
   csvOf.mockImplementationOnce((bundle) => state.catalog.csvOf(bundle));
   expect((await etcdIn(index)).status.provider.name).toBe('Example');
   expect((await etcdIn(index)).status.provider.name).toBe('Example');
+});
+
+test('describes only so much of a metered package, and keeps only what there is room for', async () => {
+  const [declared, channel, ...bundles] = packageDocuments('etcd', {
+    description: 'x'.repeat(2 ** 20),
+  });
+  const copies = Array.from({ length: 50 }, (_, n) => ({ ...channel, name: `copy-${n}` }));
+  const text = [declared, channel, ...copies, ...bundles].map((each) => JSON.stringify(each));
+  const meter = { hold: vi.fn(), pace: () => Promise.resolve() };
+  const catalog = await catalogFromBytes(Buffer.from(text.join('\n')), { meter });
+  const index = indexOf([{ ...(await catalogState('a/own', [])), catalog }]);
+  const csvOf = vi.spyOn(catalog, 'csvOf');
+
+  meter.hold.mockImplementationOnce(() => {
+    throw new Error('no room');
+  });
+  const { channels } = (await etcdIn(index)).status;
+  const described = channels.filter(({ currentCSVDesc }) => currentCSVDesc.displayName);
+  expect(channels).toHaveLength(51);
+  expect(described.map(({ name }) => name)).toEqual([
+    'copy-0',
+    'copy-1',
+    'copy-10',
+    'copy-11',
+    'stable',
+  ]);
+  await etcdIn(index);
+  await etcdIn(index);
+  expect(csvOf).toHaveBeenCalledTimes(2 * described.length);
 });

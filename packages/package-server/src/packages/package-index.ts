@@ -39,6 +39,8 @@ export class PackageIndex {
   readonly #catalogs: Catalogs;
   readonly #globalNamespace: string;
   readonly #contents: PackageContents;
+  /** Lists take turns, so that many at once hold the thread no longer than one does. */
+  #line: Promise<unknown> = Promise.resolve();
 
   constructor(catalogs: Catalogs, globalNamespace: string, onError: (error: Error) => void) {
     this.#catalogs = catalogs;
@@ -61,7 +63,7 @@ export class PackageIndex {
         batch.map((offer) => this.#listing(offer, query.namespace)),
       );
       yield* listings.filter(({ metadata }) => matchesSelector(selector, metadata.labels));
-      await yieldToOthers();
+      await (this.#line = this.#line.then(() => yieldToOthers()));
     }
   }
 

@@ -1,0 +1,111 @@
+// Times installs in other namespaces while one tenant does its worst, and watches the controller's
+// memory. Linux only. It exits with 1 if the controller stopped, or passed 400 MiB or twice the time:
+// npm run build:apps && npm run tool -- tools/soak/tenant.ts [--rounds 5] [--warm-up 20]
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { fileURLToPath } from 'node:url';
+import { parseArgs } from 'node:util';
+import { findCondition, kinds, typeMeta } from '@olm-ts/api';
+import { olmCrds } from '@olm-ts/api/crds';
+import { waitFor } from '@olm-ts/kube';
+import { startSandbox } from '@olm-ts/sandbox';
+import { bundle } from '../../packages/lifecycle/src/testing/catalogs.ts';
+import { catalogSource, pushCatalog } from '../../packages/lifecycle/src/testing/images.ts';
+import {
+  crd,
+  csv,
+  operatorGroup,
+  subscription,
+} from '../../packages/lifecycle/src/testing/objects.ts';
+import { startRegistry } from '../../packages/oci/src/testing/registry.ts';
+import { misbehave } from './unruly-tenant.ts';
+import { median, milliseconds } from '../benchmark/timing.ts';
+
+const BUILT_CONTROLLER = fileURLToPath(
+  new URL('../../apps/controller/dist/main.js', import.meta.url),
+);
+/** As the image runs it. */
+const NODE_FLAGS = ['--max-semi-space-size=4', '--heap-growing-percent=50'];
+const MOST_MIB = 400;
+
+const { values } = parseArgs({
+  options: {
+    rounds: { type: 'string', default: '5' },
+    'warm-up': { type: 'string', default: '20' },
+  },
+});
+const registry = await startRegistry();
+const stops: (() => unknown)[] = [() => registry.stop()];
+
+/** A sandbox with a controller of its own. */
+async function startCluster() {
+  const sandbox = await startSandbox({ crds: olmCrds(), controllerManager: false });
+  const { client } = sandbox;
+  const flags = [
+    ...['--kubeconfig', sandbox.kubeconfig, '--namespace', 'default', '--port', '0'],
+    ...['--pull', 'direct', '--insecure-registry', registry.host],
+  ];
+  const child = spawn(process.execPath, [...NODE_FLAGS, BUILT_CONTROLLER, ...flags], {
+    stdio: ['ignore', 'ignore', 'inherit'],
+  });
+  const closed = once(child, 'close');
+  const isRunning = () => child.exitCode === null && child.signalCode === null;
+  let peakMiB = 0;
+  const sampler = setInterval(() => {
+    const status = isRunning() ? readFileSync(`/proc/${child.pid}/status`, 'utf8') : '';
+    peakMiB = Math.max(peakMiB, Number(/RssAnon:\s*(\d+)/.exec(status)?.[1] ?? 0) / 1024);
+  }, 50);
+  stops.push(async () => {
+    clearInterval(sampler);
+    child.kill('SIGKILL');
+    await closed;
+    await sandbox.stop();
+  });
+
+  /** From a new CatalogSource and Subscription to Ready. */
+  async function install(namespace: string): Promise<number> {
+    const widgets = crd(`${namespace}.test`);
+    const app = bundle(csv(namespace, '1.0.0', { owns: [widgets] }), [widgets]);
+    const image = await pushCatalog(registry, [app], `${namespace}:1`);
+    await client.create({ ...typeMeta(kinds.Namespace), metadata: { name: namespace } });
+    await client.create(operatorGroup(namespace, { targetNamespaces: [namespace] }));
+    return milliseconds(async () => {
+      await client.create(catalogSource(namespace, { image }));
+      await client.create(subscription(namespace, namespace));
+      await waitFor(
+        client,
+        kinds.Subscription,
+        { name: namespace, namespace },
+        (live) => findCondition(live?.status?.conditions, 'Ready')?.status === 'True',
+        { signal: AbortSignal.timeout(120_000) },
+      );
+    });
+  }
+  await install('first');
+  return { client, install, isRunning, peakMiB: () => Math.round(peakMiB), times: [] as number[] };
+}
+
+try {
+  // Two clusters take turns, so that whatever else the machine does slows both alike.
+  const [usual, abused] = await Promise.all([startCluster(), startCluster()]);
+  const tenant = await misbehave(abused.client, registry, 'tenant');
+  stops.push(tenant.stop);
+  await sleep(Number(values['warm-up']) * 1000);
+  for (let round = 0; round < Number(values.rounds); round++)
+    for (const { install, times } of [usual, abused]) times.push(await install(`other-${round}`));
+
+  const rowOf = ({ times, peakMiB, isRunning }: typeof usual) => ({
+    'median ms': Math.round(median(times)),
+    'all ms': times.map(Math.round).join(' '),
+    'peak private MiB': peakMiB(),
+    'still runs': isRunning(),
+  });
+  console.table({ usual: rowOf(usual), 'with the tenant': rowOf(abused) });
+  console.table(await tenant.outcomes());
+  const isSlow = median(abused.times) > 2 * median(usual.times);
+  if (isSlow || abused.peakMiB() >= MOST_MIB || !abused.isRunning()) process.exitCode = 1;
+} finally {
+  for (const stop of stops.reverse()) await stop();
+}

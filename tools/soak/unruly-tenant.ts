@@ -1,0 +1,92 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { kinds, typeMeta } from '@olm-ts/api';
+import { splitIntoChunks } from '@olm-ts/bundle/chunks';
+import { bundle, jsonLines, soundPackage } from '../../packages/catalog/src/testing/catalogs.ts';
+import { startUnrulyServer } from '../../packages/catalog/src/testing/unruly-server.ts';
+import { CATALOG_LABELS, catalogSource } from '../../packages/lifecycle/src/testing/images.ts';
+import { operatorGroup, subscription } from '../../packages/lifecycle/src/testing/objects.ts';
+
+const REWRITE_MS = 100;
+/** The two that hang come last. They keep their turns, which would only spare the controller. */
+const SERVERS = { endless: 5, dropping: 15, swollen: 20, dripping: 1, silent: 1 };
+
+/** Each bundle that the rule is tried on costs nearly as much as a rule may. */
+function costlyCatalog() {
+  const rule = `${'[1,2,3,4,5,6,7,8,9].all(x, '.repeat(4)}true${')'.repeat(4)} && false`;
+  const others = Array.from({ length: 300 }, (_, n) => soundPackage(`other${n}`));
+  return jsonLines([
+    ...soundPackage('costly', { type: 'olm.constraint', value: { cel: { rule } } }),
+    ...others.flat(),
+  ]);
+}
+
+function swollenCatalog() {
+  const value = (n) => [n, ...Array(200_000).fill({})];
+  return jsonLines(
+    Array.from({ length: 20 }, (_, n) => bundle('p', `1.0.${n}`, { type: 'x', value: value(n) })),
+  );
+}
+
+/** Does at once all that a namespace's admin can do to burden the controller, until `stop`. */
+export async function misbehave(client, registry, namespace) {
+  const addSource = (name, spec) => client.create(catalogSource(namespace, spec, { name }));
+  async function addChunks(name, bytes) {
+    const chunks = await splitIntoChunks(bytes, { name, namespace });
+    for (const chunk of chunks.reverse()) await client.create(chunk);
+    await addSource(name, { sourceType: 'configmap', configMap: name });
+  }
+  await client.create({ ...typeMeta(kinds.Namespace), metadata: { name: namespace } });
+  await client.create(operatorGroup(namespace, { targetNamespaces: [namespace] }));
+
+  await addChunks('catalog', Buffer.from(costlyCatalog()));
+  await client.create(subscription(namespace, 'costly'));
+  const rewrite = (round) =>
+    client.apply({
+      ...typeMeta(kinds.ConfigMap),
+      metadata: { name: 'rewritten', namespace },
+      data: {
+        customResourceDefinitions: `# ${round}\n${'- {a: b}\n'.repeat(10_000)}`,
+        clusterServiceVersions: '',
+        packages: '',
+      },
+    });
+  await addSource('rewritten', { sourceType: 'configmap', configMap: 'rewritten' });
+  let isStopped = false;
+  const rewriting = (async () => {
+    for (let round = 0; !isStopped; round++) await Promise.all([rewrite(round), sleep(REWRITE_MS)]);
+  })();
+
+  const swollen = swollenCatalog();
+  await addChunks('chunks-0', Buffer.from(swollen));
+  await addChunks('chunks-1', Buffer.alloc(200 * 2 ** 20, 'x'));
+  const image = await registry.add(
+    'swollen:1',
+    { 'configs/catalog.json': swollen },
+    CATALOG_LABELS,
+  );
+  for (let n = 0; n < 4; n++) await addSource(`image-${n}`, { image });
+  const servers = [];
+  for (const [kind, count] of Object.entries(SERVERS)) {
+    const server = await startUnrulyServer(kind);
+    servers.push(server);
+    for (let n = 0; n < count; n++) await addSource(`${kind}-${n}`, { address: server.address });
+  }
+
+  return {
+    /** How many CatalogSources of each kind say what. */
+    async outcomes() {
+      const counts = {};
+      for (const { metadata, status } of await client.list(kinds.CatalogSource, { namespace })) {
+        const says = status?.message?.slice(0, 60) ?? status?.connectionState?.lastObservedState;
+        const key = `${metadata.name.split('-')[0]}: ${says}`;
+        counts[key] = (counts[key] ?? 0) + 1;
+      }
+      return counts;
+    },
+    async stop() {
+      isStopped = true;
+      await rewriting;
+      for (const server of servers) server.stop();
+    },
+  };
+}
