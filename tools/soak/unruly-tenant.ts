@@ -3,6 +3,7 @@ import { kinds, typeMeta } from '@olm-ts/api';
 import { splitIntoChunks } from '@olm-ts/bundle/chunks';
 import { bundle, jsonLines, soundPackage } from '../../packages/catalog/src/testing/catalogs.ts';
 import { startUnrulyServer } from '../../packages/catalog/src/testing/unruly-server.ts';
+import { abuseNamespace } from '../../packages/lifecycle/src/testing/abuses.ts';
 import { CATALOG_LABELS, catalogSource } from '../../packages/lifecycle/src/testing/images.ts';
 import { operatorGroup, subscription } from '../../packages/lifecycle/src/testing/objects.ts';
 
@@ -71,6 +72,12 @@ export async function misbehave(client, registry, namespace) {
     servers.push(server);
     for (let n = 0; n < count; n++) await addSource(`${kind}-${n}`, { address: server.address });
   }
+
+  // In a second namespace: one that is past its share of objects is no longer resolved.
+  const crowded = `${namespace}-objects`;
+  await client.create({ ...typeMeta(kinds.Namespace), metadata: { name: crowded } });
+  const spec = { name: 'costly', source: 'catalog', sourceNamespace: namespace };
+  await abuseNamespace(client, crowded, { spec });
 
   return {
     /** How many CatalogSources of each kind say what. */

@@ -12,8 +12,12 @@ import {
 import { toError } from '@olm-ts/kube';
 import { resolve, type Failure, type Group } from '@olm-ts/resolver';
 import type { Context } from '../runtime/index.ts';
+import { TimeShares } from '../runtime/time-shares.ts';
 import { findCatalog, isLoading, type NamespaceView } from './observe.ts';
 import { planGroup } from './plan-group.ts';
+
+/** One for the process, as the thread is. */
+const resolving = new TimeShares();
 
 /** What resolution has to say to one Subscription. */
 export interface Verdict {
@@ -119,8 +123,12 @@ export async function resolveNamespace(
   view: NamespaceView,
 ): Promise<Map<string, Verdict>> {
   if (view.overLimit.size === view.subscriptions.length) return new Map();
+  const { signal } = context;
   const start = performance.now();
-  const resolution = await resolve(view.request, { signal: context.signal });
+  const resolution = await resolve(view.request, {
+    signal,
+    pace: () => resolving.pace(view.namespace, signal),
+  });
   context.telemetry.resolved?.(
     resolution.ok ? 'succeeded' : 'failed',
     (performance.now() - start) / 1000,
