@@ -1,4 +1,4 @@
-// Each test is a row of "What a tenant can write" in docs/security.md, under the same name.
+// The table "What a tenant can write" in docs/security.md cites these tests by name.
 import { kinds, ownerLabels, ownerReferenceTo, typeMeta } from '@olm-ts/api';
 import { olmCrds } from '@olm-ts/api/crds';
 import { describe, expect, test } from 'vitest';
@@ -28,7 +28,7 @@ const excesses = (it) => async () =>
   ).map(({ message }) => /has more (\w+)/.exec(message)[1]);
 
 describe.concurrent('fields', () => {
-  test('Subscription: names and version', async ({ expect }) => {
+  test('refuses long names and versions', async ({ expect }) => {
     const namespace = await cluster.namespace();
     for (const field of [
       'name',
@@ -44,7 +44,7 @@ describe.concurrent('fields', () => {
     }
   });
 
-  test('Subscription: config', async ({ expect }) => {
+  test('applies no config past its limit', async ({ expect }) => {
     const it = await running();
     const env = Array.from({ length: 513 }, (_, n) => ({ name: `V${n}` }));
     await expect(it.subscribe('app', { config: { env } })).rejects.toThrow(/spec.config.env.*512/);
@@ -56,7 +56,7 @@ describe.concurrent('fields', () => {
     await it.until(Deployment, 'app', (live) => JSON.stringify(live.spec).includes('SMALL'));
   });
 
-  test('CatalogSource: fields', async ({ expect }) => {
+  test('refuses a CatalogSource with long fields', async ({ expect }) => {
     const metadata = { name: 'long', namespace: await cluster.namespace() };
     const long = 'a'.repeat(2000);
     for (const spec of [{ image: long }, { address: long }, { secrets: Array(513).fill('a') }]) {
@@ -70,7 +70,7 @@ describe.concurrent('fields', () => {
     }
   });
 
-  test('OperatorCondition: conditions', async ({ expect }) => {
+  test('refuses an OperatorCondition with long conditions', async ({ expect }) => {
     const it = await running();
     const { metadata } = await it.until(kinds.OperatorCondition, 'app.v1.0.0');
     const lastTransitionTime = metadata.creationTimestamp;
@@ -84,7 +84,7 @@ describe.concurrent('fields', () => {
 });
 
 describe.concurrent('labels and owners', () => {
-  test('Component labels', async ({ expect }) => {
+  test('believes no component label', async ({ expect }) => {
     const [victim, it] = await Promise.all([running(), running()]);
     const name = `app.${victim.namespace}`;
     const invented = ['invented', 'invented.kube-system', `invented.${it.namespace}`];
@@ -115,7 +115,7 @@ describe.concurrent('labels and owners', () => {
     await cluster.until(Operator, { name }, lists(2));
   });
 
-  test('Owner labels and references', async ({ expect }) => {
+  test('believes no owner in another namespace', async ({ expect }) => {
     const [victim, namespace] = await Promise.all([running(), cluster.namespace()]);
     const owner = await victim.get(CSV, 'app.v1.0.0');
     const claim = { labels: ownerLabels(owner), ownerReferences: [ownerReferenceTo(owner)] };
@@ -128,7 +128,7 @@ describe.concurrent('labels and owners', () => {
       expect(await cluster.client.get(kinds[object.kind], object.metadata)).toEqual(object);
   });
 
-  test('Deleting a CSV or an InstallPlan', async ({ expect }) => {
+  test('restores a deleted CSV', async ({ expect }) => {
     const it = await running();
     const { uid } = (await it.get(CSV, 'app.v1.0.0')).metadata;
     for (const name of await it.names(kinds.InstallPlan)) await it.delete(kinds.InstallPlan, name);
@@ -139,7 +139,7 @@ describe.concurrent('labels and owners', () => {
   });
 });
 
-test('Objects with the labels that OLM watches', async () => {
+test('keeps a share of labelled objects', async () => {
   const it = await running();
   const flood = abuses.FLOODED_KINDS.flatMap((kind) => abuses.heavyObjects(kind, it.namespace, 18));
   // Forged notices are deleted as they come, so they need not add up.
@@ -158,7 +158,7 @@ test('Objects with the labels that OLM watches', async () => {
   await it.ready('app', '2.0.0');
 });
 
-test('Subscriptions: how many', async () => {
+test('reads 250 Subscriptions of a namespace', async () => {
   const it = await tenant(cluster, [app()]);
   const flood = abuses.manySubscriptions(it.namespace, 250, { name: 'absent' });
   await abuses.createAll(cluster.client, flood);
@@ -171,7 +171,7 @@ test('Subscriptions: how many', async () => {
   await it.ready('app');
 });
 
-test("Pods with OLM v0's labels", async () => {
+test('waits for no pod of a tenant', async () => {
   const namespace = await cluster.namespace();
   await create({
     ...typeMeta(kinds.ServiceAccount),
@@ -182,7 +182,7 @@ test("Pods with OLM v0's labels", async () => {
   await running();
 });
 
-test('Subscription: stored before the limits', async () => {
+test('sets aside what was stored before the limits', async () => {
   const ours = olmCrds().find(({ spec }) => spec.names.kind === Subscription.kind);
   const lax = JSON.parse(
     JSON.stringify(ours, (key, value) => (key === 'maxLength' ? undefined : value)),

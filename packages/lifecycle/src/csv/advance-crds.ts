@@ -11,6 +11,7 @@ import {
 import type { KubeClient } from '@olm-ts/kube';
 import { finishCrd, resumeCrd } from '../crd/finish-crd.ts';
 import { crdCache, type Runtime } from '../runtime/index.ts';
+import { MAX_PAGE_BYTES } from '../runtime/shares.ts';
 
 const POD_POLL_MS = 500;
 const QUICKEST_RETRY_MS = 500;
@@ -19,14 +20,17 @@ const SLOWEST_RETRY_MS = 30_000;
 /** A Deployment counts as rolled out while its old pods, which still convert, are shutting down. */
 async function hasLeavingPods({ client, signal }: Runtime, { workloads }: Components) {
   for (const { metadata, spec } of workloads.map(({ desired }) => desired)) {
-    const pods = await client.list(kinds.Pod, {
+    const pages = client.pages(kinds.Pod, {
       namespace: metadata.namespace,
       labelSelector: formatSelector(spec?.selector ?? {}),
       metadataOnly: true,
+      maxPageBytes: MAX_PAGE_BYTES,
       signal,
     });
-    if (pods.some((pod) => Date.parse(pod.metadata.deletionTimestamp ?? '') > Date.now()))
-      return true;
+    for await (const pods of pages) {
+      if (pods.some((pod) => Date.parse(pod.metadata.deletionTimestamp ?? '') > Date.now()))
+        return true;
+    }
   }
   return false;
 }
