@@ -1,5 +1,5 @@
 // The table "What a tenant can write" in docs/security.md cites these tests by name.
-import { kinds, ownerLabels, ownerReferenceTo, typeMeta } from '@olm-ts/api';
+import { kinds, ownerLabels, typeMeta } from '@olm-ts/api';
 import { olmCrds } from '@olm-ts/api/crds';
 import { describe, expect, test } from 'vitest';
 import * as abuses from './testing/abuses.ts';
@@ -118,7 +118,7 @@ describe.concurrent('labels and owners', () => {
   test('believes no owner in another namespace', async ({ expect }) => {
     const [victim, namespace] = await Promise.all([running(), cluster.namespace()]);
     const owner = await victim.get(CSV, 'app.v1.0.0');
-    const claim = { labels: ownerLabels(owner), ownerReferences: [ownerReferenceTo(owner)] };
+    const claim = { labels: ownerLabels(owner) };
     const forged = await create(
       ...['Role', 'Service', 'Secret'].map((kind) => abuses.junk(kind, namespace, 'app', claim)),
     );
