@@ -2096,7 +2096,7 @@ spec:
           jsonPath: .status.conditions[?(@.type=="Ready")].status
         - name: Version
           type: string
-          jsonPath: .status.installedVersion
+          jsonPath: .status.runningVersion
         - name: Reason
           type: string
           jsonPath: .status.conditions[?(@.type=="Ready")].reason
@@ -2311,8 +2311,8 @@ spec:
                 installedCSV:
                   description: The CSV that exists in the namespace.
                   type: string
-                installedVersion:
-                  description: The version of that CSV.
+                runningVersion:
+                  description: The last version that Succeeded.
                   type: string
                 state:
                   type: string

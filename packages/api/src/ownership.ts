@@ -17,6 +17,8 @@ export const ANNOTATIONS = {
   targetNamespaces: 'olm.targetNamespaces',
   providedApis: 'olm.providedAPIs',
   generatedBy: 'olm.generated-by',
+  /** On a plan: the refused or broken versions that it passes over. */
+  planBypasses: 'olm.plan-bypasses',
   skipRange: 'olm.skipRange',
   properties: 'operatorframework.io/properties',
   installedAlongsidePrefix: 'operatorframework.io/installed-alongside-',

@@ -16,6 +16,21 @@ const unmet = (...requirementStatus) =>
   a.csv({ phase: 'Pending', reason: 'RequirementsNotMet', requirementStatus });
 
 describe('readiness', () => {
+  test('is lost while the plan that waits stands in for a refused one', () => {
+    const installPlan = a.plan(
+      { phase: 'RequiresApproval' },
+      { clusterServiceVersionNames: ['app.v3'], approval: 'Manual', approved: false },
+    );
+    installPlan.metadata.annotations = { 'olm.plan-bypasses': 'app.v2' };
+    const refusedPlans = [{ ...toV2('Failed', true), status: { message: 'too new' } }];
+    expect(diagnose(a.rollingOut({ csv: succeeded, installPlan, refusedPlans }))).toMatchObject({
+      reason: 'UpgradeRefused',
+      cause: expect.stringMatching(
+        /app.v3 waits for approval.*app.v2 could not be installed: too new/,
+      ),
+    });
+  });
+
   test.each([
     ['the wanted CSV has succeeded', { csv: succeeded }],
     [

@@ -3,7 +3,7 @@ import { isInVersionRange } from '@olm-ts/resolver';
 import { diagnoseCatalog, missingCatalog } from './catalog.ts';
 import { diagnoseCsv } from './csv.ts';
 import { about, type Diagnosis, type Observed } from './diagnosis.ts';
-import { awaitsApproval, diagnosePlan, withWayPast } from './install-plan.ts';
+import { awaitsApproval, diagnoseBypass, diagnosePlan, withWayPast } from './install-plan.ts';
 import { diagnoseGroups } from './operator-group.ts';
 import {
   diagnoseHeld,
@@ -17,7 +17,8 @@ import {
 /**
  * Says what keeps a Subscription from being ready, under this OLM or upstream's. It is ready, and
  * the result undefined, once what its spec asks for has Succeeded. A healthy operator that meets
- * `spec.version` stays ready while an upgrade waits for approval, and without its catalog.
+ * `spec.version` stays ready without its catalog, and while an upgrade waits for approval, unless that
+ * stands in for one that was refused.
  */
 export function diagnose(observed: Observed): Diagnosis | undefined {
   const { subscription, csv, installPlan } = observed;
@@ -57,6 +58,7 @@ export function diagnose(observed: Observed): Diagnosis | undefined {
   const isUpgradeDue = !isPinMet || installPlanApproval !== 'Manual';
   const unpacks = isUpgradeDue || raised(subscription, 'BundleUnpackFailed');
   return (
+    diagnoseBypass(observed) ??
     (unpacks ? diagnoseUnpacking(observed) : undefined) ??
     diagnoseHeld(observed, ['NoUpgradePath', ...(isUpgradeDue ? ['RolloutInProgress'] : [])]) ??
     (isPinMet ? undefined : diagnoseUnplanned(observed))

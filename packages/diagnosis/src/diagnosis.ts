@@ -54,6 +54,8 @@ export interface Observed extends Workloads {
   readonly catalogSource?: CatalogSource | undefined;
   /** The plan that `status.installPlanRef` names. */
   readonly installPlan?: InstallPlan | undefined;
+  /** Earlier plans that could not be installed. They make the cause more exact. */
+  readonly refusedPlans?: readonly InstallPlan[] | undefined;
   /** The CSV that `status.currentCSV` names if it exists, else that of `status.installedCSV`. */
   readonly csv?: ClusterServiceVersion | undefined;
   /** The CSV that must succeed, for callers who know it before the Subscription does. */

@@ -1,4 +1,4 @@
-import { findCondition, type InstallPlan } from '@olm-ts/api';
+import { ANNOTATIONS, findCondition, type InstallPlan } from '@olm-ts/api';
 import { AWAIT_UPGRADEABLE } from './csv.ts';
 import { about, type Diagnosis, type Observed } from './diagnosis.ts';
 import { classify, WRITE_FAILURES } from './known-failures.ts';
@@ -18,6 +18,23 @@ export function withWayPast(observed: Observed, remedy: string): string {
   if (!recoversByItself(observed) || !csv) return remedy;
   const fix = subscription.spec.version ? 'publish a fix within spec.version' : 'publish a fix';
   return `${remedy} Or ${fix}, or set spec.version to a version that works.`;
+}
+
+/** A plan that waits for approval in place of an upgrade that was approved, and could not be installed. */
+export function diagnoseBypass(observed: Observed): Diagnosis | undefined {
+  const { installPlan: plan, refusedPlans = [] } = observed;
+  const bypassed = plan?.metadata.annotations?.[ANNOTATIONS.planBypasses]?.split(',');
+  const approval = plan && awaitsApproval(plan) ? diagnosePlan(observed, undefined) : undefined;
+  if (!bypassed?.[0] || !approval) return undefined;
+  const refusal = refusedPlans.find(({ spec }) =>
+    spec.clusterServiceVersionNames.some((name) => name === bypassed[0]),
+  )?.status?.message;
+  return {
+    ...approval,
+    reason: 'UpgradeRefused',
+    cause: `${approval.cause}, because ${bypassed.join(', ')} could not be installed${refusal ? `: ${refusal}` : ''}`,
+    remedy: `${approval.remedy} Or remove the cause, and the refused plan goes on.`,
+  };
 }
 
 /** What holds up the plan that installs the `wanted` CSV, if there is such a plan. */

@@ -6,6 +6,7 @@ import { operatorConditionController } from './operator-condition/operator-condi
 import { OPERATOR_CONTROLLERS } from './operator/index.ts';
 import { installPlanController } from './install-plan/controller.ts';
 import { subscriptionController } from './subscription/controller.ts';
+import { journalController } from './subscription/journal.ts';
 import type { Controller } from './runtime/index.ts';
 
 export const CONTROLLERS: readonly Controller[] = [
@@ -14,6 +15,7 @@ export const CONTROLLERS: readonly Controller[] = [
   installPlanController,
   csvController,
   operatorConditionController,
+  journalController,
   ...OPERATOR_CONTROLLERS,
   ...OPERATOR_GROUP_CONTROLLERS,
   ...COPY_CONTROLLERS,

@@ -47,7 +47,13 @@ export async function startOlm(options: OlmOptions): Promise<Olm> {
   setMaxListeners(0, signal);
 
   const events = createEventRecorder(client, log, signal);
-  const caches = createCacheSet(client, { settings, log, signal, recordEvent: events.record });
+  const caches = createCacheSet(client, {
+    settings,
+    log,
+    telemetry,
+    signal,
+    recordEvent: events.record,
+  });
   const runtime = {
     client,
     settings,

@@ -75,7 +75,7 @@ const DEFINITIONS: Definition[] = [
       Source: '.spec.source',
       Channel: '.spec.channel',
       Ready: '.status.conditions[?(@.type=="Ready")].status',
-      Version: '.status.installedVersion',
+      Version: '.status.runningVersion',
       Reason: '.status.conditions[?(@.type=="Ready")].reason',
     },
   },

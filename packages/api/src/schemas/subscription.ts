@@ -88,7 +88,7 @@ export const subscriptionCondition = olderCondition
 const status = z.object({
   currentCSV: text.describe('The CSV that the Subscription is moving to.'),
   installedCSV: text.describe('The CSV that exists in the namespace.'),
-  installedVersion: text.describe('The version of that CSV.'),
+  runningVersion: text.describe('The last version that Succeeded.'),
   state: text,
   reason: text,
   installPlanGeneration: z.int().optional(),

@@ -25,7 +25,7 @@ const RECORD = {
   /** The CSVs that are older than those they replace. */
   rollbacks: 'olm.plan-rollbacks',
   /** The CSVs, oldest first, that would have come before its own had their plans not been refused. */
-  bypasses: 'olm.plan-bypasses',
+  bypasses: ANNOTATIONS.planBypasses,
 } as const;
 
 export interface PlanRequest {

@@ -2,6 +2,7 @@ import {
   datedConditions,
   referenceTo,
   timestamp,
+  type ClusterServiceVersion,
   type InstallPlan,
   type SubscriptionCondition,
   type SubscriptionStatus,
@@ -16,6 +17,8 @@ export interface StatusFacts {
   readonly catalogs: readonly ObservedCatalog[];
   /** From resolution, unpacking and deprecation. */
   readonly conditions: readonly SubscriptionCondition[];
+  /** The installed CSV. */
+  readonly csv?: ClusterServiceVersion | undefined;
   readonly failForward: boolean;
   /** The `Ready` condition, which depends on the rest of the status. */
   readonly readiness: (status: SubscriptionStatus) => SubscriptionCondition;
@@ -61,6 +64,11 @@ export function subscriptionStatus(
     currentCSV: pending ?? installed,
     // It outlives a deleted CSV, so that the same version is restored.
     installedCSV: installed ?? before?.installedCSV,
+    // The outgoing version runs until the incoming one has Succeeded.
+    runningVersion:
+      facts.csv?.status?.phase === 'Succeeded'
+        ? facts.csv.spec.version
+        : installed && before?.runningVersion,
     state: stateOf(progress, facts.failForward),
     catalogHealth,
     conditions,

@@ -32,7 +32,14 @@ export function workMetrics(registry: Registry): Required<Telemetry> {
     help: 'Warnings from the API server while applying InstallPlans.',
     registers,
   });
+  const cacheErrors = new Counter({
+    name: 'olm_cache_errors_total',
+    help: 'Failed lists and watches, and objects that could not be cached.',
+    labelNames: ['kind'],
+    registers,
+  });
   return {
+    cacheFailed: (kind) => cacheErrors.inc({ kind }),
     reconciled(name, _key, seconds, error) {
       work.observe({ name }, seconds);
       retries.inc({ name }, error === undefined ? 0 : 1);

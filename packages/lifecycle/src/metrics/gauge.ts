@@ -1,6 +1,6 @@
 import { Gauge, type Registry } from 'prom-client';
+import { clipLabels, type Labels } from './cardinality.ts';
 
-export type Labels = Record<string, string>;
 type Series = readonly [labels: Labels, value: number];
 
 export interface GaugeDefinition {
@@ -20,7 +20,7 @@ export function addGauges(registry: Registry, definitions: readonly GaugeDefinit
         const reading = read();
         this.reset();
         if (typeof reading === 'number') this.set(reading);
-        else for (const [labels, value] of reading) this.set(labels, value);
+        else for (const [labels, value] of reading) this.set(clipLabels(labels), value);
       },
     });
   }

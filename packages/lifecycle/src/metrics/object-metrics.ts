@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { ClusterServiceVersion, ObjectName, Subscription } from '@olm-ts/api';
+import type { CatalogSource, ClusterServiceVersion, ObjectName, Subscription } from '@olm-ts/api';
 import { Counter, type Registry } from 'prom-client';
 import {
   catalogSourceCache,
@@ -8,7 +8,9 @@ import {
   subscriptionCache,
 } from '../runtime/index.ts';
 import type { Olm } from '../start-olm.ts';
-import { addGauges, type Labels } from './gauge.ts';
+import { clipLabels, MOST_PER_NAMESPACE, withinShare, type Labels } from './cardinality.ts';
+import { addGauges } from './gauge.ts';
+import { isReady, subscriptionGauges } from './subscription-metrics.ts';
 
 const CSV_LABELS = ['namespace', 'name', 'version'];
 
@@ -17,18 +19,20 @@ function csvLabels({ metadata: { namespace, name }, spec }: ClusterServiceVersio
 }
 
 function subscriptionLabels({ metadata, spec, status }: Subscription): Labels {
-  return {
+  return clipLabels({
     name: metadata.name,
     installed: status?.installedCSV ?? '',
     channel: spec.channel ?? '',
     package: spec.name,
     approval: spec.installPlanApproval ?? '',
-  };
+  });
 }
 
 const hasSucceeded = (csv: ClusterServiceVersion) => csv.status?.phase === 'Succeeded';
+const isServing = ({ status }: CatalogSource) =>
+  status?.connectionState?.lastObservedState === 'READY';
 
-/** Upstream's metrics about OLM's objects, under upstream's names. */
+/** The metrics about OLM's objects. Those that upstream has keep its names. */
 export function observeObjects(registry: Registry, olm: Olm) {
   addObjectGauges(registry, olm);
   countUpgrades(registry, olm);
@@ -39,7 +43,24 @@ export function observeObjects(registry: Registry, olm: Olm) {
 function addObjectGauges(registry: Registry, { runtime }: Olm): void {
   const csvs = runtime.cache(csvCache);
   const sources = runtime.cache(catalogSourceCache);
+  const subscriptions = runtime.cache(subscriptionCache);
+  const reported = {
+    csvs: () => withinShare(csvs.list(), hasSucceeded),
+    sources: () => withinShare(sources.list(), isServing),
+    subscriptions: () => withinShare(subscriptions.list(), isReady),
+  };
   addGauges(registry, [
+    ...subscriptionGauges(reported.subscriptions),
+    {
+      name: 'olm_unreported_objects',
+      help: 'Objects without series of their own, because their namespace has too many.',
+      labelNames: ['kind'],
+      read: () => [
+        [{ kind: csvs.type.kind }, csvs.size - reported.csvs().length],
+        [{ kind: sources.type.kind }, sources.size - reported.sources().length],
+        [{ kind: subscriptions.type.kind }, subscriptions.size - reported.subscriptions().length],
+      ],
+    },
     { name: 'csv_count', help: 'CSVs, without copies.', read: () => csvs.size },
     { name: 'catalog_source_count', help: 'CatalogSources.', read: () => sources.size },
     {
@@ -50,21 +71,21 @@ function addObjectGauges(registry: Registry, { runtime }: Olm): void {
     {
       name: 'subscription_count',
       help: 'Subscriptions.',
-      read: () => runtime.cache(subscriptionCache).size,
+      read: () => subscriptions.size,
     },
     {
       name: 'csv_succeeded',
       help: '1 if the CSV has Succeeded.',
       labelNames: CSV_LABELS,
-      read: () => csvs.list().map((csv) => [csvLabels(csv), Number(hasSucceeded(csv))]),
+      read: () => reported.csvs().map((csv) => [csvLabels(csv), Number(hasSucceeded(csv))]),
     },
     {
       name: 'csv_abnormal',
       help: '1 for each CSV that has not Succeeded.',
       labelNames: [...CSV_LABELS, 'phase', 'reason'],
       read: () =>
-        csvs
-          .list()
+        reported
+          .csvs()
           .filter((csv) => !hasSucceeded(csv))
           .map((csv) => {
             const { phase = '', reason = '' } = csv.status ?? {};
@@ -76,12 +97,10 @@ function addObjectGauges(registry: Registry, { runtime }: Olm): void {
       help: '1 if the CatalogSource is READY.',
       labelNames: ['namespace', 'name'],
       read: () =>
-        sources
-          .list()
-          .map(({ metadata: { namespace, name }, status }) => [
-            { namespace, name },
-            Number(status?.connectionState?.lastObservedState === 'READY'),
-          ]),
+        reported.sources().map((source) => {
+          const { namespace, name } = source.metadata;
+          return [{ namespace, name }, Number(isServing(source))];
+        }),
     },
   ]);
 }
@@ -112,7 +131,7 @@ function countSnapshots(registry: Registry, { catalogs }: Olm): void {
     if (!state) snapshots.remove({ namespace, name });
     else if (state.catalog && !counted.has(state.catalog)) {
       counted.add(state.catalog);
-      snapshots.inc({ namespace, name });
+      if (catalogs.list(namespace).length <= MOST_PER_NAMESPACE) snapshots.inc({ namespace, name });
     }
   };
   for (const { source } of catalogs.list()) count(source.metadata);
@@ -136,6 +155,8 @@ function subscriptionSyncCounter(
     if (!isDeepStrictEqual(labels, current && subscriptionLabels(current))) syncs.remove(labels);
   });
   return (namespace) => {
-    for (const each of subscriptions.list(namespace)) syncs.inc(subscriptionLabels(each));
+    const synced = subscriptions.list(namespace);
+    if (synced.length > MOST_PER_NAMESPACE) return;
+    for (const each of synced) syncs.inc(subscriptionLabels(each));
   };
 }

@@ -15,6 +15,7 @@ export interface Telemetry {
   reconciled?(controller: string, key: string, seconds: number, error?: unknown): void;
   resolved?(outcome: 'succeeded' | 'failed', seconds: number): void;
   planWarned?(): void;
+  cacheFailed?(kind: string): void;
 }
 
 /** What every replica has, whether it leads or not. */

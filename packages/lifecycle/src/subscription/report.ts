@@ -14,6 +14,7 @@ import {
   keptConditions,
   RESOLUTION_TYPES,
   subscriptionStatus,
+  updatesStopped,
   type Progress,
 } from '@olm-ts/installer/internal';
 import { csvCache, deploymentCache, writeStatus, type Context } from '../runtime/index.ts';
@@ -22,6 +23,11 @@ import type { Verdict } from './resolve-namespace.ts';
 
 const catalogOf = (view: NamespaceView, { spec }: Subscription) =>
   findCatalog(view, spec.sourceNamespace, spec.source);
+
+const csvOf = (context: Context, { subscription, installed }: Progress) =>
+  installed
+    ? context.cache(csvCache).get({ namespace: subscription.metadata.namespace, name: installed })
+    : undefined;
 
 function deprecations(view: NamespaceView, progress: Progress): SubscriptionCondition[] {
   const { subscription, installed } = progress;
@@ -64,7 +70,8 @@ function readiness(
     operatorGroups: view.groups,
     catalogSource: catalogOf(view, subscription)?.source,
     installPlan: plan,
-    csv: installed ? context.cache(csvCache).get({ namespace, name: installed }) : undefined,
+    refusedPlans: view.refusedPlans,
+    csv: csvOf(context, progress),
     deployments: context.cache(deploymentCache).list(namespace),
   };
   const before = findCondition(subscription.status?.conditions, 'Ready');
@@ -72,11 +79,12 @@ function readiness(
   const mayBeReady = !verdict?.provisional || (isUnedited && before?.status === 'True');
   const diagnosis = diagnose(observed) ?? (mayBeReady ? undefined : diagnoseUnplanned(observed));
   if (!diagnosis) {
+    const stopped = updatesStopped(observed.subscription);
     return {
       type: 'Ready',
       status: 'True',
       reason: 'InstallSucceeded',
-      message: `${installed} has Succeeded.`,
+      message: `${installed} has Succeeded.${stopped ? ` ${stopped.message}` : ''}`,
     };
   }
   const isResolved = verdict && !verdict.provisional;
@@ -124,22 +132,11 @@ export async function report(
         healthy: isLoading(state) ? undefined : !state.problem,
       })),
       conditions,
+      csv: csvOf(context, progress),
       failForward: view.failForward,
       readiness: (draft) => readiness(context, view, progress, verdict, draft),
     },
     new Date(),
   );
   await writeStatus(context, subscription, status);
-
-  const failure = findCondition(conditions, 'BundleUnpackFailed');
-  if (
-    failure?.message &&
-    failure.message !== keptConditions(progress, [failure.type])[0]?.message
-  ) {
-    context.recordEvent(subscription, {
-      type: 'Warning',
-      reason: failure.type,
-      message: failure.message,
-    });
-  }
 }
