@@ -141,16 +141,15 @@ describe.concurrent('labels and owners', () => {
 
 test('keeps a share of labelled objects', async () => {
   const it = await running();
-  const flood = abuses.FLOODED_KINDS.flatMap((kind) => abuses.heavyObjects(kind, it.namespace, 18));
+  const flood = abuses.FLOODED_KINDS.flatMap((kind) =>
+    abuses.heavyObjects(kind, it.namespace, kind === 'Deployment' ? 35 : 18),
+  );
   // Forged notices are deleted as they come, so they need not add up.
   const kept = abuses.FLOODED_KINDS.filter((kind) => kind !== 'Event');
-  await create({
-    ...typeMeta(kinds.ServiceAccount),
-    metadata: { name: 'default', namespace: it.namespace },
-  }).catch(() => undefined);
+  await cluster.until(kinds.ServiceAccount, { name: 'default', namespace: it.namespace });
   await abuses.createAll(cluster.client, flood);
   await expect.poll(excesses(it)).toEqual(expect.arrayContaining(kept));
-  await it.condition('app', 'Ready', /^False NamespaceOverLimit .* 2000 objects or 4 MiB/);
+  await it.condition('app', 'Ready', /^False NamespaceOverLimit .* 2000 objects or [48] MiB/);
   await running();
 
   await it.publish([app(), app('2.0.0')]);
@@ -173,10 +172,7 @@ test('reads 250 Subscriptions of a namespace', async () => {
 
 test('waits for no pod of a tenant', async () => {
   const namespace = await cluster.namespace();
-  await create({
-    ...typeMeta(kinds.ServiceAccount),
-    metadata: { name: 'default', namespace },
-  }).catch(() => undefined);
+  await cluster.until(kinds.ServiceAccount, { name: 'default', namespace });
   await create(abuses.junk('Pod', namespace, 'upstream', { labels: { app: 'olm-operator' } }));
   await cluster.restart();
   await running();

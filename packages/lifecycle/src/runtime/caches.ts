@@ -15,7 +15,7 @@ import {
 } from '@olm-ts/api';
 import { extendedFrom, ownedApis, providedKinds, selectorOf } from '@olm-ts/tenancy';
 import { defineCache } from './cache-set.ts';
-import { REQUEST_SHARE } from './shares.ts';
+import { DEPLOYMENT_SHARE, REQUEST_SHARE } from './shares.ts';
 
 // The caches that several controllers read. One that a single controller reads is defined beside it.
 
@@ -79,7 +79,10 @@ export const namespaceCache = defineCache(kinds.Namespace, {
 });
 
 const managed = { labelSelector: MANAGED_SELECTOR, mustBeWhole: true };
-export const deploymentCache = defineCache(kinds.Deployment, managed);
+export const deploymentCache = defineCache(kinds.Deployment, {
+  ...managed,
+  share: DEPLOYMENT_SHARE,
+});
 export const serviceCache = defineCache(kinds.Service, managed);
 export const serviceAccountCache = defineCache(kinds.ServiceAccount, managed);
 

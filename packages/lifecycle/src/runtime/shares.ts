@@ -9,6 +9,9 @@ export const DEFAULT_SHARE: Share = { objects: 2000, bytes: 4 * MIB };
 /** For the kinds of which each object is an order for work. */
 export const REQUEST_SHARE: Share = { objects: 250, bytes: 8 * MIB };
 
+/** A pod template repeats its CSV's annotations, so a real operator's averages over 20 KiB. */
+export const DEPLOYMENT_SHARE: Share = { ...DEFAULT_SHARE, bytes: 8 * MIB };
+
 /** A full page of the largest objects would not fit the heap, though few of them are kept. */
 export const MAX_PAGE_BYTES = 4 * MIB;
 
