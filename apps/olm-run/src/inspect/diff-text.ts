@@ -103,10 +103,15 @@ function crdEntry({ name, changes, safe, unchecked, problems }: CrdChange, all: 
   ];
 }
 
+/** As JSON. Lines lose their runs of spaces, so those are spelt out if nothing else differs. */
+function quoted(before: unknown, after: unknown): string[] {
+  const texts = [before, after].map((value) => (value === undefined ? '' : JSON.stringify(value)));
+  const looksSame = new Set(texts.map(safeLine)).size === 1;
+  return looksSame ? texts.map((text) => text.replace(/\s/g, '␣')) : texts;
+}
+
 function fieldEntry({ path, before, after }: FieldChange, all: boolean): string {
-  const [old = '', next = ''] = [before, after].map((value) =>
-    value === undefined ? '' : JSON.stringify(value),
-  );
+  const [old = '', next = ''] = quoted(before, after);
   // Long values are cut around the first place where they differ.
   let same = 0;
   while (same < old.length && old[same] === next[same]) same++;

@@ -20,9 +20,11 @@ function othersRbac(releases: readonly Release[], { rbac, namespace }: Surroundi
   const names = releases.flatMap(({ csv }) => csv?.metadata.name ?? []);
   const isGenerated = ({ kind, metadata }: KubeObject) => {
     // A role stays in view, since a bundle may bind it to somebody else.
-    const owner =
-      kind.endsWith('Binding') && labelledOwner(metadata, kinds.ClusterServiceVersion.kind);
-    return owner && owner.namespace === namespace && names.includes(owner.name);
+    if (!kind.endsWith('Binding')) return false;
+    const owner = labelledOwner(metadata, kinds.ClusterServiceVersion.kind);
+    if (owner?.namespace === namespace && names.includes(owner.name)) return true;
+    // The owner is the CSV, or its OperatorCondition, which has the same name.
+    return metadata.ownerReferences?.some(({ name }) => names.includes(name)) ?? false;
   };
   return rbac.filter((each) => !shipped.has(identityOf(each)) && !isGenerated(each));
 }
