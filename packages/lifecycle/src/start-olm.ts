@@ -2,6 +2,7 @@ import { setMaxListeners } from 'node:events';
 import { withinScope, type KubeClient } from '@olm-ts/kube';
 import { createBundleStore, createCatalogStore } from './catalog-source/index.ts';
 import { CONTROLLERS } from './controllers.ts';
+import { cacheErrorReporter } from './runtime/cache-errors.ts';
 import { createCacheSet } from './runtime/cache-set.ts';
 import { prepareController } from './runtime/controller.ts';
 import { createEventRecorder } from './runtime/events.ts';
@@ -47,10 +48,11 @@ export async function startOlm(options: OlmOptions): Promise<Olm> {
   setMaxListeners(0, signal);
 
   const events = createEventRecorder(client, log, signal);
+  const errorHandlerFor = cacheErrorReporter({ log, telemetry });
   const caches = createCacheSet(client, {
     settings,
     log,
-    telemetry,
+    errorHandlerFor,
     signal,
     recordEvent: events.record,
   });
@@ -61,6 +63,7 @@ export async function startOlm(options: OlmOptions): Promise<Olm> {
     telemetry,
     signal,
     cache: caches.cache,
+    errorHandlerFor,
     shares: caches.shares,
     recordEvent: events.record,
   };

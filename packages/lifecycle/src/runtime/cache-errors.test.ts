@@ -6,9 +6,9 @@ test('counts every error, and logs one a minute for each kind', () => {
   onTestFinished(() => void vi.useRealTimers());
   const [warn, cacheFailed] = [vi.fn(), vi.fn()];
   const report = cacheErrorReporter({ log: { warn }, telemetry: { cacheFailed } });
-  for (const kind of ['Role', 'Role', 'Role', 'Service']) report(kind, new Error('refused'));
+  for (const kind of ['Role', 'Role', 'Role', 'Service']) report({ kind })(new Error('refused'));
   vi.advanceTimersByTime(60_000);
-  report('Role', new Error('refused'));
+  report({ kind: 'Role' })(new Error('refused'));
   expect(cacheFailed).toHaveBeenCalledTimes(5);
   expect(warn.mock.calls.map(([{ kind, suppressed }]) => `${kind} ${suppressed}`)).toEqual([
     'Role 0',

@@ -7,7 +7,6 @@ import {
   type KubeClient,
   type Share,
 } from '@olm-ts/kube';
-import { cacheErrorReporter } from './cache-errors.ts';
 import type { Runtime } from './context.ts';
 import { DEFAULT_SHARE, describeExcess, MAX_PAGE_BYTES, OVER_SHARE_REASON } from './shares.ts';
 
@@ -39,13 +38,12 @@ export function createCacheSet(
   {
     settings,
     log,
-    telemetry,
+    errorHandlerFor,
     signal,
     recordEvent,
-  }: Pick<Runtime, 'settings' | 'log' | 'signal' | 'recordEvent' | 'telemetry'>,
+  }: Pick<Runtime, 'settings' | 'log' | 'signal' | 'recordEvent' | 'errorHandlerFor'>,
 ) {
   const informers = new Map<{ readonly slowToSync?: boolean }, Informer<never, KubeObject>>();
-  const reportError = cacheErrorReporter({ log, telemetry });
   const trusted = [settings.namespace, settings.globalCatalogNamespace];
   /** By namespace, what is wrong with each cache that must be whole and is not. */
   const excesses = new Map<string, Set<string>>();
@@ -90,10 +88,9 @@ export function createCacheSet(
     if (existing) return existing as unknown as Informer<T, U>;
     const { type, allNamespaces, slowToSync, share, mustBeWhole, ...options } = definition;
     const namespace = type.namespaced && !allNamespaces ? settings.only?.namespace : undefined;
-    const onError = (error: Error) => reportError(type.kind, error);
     const informer = new Informer(client, type, {
       namespace,
-      onError,
+      onError: errorHandlerFor(type),
       ...shareOptions(definition),
       ...options,
     });

@@ -33,6 +33,8 @@ export interface Runtime {
   cache<T extends KubeObject, U extends KubeObject>(
     definition: CacheDefinition<T, U>,
   ): Informer<T, U>;
+  /** The `onError` for an informer of this kind. It counts each error, and logs a few. */
+  readonly errorHandlerFor: (type: { readonly kind: string }) => (error: Error) => void;
   readonly shares: {
     /** Why the caches miss objects of a namespace, if they do. Nothing is installed there then. */
     excessIn(namespace: string): string | undefined;
