@@ -12,12 +12,12 @@ export function addOlmCommand(program: Command): void {
     addClusterFlags(olm.command(name)).addOption(timeoutOption()).addOption(outputOption());
 
   const install = subcommand('install')
-    .description('install the controller, or set an installed one to these flags')
-    .requiredOption('--image <reference>', 'the controller image, as built by "npm run image"')
+    .description('install the controller, or change what these flags name and keep the rest')
+    .option('--image <reference>', 'the controller image, as built by "npm run image"')
     .option('-n, --namespace <name>', 'where it runs (default: where it does already, or olm)')
-    .option('--replicas <count>', 'number of pods (default: 1)', parseReplicas)
+    .option('--replicas <count>', 'number of pods (at first: 1)', parseReplicas)
     .addOption(
-      new Option('--pull <way>', 'who pulls catalogs and bundles (default: auto)').choices([
+      new Option('--pull <way>', 'who pulls catalogs and bundles (at first: auto)').choices([
         'auto',
         'direct',
         'node',
@@ -38,10 +38,20 @@ export function addOlmCommand(program: Command): void {
       'keep copied CSVs there, for all users (repeatable)',
       addItems,
     )
+    .option('--default-catalog', 'add the OperatorHub.io catalog, as a first install does')
     .option('--no-default-catalog', 'leave out the OperatorHub.io catalog')
+    .option(
+      '--reset <setting>',
+      'return a setting, named as in the chart, to its default (repeatable)',
+      addItems,
+    )
+    .option('--dry-run', 'only print what would change')
     .action(async (flags: InstallFlags) => (await actions()).install(flags));
   addExamples(install, {
     'Install with a standby pod': 'olm install --image registry.example.com/olm-ts:1 --replicas 2',
+    'See what an upgrade would change':
+      'olm install --image registry.example.com/olm-ts:2 --dry-run',
+    'Unset a setting': 'olm install --reset insecureRegistries',
   });
 
   subcommand('status')

@@ -5,6 +5,8 @@ import {
   olmStatus,
   uninstallOlm,
   type Installation,
+  type InstallChanges,
+  type InstallOlmOptions,
   type MigrationReport,
 } from '@olm-ts/run-bundle/olm';
 import { withCluster } from '../cluster.ts';
@@ -12,18 +14,25 @@ import type { ClusterFlags, NamespaceFlags, OutputFlags, TimeoutFlags } from '..
 import { interruptSignal } from '../interruption.ts';
 import { printResult, printText } from '../terminal/output.ts';
 import { createProgress, withProgress } from '../terminal/progress.ts';
-import { describeMigration, describeStatus, describeUninstall } from './results.ts';
+import {
+  describeChanges,
+  describeMigration,
+  describeStatus,
+  describeUninstall,
+} from './results.ts';
 
 export type StatusFlags = ClusterFlags & OutputFlags & TimeoutFlags;
 
 export interface InstallFlags extends StatusFlags, NamespaceFlags {
-  image: string;
+  image?: string;
   replicas?: number;
   pull?: Installation['pull'];
   allowRegistry?: string[];
   insecureRegistry?: string[];
   protectedNamespace?: string[];
-  defaultCatalog: boolean;
+  defaultCatalog?: boolean;
+  reset?: InstallOlmOptions['reset'];
+  dryRun?: boolean;
 }
 
 export interface UninstallFlags extends StatusFlags {
@@ -37,21 +46,28 @@ export interface MigrateFlags extends StatusFlags, NamespaceFlags {
   dryRun?: boolean;
 }
 
+const DRY_RUN = 'This was a dry run. Nothing was changed.';
+
 const limitsOf = ({ timeout }: TimeoutFlags) => ({ timeoutMs: timeout, signal: interruptSignal() });
 
 export async function install(flags: InstallFlags): Promise<void> {
-  const { image, namespace, replicas, pull, defaultCatalog } = flags;
+  const { image, namespace, replicas, pull, defaultCatalog, reset, dryRun } = flags;
+  const progress = createProgress();
+  const onChanges = (changes: InstallChanges) => {
+    progress.end('done');
+    if (flags.output !== 'json') printText(`${describeChanges(changes)}\n`);
+  };
   const options = {
     ...limitsOf(flags),
-    ...{ image, namespace, replicas, pull, defaultCatalog },
+    ...{ image, namespace, replicas, pull, defaultCatalog, reset, dryRun, onChanges },
     allowedRegistries: flags.allowRegistry,
     insecureRegistries: flags.insecureRegistry,
     protectedNamespaces: flags.protectedNamespace,
   };
   const result = await withCluster(flags, (client) =>
-    withProgress((onProgress) => installOlm(client, { ...options, onProgress })),
+    withProgress((onProgress) => installOlm(client, { ...options, onProgress }), progress),
   );
-  printResult(flags, result, describeStatus);
+  printResult(flags, result, dryRun ? () => DRY_RUN : describeStatus);
 }
 
 export async function status(flags: StatusFlags): Promise<void> {
@@ -84,7 +100,5 @@ export async function migrate(flags: MigrateFlags): Promise<void> {
       progress,
     ),
   );
-  printResult(flags, result, ({ status }) =>
-    status ? describeStatus(status) : 'This was a dry run. Nothing was changed.',
-  );
+  printResult(flags, result, ({ status }) => (status ? describeStatus(status) : DRY_RUN));
 }

@@ -1,4 +1,9 @@
-import type { MigrationReport, OlmStatus, UninstallOlmResult } from '@olm-ts/run-bundle/olm';
+import type {
+  InstallChanges,
+  MigrationReport,
+  OlmStatus,
+  UninstallOlmResult,
+} from '@olm-ts/run-bundle/olm';
 import { formatTable } from '../terminal/output.ts';
 
 export function describeStatus({ controllers, leader, packageApi, catalogs }: OlmStatus): string {
@@ -29,11 +34,25 @@ export function describeStatus({ controllers, leader, packageApi, catalogs }: Ol
   return sections.filter(Boolean).join('\n\n');
 }
 
+export function describeChanges({ settings, objects }: InstallChanges): string {
+  if (settings.length + objects.length === 0) return 'No setting or object changes.';
+  return [
+    'Changes:',
+    ...settings.map(
+      ({ setting, from, to }) => `${setting}: ${JSON.stringify(from)} -> ${JSON.stringify(to)}`,
+    ),
+    ...objects.map(({ action, object, fields }) => {
+      const more = fields.length > 5 ? [`and ${fields.length - 5} more`] : [];
+      return [`${action} ${object}`, ...fields.slice(0, 5), ...more].join('\n      ');
+    }),
+  ].join('\n  ');
+}
+
 export function describeUninstall(
   { wasInstalled, operators }: UninstallOlmResult,
   deleted = false,
 ): string {
-  if (!wasInstalled) return 'The controller is not installed. Nothing was changed.';
+  if (!wasInstalled) return 'The controller is not installed, and no finalizer waits for it.';
   if (operators.length === 0) return 'Removed the controller.';
   const fate = deleted
     ? 'and these operators. Their CRDs and custom resources are still there'

@@ -1,4 +1,9 @@
-export { installOlm, type InstallOlmOptions } from './install-olm.ts';
+export {
+  installOlm,
+  type InstallChanges,
+  type InstallOlmOptions,
+  type InstallOlmResult,
+} from './install-olm.ts';
 export { DEFAULT_INSTALLATION, type Installation } from './installation.ts';
 export { olmManifests } from './manifests.ts';
 export { olmStatus, type ControllerStatus, type OlmStatus } from './olm-status.ts';

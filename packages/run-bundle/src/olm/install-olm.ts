@@ -1,49 +1,141 @@
-import { kinds, typeMeta, type Deployment, type KubeObject } from '@olm-ts/api';
+import { keyOf, kinds, typeMeta, type Deployment, type KubeObject } from '@olm-ts/api';
 import { installCrds, type KubeClient } from '@olm-ts/kube';
 import { parseReference } from '@olm-ts/oci/reference';
+import type { Connection } from '../cluster/writes.ts';
 import { RunError } from '../errors.ts';
 import { runTask, type TaskOptions } from '../task.ts';
 import { awaitRollout } from './await-rollout.ts';
-import { findOurController, isOurs } from './find-controllers.ts';
+import { controllerDeployment } from './controller-objects.ts';
+import { findOurController, refuseHelmRelease } from './find-controllers.ts';
 import { DEFAULT_INSTALLATION, NAMES, type Installation } from './installation.ts';
-import { defaultCatalogSource, olmManifests } from './manifests.ts';
+import {
+  changedSettings,
+  settingsOf,
+  withOptions,
+  withPodSettings,
+  type Setting,
+  type SettingChange,
+} from './live-settings.ts';
+import { defaultCatalogSource } from './manifests.ts';
 import { olmStatus, type OlmStatus } from './olm-status.ts';
-import { removeCopyViewers } from './removal/stop-controller.ts';
+import { planWrites, readLive, type PlannedWrite } from './plan-writes.ts';
 
+/** What is left out stays as it is on the cluster. A first install needs `image`. */
 export interface InstallOlmOptions extends Partial<Installation>, TaskOptions {
-  readonly image: string;
+  /** Settings that return to their defaults. */
+  readonly reset?: readonly Setting[] | undefined;
+  /** Works out the changes, and makes none. */
+  readonly dryRun?: boolean | undefined;
+  /** Called once the checks have passed, before the first write. */
+  readonly onChanges?: ((changes: InstallChanges) => void) | undefined;
 }
 
-/** Installs the controller, or brings an installation in line with these options, and waits for it. */
-export function installOlm(client: KubeClient, options: InstallOlmOptions): Promise<OlmStatus> {
+export interface InstallChanges {
+  /** Empty for a first install. */
+  readonly settings: readonly SettingChange[];
+  /** Each `object` is a kind and a name. `fields` are the paths that an update sets. */
+  readonly objects: readonly (Pick<PlannedWrite, 'action' | 'fields'> & { object: string })[];
+}
+
+export interface InstallOlmResult extends OlmStatus {
+  readonly changes: InstallChanges;
+}
+
+const SETTINGS = Object.keys(DEFAULT_INSTALLATION).filter((name) => name !== 'namespace');
+
+/** Installs the controller, or changes what these options name, and waits for it. */
+export function installOlm(
+  client: KubeClient,
+  options: InstallOlmOptions,
+): Promise<InstallOlmResult> {
   return runTask(options, async (task) => {
     const { signal } = task;
+    const connection = { client, signal };
     task.step('Checking the cluster');
-    parseReference(options.image);
     const existing = await findOurController(client, signal);
-    const given = Object.entries(options).filter(([, value]) => value !== undefined);
-    const installation: Installation = {
-      ...DEFAULT_INSTALLATION,
-      ...(existing && { namespace: existing.metadata.namespace }),
-      ...(Object.fromEntries(given) as InstallOlmOptions),
+    refuseHelmRelease(existing, 'upgrade');
+    const before = existing && (await readInstallation(connection, existing));
+    const installation = chooseSettings(before, options);
+    const protectedNamespaces = options.protectedNamespaces ?? [];
+    await checkNamespaces(client, { ...installation, protectedNamespaces }, existing, signal);
+
+    const crds = (await import('@olm-ts/api/crds')).olmCrds();
+    const writes = await planWrites(connection, crds, installation, before);
+    const changes = {
+      settings: before ? changedSettings(before, installation) : [],
+      objects: writes.map(({ action, fields, object: { kind, metadata } }) => ({
+        action,
+        object: `${kind} ${keyOf(metadata)}`,
+        fields,
+      })),
     };
-    await checkNamespaces(client, installation, existing, signal);
+    options.onChanges?.(changes);
+    if (installation.replicas === 0) task.warn('The controller stays scaled to 0.');
+    if (options.dryRun) return { ...(await olmStatus(client, { signal })), changes };
 
     task.step("Installing OLM's API");
-    const { olmCrds } = await import('@olm-ts/api/crds');
-    await installCrds(client, olmCrds(), { signal });
+    await installCrds(client, crds, { signal });
 
     task.step('Installing the controller');
-    for (const object of olmManifests(installation)) {
-      if (await wouldDisturb(client, object, signal)) continue;
-      await client.apply(object, { force: true, signal, onWarning: task.warn });
+    for (const { action, object, type } of writes) {
+      if (action === 'delete') await client.delete(type, object.metadata, { signal });
+      else if (type === kinds.Deployment && changes.settings.length > 0)
+        await changeController(connection, object, installation);
+      else if (type !== kinds.CustomResourceDefinition)
+        await client.apply(object, { force: true, signal, onWarning: task.warn });
     }
-    await removeUnwanted(client, installation, signal);
 
     task.step('Waiting for the controller');
     await awaitRollout({ ...task, client }, installation.namespace, NAMES.deployment);
-    return olmStatus(client, { signal });
+    return { ...(await olmStatus(client, { signal })), changes };
   });
+}
+
+async function readInstallation(
+  connection: Connection,
+  deployment: Deployment,
+): Promise<Installation> {
+  const catalog = await readLive(connection, defaultCatalogSource(deployment.metadata.namespace));
+  return { ...settingsOf(deployment), defaultCatalog: catalog !== undefined };
+}
+
+function chooseSettings(
+  before: Installation | undefined,
+  { reset = [], ...options }: InstallOlmOptions,
+): Installation {
+  const image = options.image ?? before?.image;
+  if (!image) {
+    throw new RunError(
+      'INVALID_OPTION',
+      'No controller is installed, so its image is needed. Give it with --image.',
+    );
+  }
+  parseReference(image);
+  const unknown = reset.find((name) => !SETTINGS.includes(name));
+  if (unknown !== undefined) {
+    throw new RunError(
+      'INVALID_OPTION',
+      `There is no setting "${unknown}" to reset. Choose from: ${SETTINGS.join(', ')}.`,
+    );
+  }
+  const defaults = Object.fromEntries(reset.map((name) => [name, DEFAULT_INSTALLATION[name]]));
+  return withOptions({ ...DEFAULT_INSTALLATION, ...before, ...defaults, image }, options);
+}
+
+/** Replaces the pod's settings whole, and then applies the rest. */
+async function changeController(
+  { client, signal }: Connection,
+  object: KubeObject,
+  installation: Installation,
+): Promise<void> {
+  const live = await client.get(kinds.Deployment, object.metadata, { signal });
+  if (live) {
+    const template = withPodSettings(live, controllerDeployment(installation)).spec?.template;
+    const patch = [{ op: 'replace', path: '/spec/template', value: template }];
+    const options = { strategy: 'json', fieldManager: 'olm-ts', signal } as const;
+    await client.patch(kinds.Deployment, live.metadata, patch, options);
+  }
+  await client.apply(object, { force: true, signal });
 }
 
 async function checkNamespaces(
@@ -72,31 +164,4 @@ async function checkNamespaces(
       `The protected namespace ${name} does not exist. Create it with: kubectl create namespace ${name}`,
     );
   }
-}
-
-/** Someone else's namespace keeps its pod security, and a second OperatorGroup would fail its operators. */
-async function wouldDisturb(
-  client: KubeClient,
-  { kind, metadata }: KubeObject,
-  signal: AbortSignal,
-): Promise<boolean> {
-  if (kind === kinds.Namespace.kind)
-    return Boolean(await client.get(kinds.Namespace, metadata, { signal }));
-  if (kind !== kinds.OperatorGroup.kind) return false;
-  return (
-    (await client.list(kinds.OperatorGroup, { namespace: metadata.namespace, signal })).length > 0
-  );
-}
-
-/** Removes what an earlier run with other options made. */
-async function removeUnwanted(
-  client: KubeClient,
-  installation: Installation,
-  signal: AbortSignal,
-): Promise<void> {
-  await removeCopyViewers(client, installation.protectedNamespaces, signal);
-  if (installation.defaultCatalog) return;
-  const { metadata } = defaultCatalogSource(installation.namespace);
-  const catalog = await client.get(kinds.CatalogSource, metadata, { signal });
-  if (catalog && isOurs(catalog)) await client.delete(kinds.CatalogSource, metadata, { signal });
 }

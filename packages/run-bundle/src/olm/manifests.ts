@@ -5,10 +5,13 @@ import {
   type KubeObject,
   type Namespace,
   type OperatorGroup,
+  type ResourceType,
 } from '@olm-ts/api';
 import { accessObjects, copyViewerObjects } from './access-objects.ts';
 import { controllerDeployment, networkObjects } from './controller-objects.ts';
 import { NAMES, PART_OF, type Installation } from './installation.ts';
+
+export const typeOf = ({ kind }: KubeObject): ResourceType => kinds[kind as keyof typeof kinds];
 
 /** Every object of an installation but OLM's CRDs, in the order to apply them. */
 export function olmManifests(installation: Installation): KubeObject[] {

@@ -1,10 +1,12 @@
 import { kinds, typeMeta, type ResourceType } from '@olm-ts/api';
 import { CSV_FINALIZER } from '@olm-ts/installer/internal';
 import type { KubeClient } from '@olm-ts/kube';
+import { UNINSTALL_FINALIZER } from '@olm-ts/lifecycle';
 import { startSandbox, type Sandbox } from '@olm-ts/sandbox';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { controllerDeployment } from './controller-objects.ts';
-import { DEFAULT_INSTALLATION, installOlm, olmStatus, uninstallOlm } from './index.ts';
+import { DEFAULT_INSTALLATION, installOlm, migrateBack, olmStatus, uninstallOlm } from './index.ts';
+import { ensureGuard, leaveIfRemoved } from './removal/index.ts';
 
 // The sandbox only pretends to run the controller's pod. These tests build on each other.
 const image = 'registry.test/olm-ts:1';
@@ -21,6 +23,15 @@ const ours = async (type: ResourceType) =>
   (await client.list(type, { labelSelector: 'app.kubernetes.io/part-of=olm-ts' })).map(
     ({ metadata }) => metadata,
   );
+
+const CONTROLLER = { namespace: 'system', name: 'olm-operator' };
+const heldSubscription = {
+  ...typeMeta(kinds.Subscription),
+  metadata: { namespace: 'default', name: 'widget', finalizers: [UNINSTALL_FINALIZER] },
+  spec: { name: 'widget', source: 'any', sourceNamespace: 'default', deletionPolicy: 'Uninstall' },
+};
+const finalizersOfSubscription = async () =>
+  (await client.get(kinds.Subscription, heldSubscription.metadata)).metadata.finalizers;
 
 test('with nothing installed, status is not ready and uninstall does nothing', async () => {
   expect(await olmStatus(client)).toMatchObject({ ready: false, controllers: [], catalogs: [] });
@@ -70,11 +81,110 @@ test('installs, changes nothing when repeated, and follows new options', async (
   await expect(installOlm(client, { image, namespace: 'olm' })).rejects.toMatchObject({
     code: 'ALREADY_INSTALLED',
   });
-  expect(await installOlm(client, { image, replicas: 2, defaultCatalog: false })).toMatchObject({
+  expect(
+    await installOlm(client, {
+      replicas: 2,
+      defaultCatalog: false,
+      reset: ['protectedNamespaces'],
+    }),
+  ).toMatchObject({
     controllers: [{ namespace: 'system', readyReplicas: 2 }],
     catalogs: [],
   });
   expect(await ours(kinds.Role)).toEqual([]);
+});
+
+test('keeps flags and edits through an upgrade, and unsets them on request', async () => {
+  await installOlm(client, { pull: 'node', allowedRegistries: ['a.test'] });
+  const containerOf = async () =>
+    (await client.get(kinds.Deployment, CONTROLLER)).spec.template.spec.containers[0];
+  const edits = {
+    name: 'olm-operator',
+    args: [...(await containerOf()).args, '--bundle-unpack-timeout', '3m'],
+    env: [{ name: 'HTTPS_PROXY', value: 'http://user:secret@proxy.test' }],
+    resources: { requests: { memory: '1Gi' } },
+    livenessProbe: { timeoutSeconds: 9 },
+  };
+  const asAdmin = { strategy: 'strategic', fieldManager: 'kubectl-edit' } as const;
+  const spec = { replicas: 3, template: { spec: { containers: [edits] } } };
+  await client.patch(kinds.Deployment, CONTROLLER, { spec }, asAdmin);
+  const policy = { namespace: 'system', name: 'olm-ts' };
+  const ingress = [{ ports: [{ protocol: 'TCP', port: 5443 }] }];
+  await client.patch(kinds.NetworkPolicy, policy, { spec: { ingress } }, asAdmin);
+
+  const newer = 'registry.test/olm-ts:2';
+  const { changes } = await installOlm(client, { image: newer, dryRun: true });
+  expect(changes).toMatchObject({
+    settings: [{ setting: 'image', from: image, to: newer }],
+    objects: [{ action: 'update', object: 'Deployment system/olm-operator' }],
+  });
+  expect((await containerOf()).image).toBe(image);
+
+  expect(await installOlm(client, { image: newer })).toMatchObject({
+    controllers: [{ image: newer, replicas: 3 }],
+    catalogs: [],
+    changes,
+  });
+  const args = edits.args.map((each) => each.replace(image, newer));
+  expect(await containerOf()).toMatchObject({ ...edits, args });
+  expect((await client.get(kinds.NetworkPolicy, policy)).spec.ingress).toEqual(ingress);
+  expect((await installOlm(client, {})).changes).toEqual({ settings: [], objects: [] });
+
+  const result = await installOlm(client, { reset: ['env', 'pull', 'args', 'replicas'] });
+  expect(JSON.stringify(result)).not.toContain('secret');
+  expect(result.controllers).toMatchObject([{ replicas: 1 }]);
+  const container = await containerOf();
+  expect(container.env).toBeUndefined();
+  expect(container.args).toEqual(
+    expect.arrayContaining(['--pull=auto', '--allow-registry=a.test']),
+  );
+  expect(container.args).not.toContain('3m');
+  await expect(installOlm(client, { reset: ['typo'] })).rejects.toThrow(/"typo".*replicas/);
+});
+
+test("refuses to change or remove Helm's release, and names Helm's command", async () => {
+  const annotate = (release) =>
+    client.patch(kinds.Deployment, CONTROLLER, {
+      metadata: { annotations: { 'meta.helm.sh/release-name': release } },
+    });
+  await annotate('mine');
+  await expect(installOlm(client, { image })).rejects.toThrow(
+    'helm upgrade mine <chart> --namespace system',
+  );
+  await expect(uninstallOlm(client)).rejects.toThrow('helm uninstall mine --namespace system');
+  await expect(migrateBack(client)).rejects.toThrow('Helm release mine');
+  await annotate(null);
+});
+
+test('the guard holds back what a removal by kubectl must not take, and a last pod clears up', async () => {
+  const connection = { client, signal: AbortSignal.timeout(60_000) };
+  const refusal = (type, name) =>
+    client.delete(type, name, { dryRun: true }).then(() => 'allowed', String);
+  await ensureGuard(client, 'system', connection.signal);
+  await expect.poll(() => refusal(kinds.Namespace, { name: 'operators' })).toContain('it is kept');
+  const group = { namespace: 'operators', name: 'global-operators' };
+  expect(await refusal(kinds.OperatorGroup, group)).toContain('allow-deletion');
+  const account = { namespace: 'system', name: 'olm-operator-serviceaccount' };
+  expect(await refusal(kinds.ServiceAccount, account)).toContain('olm uninstall');
+  await client.patch(kinds.Deployment, CONTROLLER, { spec: { replicas: 0 } });
+  await expect.poll(() => refusal(kinds.Deployment, CONTROLLER)).toContain('no pod of it is ready');
+
+  await client.create(heldSubscription);
+  expect(await leaveIfRemoved(connection, 'system')).toBe(false);
+  expect(await finalizersOfSubscription()).toEqual([UNINSTALL_FINALIZER]);
+
+  await installOlm(client, { replicas: 1 });
+  await client.delete(kinds.Deployment, CONTROLLER);
+  await client.delete(kinds.Service, { namespace: 'system', name: 'olm-package-server' });
+  expect(await leaveIfRemoved(connection, 'system')).toBe(true);
+  expect(await finalizersOfSubscription()).toBeUndefined();
+  await expect.poll(() => ours(kinds.ServiceAccount)).toEqual([]);
+  await expect.poll(() => ours(kinds.ClusterRoleBinding)).toHaveLength(1);
+
+  await installOlm(client, { image, namespace: 'system' });
+  const metadata = { annotations: { 'olm-ts.dev/allow-deletion': 'true' } };
+  await client.patch(kinds.OperatorGroup, group, { metadata });
+  expect(await refusal(kinds.OperatorGroup, group)).toBe('allowed');
 });
 
 test("never adds an OperatorGroup beside someone else's", async () => {
@@ -99,10 +209,13 @@ test('uninstall keeps operators, and leaves no finalizer that only the controlle
     spec: { displayName: 'Widget', install: { strategy: 'deployment' } },
   });
 
+  await client.apply(heldSubscription);
+
   expect(await uninstallOlm(client)).toEqual({
     wasInstalled: true,
     operators: ['operators/widget.v1'],
   });
+  expect(await finalizersOfSubscription()).toBeUndefined();
   expect((await client.get(kinds.ClusterServiceVersion, metadata))?.metadata.finalizers).toEqual([
     'example.com/hold',
   ]);

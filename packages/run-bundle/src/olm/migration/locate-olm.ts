@@ -1,11 +1,12 @@
 import { keyOf, type Deployment } from '@olm-ts/api';
 import type { ClusterTask } from '../../cluster/writes.ts';
 import { RunError } from '../../errors.ts';
-import { findControllers, isOurs } from '../find-controllers.ts';
+import { findControllers, isOurs, refuseHelmRelease } from '../find-controllers.ts';
 import { DEFAULT_INSTALLATION } from '../installation.ts';
 
 export interface LocatedOlm {
   readonly namespace: string;
+  readonly ours: Deployment | undefined;
   /** Those of upstream's Deployments that exist. */
   readonly upstream: readonly Deployment[];
 }
@@ -22,5 +23,7 @@ export async function locateOlm(task: ClusterTask, named: string | undefined): P
         'Name the right namespace, or remove the installation that is not in use.',
     );
   }
-  return { namespace, upstream: controllers.filter((each) => !isOurs(each)) };
+  const ours = controllers.find(isOurs);
+  refuseHelmRelease(ours, 'uninstall');
+  return { namespace, ours, upstream: controllers.filter((each) => !isOurs(each)) };
 }

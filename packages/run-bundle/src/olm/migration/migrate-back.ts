@@ -1,4 +1,4 @@
-import { kinds, type KubeObject, type ResourceType } from '@olm-ts/api';
+import { kinds, type KubeObject } from '@olm-ts/api';
 import { diagnoseCsv } from '@olm-ts/diagnosis';
 import type { KubeClient } from '@olm-ts/kube';
 import { named, readSnapshot } from '../../cluster/snapshot.ts';
@@ -9,6 +9,7 @@ import { runTask } from '../../task.ts';
 import { accessObjects } from '../access-objects.ts';
 import { awaitRollout } from '../await-rollout.ts';
 import { networkObjects } from '../controller-objects.ts';
+import { typeOf } from '../manifests.ts';
 import { olmStatus } from '../olm-status.ts';
 import { stopController } from '../removal/stop-controller.ts';
 import { REPORTED, reportReturn } from './differences.ts';
@@ -66,8 +67,6 @@ function nothingSaved(namespace: string): RunError {
       'If OLM ran in another namespace, give that with -n.',
   );
 }
-
-const typeOf = ({ kind }: KubeObject): ResourceType => kinds[kind as keyof typeof kinds];
 
 async function restoreOlm(task: ClusterTask, saved: SavedOlm): Promise<void> {
   const { client, signal } = task;

@@ -9,6 +9,7 @@ import { accessObjects } from '../access-objects.ts';
 import { awaitRollout } from '../await-rollout.ts';
 import { controllerDeployment, networkObjects } from '../controller-objects.ts';
 import { NAMES, type Installation } from '../installation.ts';
+import { settingsOf, withOptions } from '../live-settings.ts';
 import { olmStatus } from '../olm-status.ts';
 import { carriedSettings, deploymentOf } from './carried-settings.ts';
 import { checkTakeover } from './check-takeover.ts';
@@ -34,7 +35,7 @@ export function migrateOlm(
     const { signal } = task;
     task.step('Checking the cluster');
     parseReference(options.image);
-    const { namespace, upstream } = await locateOlm(task, options.namespace);
+    const { namespace, ours, upstream } = await locateOlm(task, options.namespace);
     // Its Deployments go first and come back last, so while both exist the rest is upstream's too.
     const isUntouched = isWhole(upstream);
     const saved = isUntouched
@@ -47,11 +48,10 @@ export function migrateOlm(
     const report = reportTakeover(await readSnapshot(client, undefined, signal, REPORTED), saved);
     options.onReport?.(report);
     if (options.dryRun) return report;
-    const given = Object.entries(options).filter(([, value]) => value !== undefined);
-    const installation = {
-      ...carriedSettings(namespace, saved.deployments),
-      ...(Object.fromEntries(given) as MigrateOlmOptions),
-    };
+    const carried = carriedSettings(namespace, saved.deployments);
+    // A run that carries on keeps what has been set since.
+    const current = { ...carried, ...(ours && settingsOf(ours)), image: options.image };
+    const installation = withOptions(current, options);
 
     if (isUntouched) {
       task.step("Trying the controller's image");

@@ -1,6 +1,6 @@
 import { kinds, LABELS, type KubeObject, type Role, type RoleBinding } from '@olm-ts/api';
 import { CSV_FINALIZER } from '@olm-ts/installer/internal';
-import { nameSelector, type KubeClient } from '@olm-ts/kube';
+import { nameSelector } from '@olm-ts/kube';
 import { LEASE_NAME, UNINSTALL_FINALIZER } from '@olm-ts/lifecycle';
 import { certificateSecretName, PACKAGE_API_SERVICE } from '@olm-ts/package-server/names';
 import { servesOlmApi } from '../../cluster/home.ts';
@@ -28,7 +28,8 @@ export async function stopController(
   if (packageApi?.spec.service?.name === NAMES.packageService) {
     await client.delete(kinds.APIService, packageApi.metadata, { signal });
   }
-  await removeCopyViewers(client, [], signal);
+  for (const { type, object } of await listCopyViewers({ client, signal }))
+    await client.delete(type, object.metadata, { signal });
   await client.delete(kinds.Lease, { namespace, name: LEASE_NAME }, { signal });
   await client.delete(
     kinds.Secret,
@@ -55,20 +56,12 @@ export async function releaseFinalizers(connection: Connection): Promise<void> {
   }
 }
 
-/** Takes back the right to read copied CSVs in every namespace but those in `keep`. */
-export async function removeCopyViewers(
-  client: KubeClient,
-  keep: readonly string[],
-  signal: AbortSignal,
-): Promise<void> {
-  const fieldSelector = nameSelector(NAMES.copyViewer);
-  for (const type of [kinds.RoleBinding, kinds.Role]) {
-    for (const { metadata } of await client.list<Role | RoleBinding>(type, {
-      labelSelector: { matchLabels: PART_OF },
-      fieldSelector,
-      signal,
-    })) {
-      if (!keep.includes(metadata.namespace)) await client.delete(type, metadata, { signal });
-    }
-  }
+/** The roles and bindings that let everyone read copied CSVs in protected namespaces. */
+export async function listCopyViewers({ client, signal }: Connection) {
+  const labelSelector = { matchLabels: PART_OF };
+  const options = { labelSelector, fieldSelector: nameSelector(NAMES.copyViewer), signal };
+  const lists = [kinds.RoleBinding, kinds.Role].map(async (type) =>
+    (await client.list<Role | RoleBinding>(type, options)).map((object) => ({ type, object })),
+  );
+  return (await Promise.all(lists)).flat();
 }
