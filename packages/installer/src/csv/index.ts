@@ -39,6 +39,7 @@ export {
 } from './operator-condition.ts';
 export { CSV_FINALIZER, isOwnedBy, mayAdopt, owningCsvs } from './ownership.ts';
 export { recheckAt } from './recheck.ts';
+export { EXEMPTION } from './own-pod-exemption.ts';
 export { WEBHOOK_NAME_LABEL } from './registrations.ts';
 export {
   lineageOf,

@@ -3,7 +3,7 @@ import type { WebhookConfiguration } from './registrations.ts';
 
 type Webhook = NonNullable<WebhookConfiguration['webhooks']>[number];
 
-const EXEMPTION = 'olm-ts-lets-its-own-server-start';
+export const EXEMPTION = 'olm-ts-lets-its-own-server-start';
 const WORKLOAD_RESOURCES = ['deployments', 'replicasets', 'pods'];
 
 function couldRefuseOwnPod({ failurePolicy, rules = [] }: Webhook): boolean {

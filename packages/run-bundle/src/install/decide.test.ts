@@ -139,6 +139,12 @@ test.each([
   expect(decide({ ...upgrade, force: true }, snapshot(found), upstream).action).toBe('reinstall');
 });
 
+test('the same bundle is handed over again if OLM cannot read its catalog', () => {
+  const found = snapshot(same('new', installed('2.0.0')));
+  expect(decide(wish, found, OURS).action).toBe('none');
+  expect(decide(wish, found, { ...OURS, isCatalogUnread: true }).action).toBe('resume');
+});
+
 test.each([
   [false, 'upgrade'],
   [true, 'reinstall'],

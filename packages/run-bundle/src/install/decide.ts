@@ -34,6 +34,8 @@ export interface Circumstances {
   readonly recovers: boolean;
   /** The running operator says Upgradeable=False. */
   readonly held: boolean;
+  /** The cluster's OLM cannot read the catalog of an earlier run, as after a migration. */
+  readonly isCatalogUnread?: boolean;
 }
 
 export interface Decision {
@@ -132,9 +134,16 @@ function decideWithoutCsv(wish: Wish, { base, isRepeat }: Survey): Decision {
 }
 
 /** The newest CSV came from this very bundle. */
-function decideRepeat(wish: Wish, snapshot: Snapshot, found: Survey): Decision {
+function decideRepeat(
+  wish: Wish,
+  snapshot: Snapshot,
+  found: Survey,
+  { isCatalogUnread }: Circumstances,
+): Decision {
   const { base, source, isRepeat, wanted, serving } = found;
   const { subscription, csvs } = base;
+  const resume = { ...base, action: 'resume', replaces: wanted?.spec.replaces } as const;
+  if (isCatalogUnread && serving) return resume;
   const diagnosis =
     subscription && diagnose({ ...observe(snapshot, subscription), wantedCsv: wish.csvName });
   const isAlone = csvs.length === 1;
@@ -144,7 +153,7 @@ function decideRepeat(wish: Wish, snapshot: Snapshot, found: Survey): Decision {
     ? diagnosis
     : diagnosis?.certain && isAlone && !serving && wish.command !== 'upgrade';
   if (startsOver) return { ...base, action: 'reinstall' };
-  return { ...base, action: 'resume', replaces: wanted?.spec.replaces };
+  return resume;
 }
 
 function upgradeObstacle(
@@ -192,7 +201,7 @@ export function decide(wish: Wish, snapshot: Snapshot, circumstances: Circumstan
   refuseStrangers(wish, snapshot, found);
   const { base, head, wanted, serving, isRepeat, isSame } = found;
   if (!head) return decideWithoutCsv(wish, found);
-  if (wanted === head && isSame) return decideRepeat(wish, snapshot, found);
+  if (wanted === head && isSame) return decideRepeat(wish, snapshot, found, circumstances);
   if (wish.command === 'upgrade' || (isRepeat && !wanted))
     return decideUpgrade(wish, found, head, circumstances);
 

@@ -64,7 +64,13 @@ export async function prepare(
     home === 'none'
       ? before.csvs.length === 0 || (await hasOurCrds(client, signal))
       : home === 'olm-ts';
-  const decision = decide(wish, before, { recovers, held: hold !== undefined });
+  const source = named(before.catalogSources, namespace, catalogName(wish));
+  const isCatalogUnread =
+    home === 'upstream' &&
+    source !== undefined &&
+    (source.spec.sourceType !== 'grpc' ||
+      source.status?.connectionState?.lastObservedState !== 'READY');
+  const decision = decide(wish, before, { recovers, held: hold !== undefined, isCatalogUnread });
   const isUnderWay = decision.action !== 'reinstall' && named(before.csvs, namespace, wish.csvName);
   if (hold && !wish.force && !isUnderWay) {
     await untilLifted(task, hold);
@@ -89,7 +95,6 @@ export async function prepare(
     replaces: each === bundle ? decision.replaces : undefined,
     skipsIt: recovers,
   }));
-  const source = named(before.catalogSources, namespace, catalogName(wish));
   const hadDependencies = source?.metadata.annotations?.[PACKAGES_ANNOTATION]?.includes(',');
   const catalog = buildCatalog(
     home === 'upstream' ? fitUpstream(offers) : offers,

@@ -6,6 +6,7 @@ import {
   type Deployment,
   type Service,
 } from '@olm-ts/api';
+import type { Connection } from '../cluster/writes.ts';
 import { partName, runLabels, type Install } from '../marks.ts';
 
 /** Settings of the pod that serves the catalog to upstream OLM. */
@@ -24,6 +25,12 @@ export interface ServerOptions {
 const OPM_IMAGE = 'quay.io/operator-framework/opm:latest';
 const DECOMPRESSION_IMAGE = 'registry.access.redhat.com/ubi9/ubi:9.8';
 const PORT = 50051;
+const OPENSHIFT_SCC = ['security.openshift.io/v1', 'SecurityContextConstraints'] as const;
+
+/** Any user but root will do for the catalog's pod, unless the platform assigns one. */
+export async function catalogUser({ client, signal }: Connection): Promise<number | undefined> {
+  return (await client.discover(...OPENSHIFT_SCC, { signal })) ? undefined : 1001;
+}
 
 /**
  * A Deployment and Service that serve the chunks over gRPC, within the restricted pod standard.

@@ -1,9 +1,15 @@
-import { keyOf, type KubeObject, type Subscription } from '@olm-ts/api';
+import {
+  keyOf,
+  type CustomResourceDefinition,
+  type KubeObject,
+  type Subscription,
+} from '@olm-ts/api';
 import { awaitsApproval } from '@olm-ts/diagnosis';
-import { isHeldByNeighbour, isManual, RELEASE_HOLD } from '@olm-ts/installer/internal';
+import { crdStateOf, isHeldByNeighbour, isManual, RELEASE_HOLD } from '@olm-ts/installer/internal';
 import { planOf, type Snapshot } from '../../cluster/snapshot.ts';
 import { packageServerName } from './package-server.ts';
 import type { SavedOlm } from './saved-olm.ts';
+import { isChunkCatalog } from './serve-catalogs.ts';
 
 export interface Difference {
   readonly message: string;
@@ -83,7 +89,11 @@ function isStuck(seen: Snapshot, subscription: Subscription): boolean {
   );
 }
 
-function underUpstream(seen: Snapshot, unfinishedPlans: readonly KubeObject[]): Difference[] {
+function underUpstream(
+  seen: Snapshot,
+  unfinishedPlans: readonly KubeObject[],
+  crds: readonly CustomResourceDefinition[],
+): Difference[] {
   const having = (has: (subscription: Subscription) => unknown) => seen.subscriptions.filter(has);
   return [
     ...concerning(
@@ -109,8 +119,16 @@ function underUpstream(seen: Snapshot, unfinishedPlans: readonly KubeObject[]): 
       'Upstream cannot read these unfinished InstallPlans. They are deleted and it plans anew, so an approval must be given again.',
     ),
     ...concerning(
-      seen.catalogSources.filter(({ spec }) => spec.sourceType === 'configmap'),
-      'Upstream reads these ConfigMap catalogs only in its own format. For one that olm-run made, run "olm-run bundle" again.',
+      seen.catalogSources.filter(isChunkCatalog),
+      'Upstream cannot read these catalogs of olm-run as they are stored. Each gets a pod that serves it.',
+    ),
+    ...concerning(
+      crds.filter((crd) => Object.values(crdStateOf(crd).keptFields ?? {}).flat().length > 0),
+      "These CRDs keep fields that their operator has dropped. Upstream's next upgrade of it removes them, with their values.",
+    ),
+    ...concerning(
+      crds.filter((crd) => crdStateOf(crd).withdrawn?.length),
+      'These CRDs do not serve all their versions until their operator is installed again.',
     ),
     ...always(
       'No Subscription has a Ready condition any more, copied CSVs return to full size, and the package API is away until packageserver has started.',
@@ -142,10 +160,11 @@ export function reportReturn(
   seen: Snapshot,
   saved: SavedOlm,
   unfinishedPlans: readonly KubeObject[],
+  crds: readonly CustomResourceDefinition[],
 ): MigrationReport {
   return {
     to: 'upstream',
     ...findings(seen, saved),
-    differences: underUpstream(seen, unfinishedPlans),
+    differences: underUpstream(seen, unfinishedPlans, crds),
   };
 }

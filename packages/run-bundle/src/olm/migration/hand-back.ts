@@ -1,7 +1,7 @@
-import { keyOf, kinds, type InstallPlan, type Subscription } from '@olm-ts/api';
+import { ANNOTATIONS, keyOf, kinds, type InstallPlan, type Subscription } from '@olm-ts/api';
 import { isComplete, isManual, recordOf } from '@olm-ts/installer/internal';
 import { UNINSTALL_FINALIZER } from '@olm-ts/lifecycle';
-import { planOf, type Snapshot } from '../../cluster/snapshot.ts';
+import { csvOf, named, planOf, type Snapshot } from '../../cluster/snapshot.ts';
 import { dropFinalizer, remove, type ClusterTask } from '../../cluster/writes.ts';
 import { RunError } from '../../errors.ts';
 
@@ -27,7 +27,9 @@ export function refuseLoosePins({ subscriptions }: Snapshot): void {
 }
 
 /** The patch that leaves a status as upstream could have written it, if one is needed. */
-function statusPatch({ status }: Subscription, plan: InstallPlan | undefined): object | undefined {
+function statusPatch(subscription: Subscription, seen: Snapshot): object | undefined {
+  const { status } = subscription;
+  const plan = planOf(seen, subscription);
   const losesPlan = plan !== undefined && isOurUnfinishedPlan(plan);
   const stale = [
     ...OUR_CONDITIONS,
@@ -35,20 +37,37 @@ function statusPatch({ status }: Subscription, plan: InstallPlan | undefined): o
   ];
   const conditions = status?.conditions?.filter(({ type }) => !stale.includes(type ?? ''));
   if (!losesPlan && conditions?.length === status?.conditions?.length) return undefined;
+  // Upstream cannot resolve a namespace in which the plan's CSV exists and no Subscription names it.
+  const installed = csvOf(seen, subscription)?.metadata.name ?? status?.installedCSV ?? null;
   const unplanned = {
-    currentCSV: status?.installedCSV ?? null,
-    state: status?.installedCSV ? 'AtLatestKnown' : null,
+    currentCSV: installed,
+    installedCSV: installed,
+    state: installed ? 'AtLatestKnown' : null,
     installPlanRef: null,
     installplan: null,
   };
   return { status: { conditions, observedGeneration: null, ...(losesPlan && unplanned) } };
 }
 
+/** Upstream stops resolving a namespace at a dependency whose generating plan it cannot find. */
+async function forgetLostPlan(
+  { client, signal }: ClusterTask,
+  { metadata }: Subscription,
+  seen: Snapshot,
+) {
+  const name = metadata.annotations?.[ANNOTATIONS.generatedBy];
+  const plan = named(seen.installPlans, metadata.namespace, name);
+  if (!name || (plan && !isOurUnfinishedPlan(plan))) return;
+  const annotations = { [ANNOTATIONS.generatedBy]: null };
+  await client.patch(kinds.Subscription, metadata, { metadata: { annotations } }, { signal });
+}
+
 /** Takes off Subscriptions and plans what only our controller understands. It must have stopped. */
 export async function handBackSubscriptions(task: ClusterTask, seen: Snapshot): Promise<void> {
   const { client, signal } = task;
   for (const subscription of seen.subscriptions) {
-    const patch = statusPatch(subscription, planOf(seen, subscription));
+    await forgetLostPlan(task, subscription, seen);
+    const patch = statusPatch(subscription, seen);
     const options = { subresource: 'status', signal };
     const patched =
       patch && (await client.patch(kinds.Subscription, subscription.metadata, patch, options));

@@ -12,13 +12,16 @@ import { networkObjects } from '../controller-objects.ts';
 import { typeOf } from '../manifests.ts';
 import { olmStatus } from '../olm-status.ts';
 import { stopController } from '../removal/stop-controller.ts';
+import { deploymentOf, flagOf } from './carried-settings.ts';
 import { REPORTED, reportReturn } from './differences.ts';
 import { handBackSubscriptions, isOurUnfinishedPlan, refuseLoosePins } from './hand-back.ts';
 import { locateOlm } from './locate-olm.ts';
 import type { MigrationOptions, MigrationResult } from './options.ts';
 import { releasePackageServer } from './package-server.ts';
 import { readSavedOlm, SAVED_SECRET, type SavedOlm } from './saved-olm.ts';
+import { awaitCatalogs, serveCatalogs } from './serve-catalogs.ts';
 import { removeTrial } from './try-image.ts';
+import { endWebhookExemptions, listCrds, refuseStorageChanges } from './unfinished-upgrades.ts';
 
 /** Undoes a migration, finished or not, from what that saved. Rerun it to carry on. */
 export function migrateBack(
@@ -35,14 +38,19 @@ export function migrateBack(
     const read = () => readSnapshot(client, undefined, signal, REPORTED);
     const seen = await read();
     refuseLoosePins(seen);
-    const report = reportReturn(seen, saved, seen.installPlans.filter(isOurUnfinishedPlan));
+    const crds = await listCrds(task);
+    refuseStorageChanges(crds);
+    const report = reportReturn(seen, saved, seen.installPlans.filter(isOurUnfinishedPlan), crds);
     options.onReport?.(report);
     if (options.dryRun) return report;
 
     task.step('Stopping the controller');
     await removeTrial(task, namespace);
     await stopController(task, namespace);
-    await handBackSubscriptions(task, await read());
+    const left = await read();
+    await handBackSubscriptions(task, left);
+    const opmImage = flagOf(deploymentOf(saved.deployments, 'catalog-operator'), 'opmImage');
+    const catalogServers = await serveCatalogs(task, left.catalogSources, opmImage);
     await releasePackageServer(task, namespace, { hasController: false });
 
     task.step("Restoring upstream's installation");
@@ -55,6 +63,8 @@ export function migrateBack(
       const waiting = csv && csv.status?.phase !== 'Succeeded' && diagnoseCsv(csv, snapshot);
       return waiting ? { ...waiting, certain: false } : undefined;
     });
+    await awaitCatalogs(task, catalogServers);
+    await endWebhookExemptions(task);
     await client.delete(kinds.Secret, { namespace, name: SAVED_SECRET }, { signal });
     return { ...report, status: await olmStatus(client, { signal }) };
   });

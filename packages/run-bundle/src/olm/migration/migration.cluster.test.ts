@@ -1,8 +1,11 @@
 import { kinds, resourceType, typeMeta } from '@olm-ts/api';
+import { EXEMPTION } from '@olm-ts/installer/internal';
 import { waitFor } from '@olm-ts/kube';
 import { hasOurCrds, startOlm } from '@olm-ts/lifecycle';
 import { beforeAll, expect, test } from 'vitest';
 import { subscription } from '../../../../lifecycle/src/testing/objects.ts';
+import { toChunks } from '../../install/run-catalog.ts';
+import { runLabels } from '../../marks.ts';
 import { usePlainCluster } from '../../testing/plain-cluster.ts';
 import { migrateBack, migrateOlm } from '../index.ts';
 
@@ -140,8 +143,82 @@ test('does not go back while that would release a pinned version', async () => {
   await client.patch(kinds.Subscription, name, { spec: { installPlanApproval: 'Manual' } });
 });
 
+test('does not go back in the middle of a storage change', async () => {
+  const record = (state) =>
+    cluster.client.patch(kinds.CustomResourceDefinition, SUBSCRIPTION_CRD, {
+      metadata: { annotations: { 'olm.crd-state': state } },
+    });
+  await record(
+    JSON.stringify({ pending: { waitingFor: ['a/b'], storage: 'v2', drop: [], unserve: [] } }),
+  );
+  await expect(migrateBack(cluster.client)).rejects.toThrow(/stored.*subscriptions.*rollback/);
+  await record(null);
+});
+
+const install = { namespace: 'default', package: 'widget' };
+const RUN_CATALOG = { namespace: 'default', name: 'widget-catalog' };
+const DEPENDENCY = { namespace: 'default', name: 'neighbour' };
+
+/** What only our controller understands. */
+async function leaveOurMarks(client) {
+  const chunks = await toChunks(new Map([['widget', [{ schema: 'olm.package' }]]]), install);
+  await client.create(chunks[0]);
+  for (const [name, configMap] of [
+    [RUN_CATALOG.name, chunks[0].metadata.name],
+    ['broken', 'gone'],
+  ]) {
+    const source = {
+      ...typeMeta(kinds.CatalogSource),
+      metadata: { ...RUN_CATALOG, name, labels: runLabels(install) },
+      spec: { sourceType: 'configmap', configMap, displayName: 'widget' },
+    };
+    await client.apply(source, { fieldManager: 'olm-run' });
+  }
+  const annotations = { 'olm.generated-by': 'install-gone' };
+  await client.patch(kinds.Subscription, DEPENDENCY, { metadata: { annotations } });
+
+  const csv = await client.create({
+    ...typeMeta(kinds.ClusterServiceVersion),
+    metadata: { namespace: 'default', name: 'widget.v1' },
+    spec: { displayName: 'Widget', install: { strategy: 'deployment' } },
+  });
+  await client.updateStatus({ ...csv, status: { phase: 'Succeeded' } });
+  const labels = {
+    'olm.owner': 'widget.v1',
+    'olm.owner.namespace': 'default',
+    'olm.owner.kind': csv.kind,
+  };
+  const webhook = {
+    name: 'widget.example.com',
+    admissionReviewVersions: ['v1'],
+    sideEffects: 'None',
+    clientConfig: { service: { namespace: 'default', name: 'widget' } },
+    matchConditions: [{ name: EXEMPTION, expression: 'true' }],
+  };
+  await client.create({
+    ...typeMeta(kinds.ValidatingWebhookConfiguration),
+    metadata: { name: 'widget', labels },
+    webhooks: [webhook],
+  });
+}
+
 test('goes back to exactly what was there, through interruptions', async () => {
+  await leaveOurMarks(cluster.client);
   const { result } = await withInterruptions((client, signal) => migrateBack(client, { signal }));
   expect(result.status.ready).toBe(true);
   expect(await installation()).toEqual(original);
+});
+
+test('leaves nothing behind that would block upstream, or that it would never undo', async () => {
+  const { client } = cluster;
+  const [server, ...others] = await client.list(kinds.Deployment, { namespace: 'default' });
+  expect(others).toEqual([]);
+  expect((await client.get(kinds.CatalogSource, RUN_CATALOG)).spec).toEqual({
+    sourceType: 'grpc',
+    address: `${server.metadata.name}.default.svc:50051`,
+    displayName: 'widget',
+  });
+  expect((await client.get(kinds.Subscription, DEPENDENCY)).metadata.annotations).toBeUndefined();
+  const { webhooks } = await client.get(kinds.ValidatingWebhookConfiguration, { name: 'widget' });
+  expect(webhooks[0].matchConditions).toBeUndefined();
 });
