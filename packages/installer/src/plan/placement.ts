@@ -17,7 +17,7 @@ import { isKind } from './bundle-objects.ts';
 const CSV = kinds.ClusterServiceVersion.kind;
 const SHARED = 'Shared';
 /** Tells a plan's ServiceAccount from a person's after a restore from backup, which drops owners. */
-const MADE_BY_PLAN = 'olm.made-by-plan';
+export const MADE_BY_PLAN = 'olm.made-by-plan';
 
 export interface Destination {
   readonly namespace: string;

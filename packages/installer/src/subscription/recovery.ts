@@ -1,6 +1,13 @@
-import type { ClusterServiceVersion, InstallPlan, Subscription } from '@olm-ts/api';
+import {
+  kinds,
+  type ClusterServiceVersion,
+  type InstallPlan,
+  type KubeObject,
+  type Subscription,
+} from '@olm-ts/api';
 import { isPlanned } from '@olm-ts/resolver';
 import { recordOf } from '../plan/draft-plan.ts';
+import { MADE_BY_PLAN } from '../plan/placement.ts';
 import { isComplete, newestFirst } from '../plan/plan-state.ts';
 import { predecessorIn } from '../plan/steps.ts';
 import { isManual } from './approval.ts';
@@ -81,12 +88,18 @@ export function spentPlans(
 ): InstallPlan[] {
   const restoredFor = ({ subscription }: Progress) => restoredPlans(subscription, plans);
   const mayCallForRepair = ({ subscription, installed }: Progress, restored: InstallPlan) =>
-    !isManual(subscription) &&
-    (installed === undefined ||
-      (installs(restored, installed) &&
-        !plans.some((plan) => installs(plan, installed) && plan.status?.plan?.length)));
+    installed === undefined ||
+    (!isManual(subscription) &&
+      installs(restored, installed) &&
+      !plans.some((plan) => installs(plan, installed) && plan.status?.plan?.length));
   const needed = subscriptions.flatMap((each) =>
     restoredFor(each).filter((plan) => mayCallForRepair(each, plan)),
   );
   return [...new Set(subscriptions.flatMap(restoredFor))].filter((plan) => !needed.includes(plan));
+}
+
+/** Whether an object with an install's labels came back from a backup without its owner. */
+export function hasLostOwner({ kind, metadata }: KubeObject): boolean {
+  const isPersonal = kind === kinds.ServiceAccount.kind && !metadata.annotations?.[MADE_BY_PLAN];
+  return !metadata.ownerReferences?.length && !isPersonal;
 }

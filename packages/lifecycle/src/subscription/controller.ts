@@ -11,15 +11,19 @@ import {
   type Context,
   type Controller,
 } from '../runtime/index.ts';
+import { adoptRestored } from './adopt-restored.ts';
 import { observeNamespace, type NamespaceView } from './observe.ts';
 import { report } from './report.ts';
 import { resolveNamespace, type Verdict } from './resolve-namespace.ts';
 import { followDeletionPolicies, setFinalizer } from './uninstall.ts';
 
-async function collectPlans({ client, signal }: Context, view: NamespaceView): Promise<void> {
+async function collectPlans(context: Context, view: NamespaceView): Promise<void> {
+  const { client, signal } = context;
   const latest = [...view.progress.values()].map(({ plan }) => plan);
   const inUse = new Set([...latest, ...view.refusedPlans].map((plan) => plan?.metadata.name));
   const spent = spentPlans([...view.progress.values()], view.plans);
+  // The restored plans are the only sign that there is something to adopt, so they go last.
+  if (spent.length > 0) await adoptRestored(context, view);
   for (const { metadata } of new Set([...plansToCollect(view.plans, inUse), ...spent])) {
     await client.delete(kinds.InstallPlan, metadata, { uid: metadata.uid, signal });
   }

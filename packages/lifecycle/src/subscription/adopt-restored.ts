@@ -1,0 +1,39 @@
+import { kinds, MANAGED, ownerReferenceTo, type ResourceType } from '@olm-ts/api';
+import { componentLabels, hasLostOwner } from '@olm-ts/installer/internal';
+import { csvCache, type Context } from '../runtime/index.ts';
+import type { NamespaceView } from './observe.ts';
+
+const ADOPTED: readonly ResourceType[] = [
+  kinds.ConfigMap,
+  kinds.NetworkPolicy,
+  kinds.Role,
+  kinds.RoleBinding,
+  kinds.Secret,
+  kinds.Service,
+  kinds.ServiceAccount,
+];
+
+/** Ties what a restore from backup brought back to its CSV again, since no plan may come to do so. */
+export async function adoptRestored(context: Context, view: NamespaceView): Promise<void> {
+  const { client, signal } = context;
+  const { namespace } = view;
+  for (const { subscription, installed } of view.progress.values()) {
+    const csv = installed && context.cache(csvCache).get({ namespace, name: installed });
+    const component = componentLabels(subscription.spec.name, namespace);
+    if (!csv || Object.keys(component).length === 0) continue;
+    const labelSelector = { matchLabels: { ...MANAGED, ...component } };
+    for (const type of ADOPTED) {
+      const found = await client.list(type, {
+        namespace,
+        labelSelector,
+        metadataOnly: true,
+        signal,
+      });
+      for (const { metadata } of found.filter(hasLostOwner)) {
+        const { resourceVersion } = metadata;
+        const patch = { metadata: { resourceVersion, ownerReferences: [ownerReferenceTo(csv)] } };
+        await client.patch(type, metadata, patch, { signal });
+      }
+    }
+  }
+}
