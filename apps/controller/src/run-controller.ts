@@ -4,7 +4,7 @@ import { connect, isNotFound, toError, type KubeClient } from '@olm-ts/kube';
 import { DEFAULT_SETTINGS, startOlm, type Olm } from '@olm-ts/lifecycle';
 import { createMetrics } from '@olm-ts/lifecycle/metrics';
 import { startPackageServer, type PackageServer } from '@olm-ts/package-server';
-import { ensureGuard, leaveIfRemoved } from '@olm-ts/run-bundle/removal';
+import { ensureGuard, isDeployed, leaveIfRemoved } from '@olm-ts/run-bundle/removal';
 import { pino, stdTimeFunctions, type Logger } from 'pino';
 import manifest from '../package.json' with { type: 'json' };
 import { settingsOf, type ControllerFlags } from './flags.ts';
@@ -45,8 +45,7 @@ async function serve(flags: ControllerFlags, log: Logger, signal: AbortSignal): 
     onResponse: metrics.onResponse,
     onWarning: (warning) => log.warn({ warning }, 'the API server sent a warning'),
   });
-  // Only the manifests give this flag.
-  const isInstalled = flags.ownerClusterRole !== undefined;
+  let isInstalled = false;
   let ready = false;
   const health = await startHealthServer(flags.port, metrics, () => ready && !signal.aborted);
   let olm: Olm | undefined;
@@ -56,6 +55,8 @@ async function serve(flags: ControllerFlags, log: Logger, signal: AbortSignal): 
     log.info({ version: manifest.version, server: client.server, port, settings }, 'starting');
     // Fails at once, with the cause, where the caches would wait for the cluster in silence.
     await client.serverVersion({ signal });
+    // Only the manifests give this flag. A controller that runs in another way is not theirs to remove.
+    if (flags.ownerClusterRole) isInstalled = await isDeployed({ client, signal }, flags.namespace);
     if (isInstalled) await guard(client, flags.namespace, log, signal);
     olm = await startOlm({ client, settings, log, telemetry: metrics.telemetry, signal });
     metrics.observe(olm);

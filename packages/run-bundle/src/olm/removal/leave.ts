@@ -7,6 +7,19 @@ import { NAMES } from '../installation.ts';
 import { ALLOW_DELETION } from './guard.ts';
 import { releaseFinalizers, stopController } from './stop-controller.ts';
 
+/** Whether the manifests' Deployment exists, and is not on its way out. */
+export async function isDeployed(
+  { client, signal }: Connection,
+  namespace: string,
+): Promise<boolean> {
+  const live = await client.get(
+    kinds.Deployment,
+    { namespace, name: NAMES.deployment },
+    { signal },
+  );
+  return live !== undefined && !live.metadata.deletionTimestamp;
+}
+
 /** What Helm runs before it deletes a release. It needs no working controller. */
 export async function prepareRemoval(connection: Connection, namespace: string): Promise<void> {
   await stopController(connection, namespace);
@@ -19,8 +32,7 @@ export async function prepareRemoval(connection: Connection, namespace: string):
  */
 export async function leaveIfRemoved(connection: Connection, namespace: string): Promise<boolean> {
   const { client, signal } = connection;
-  const name = { namespace, name: NAMES.deployment };
-  const isRemoved = async () => !(await client.get(kinds.Deployment, name, { signal }));
+  const isRemoved = async () => !(await isDeployed(connection, namespace));
   if (!(await isRemoved())) return false;
 
   let hasLeft = false;
