@@ -10,6 +10,7 @@ import {
 } from '@olm-ts/api';
 import { contentHash } from '@olm-ts/naming';
 import { CATALOG_POD_LABEL, catalogLabelValue } from './catalog-server.ts';
+import { POD_SEALS_ANNOTATION } from './evidence.ts';
 import {
   CONTENT_DIRECTORY,
   CONTENT_MOUNT,
@@ -100,7 +101,11 @@ function containersOf(inputs: CatalogPodInputs, restricted: boolean): PodSpec {
 export function catalogPodOf(inputs: CatalogPodInputs): Pod {
   const { source, namespace } = inputs;
   const config = source.spec.grpcPodConfig ?? {};
-  const { [LAST_APPLIED]: applied, ...annotations } = source.metadata.annotations ?? {};
+  const {
+    [LAST_APPLIED]: applied,
+    [POD_SEALS_ANNOTATION]: seals,
+    ...annotations
+  } = source.metadata.annotations ?? {};
   const level =
     config.securityContextConfig ?? namespace.labels?.['pod-security.kubernetes.io/enforce'];
   const restricted = level === 'restricted';

@@ -1,9 +1,11 @@
 export { catalogPodOf } from './catalog-pod.ts';
 export { CATALOG_POD_LABEL, catalogServerOf, withIssuedSecrets } from './catalog-server.ts';
+export * from './evidence.ts';
 export { isOwnedBySource, ownedMetadata } from './helper-pod.ts';
 export { expandImageTemplate, imageTemplateOf, type ExpandedTemplate } from './image-template.ts';
 export { GRPC_PORT } from './pod-layout.ts';
 export * from './pod-rotation.ts';
+export * from './probe-pod.ts';
 export * from './pull-path.ts';
 export * from './source-spec.ts';
 export * from './source-status.ts';

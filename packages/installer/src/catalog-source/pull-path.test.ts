@@ -22,11 +22,17 @@ test.each([
   },
   { name: 'anything with --pull=direct', pull: 'direct', rule: 'Mirror m', want: 'direct' },
   { name: 'anything with --pull=node', pull: 'node', namespace: 'olm', want: 'node' },
-])('$name is pulled $want', ({ namespace = 'team', registry = 'r.test', pull, rule, want }) => {
-  expect(choosePullPath(catalogSource({}, { namespace }), registry, policy(pull), rule).way).toBe(
-    want,
-  );
-});
+  { name: 'a global catalog on CRI-O', namespace: 'olm', criO: 'CRI-O', want: 'node' },
+  { name: 'an allowed registry on CRI-O', registry: 'allowed.test', criO: 'CRI-O', want: 'direct' },
+])(
+  '$name is pulled $want',
+  ({ namespace = 'team', registry = 'r.test', pull, rule, criO, want }) => {
+    const rules = { declaredIn: rule, mayHavePolicy: criO };
+    expect(
+      choosePullPath(catalogSource({}, { namespace }), registry, policy(pull), rules).way,
+    ).toBe(want);
+  },
+);
 
 test.each([
   [{ nodeSelector: { a: 'b' } }, 'auto', 'node'],

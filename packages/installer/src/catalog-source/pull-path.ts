@@ -16,22 +16,30 @@ export interface PullPolicy {
 const direct = (because: string): PullPath => ({ way: 'direct', because });
 const node = (because: string): PullPath => ({ way: 'node', because });
 
-/**
- * How images from `registry` are pulled for a CatalogSource. `clusterRule` names an object by which
- * the cluster declares mirrors or image policy, which only its nodes obey.
- */
+/** What only a cluster's nodes obey. */
+export interface NodeRules {
+  /** An object by which the cluster declares mirrors or image policy. */
+  readonly declaredIn?: string | undefined;
+  /** Why the nodes may have a signature policy in their own files. */
+  readonly mayHavePolicy?: string | undefined;
+}
+
+/** How images from `registry` are pulled for a CatalogSource. */
 export function choosePullPath(
   { metadata }: CatalogSource,
   registry: string,
   { pull, globalCatalogNamespace, allowedRegistries }: PullPolicy,
-  clusterRule: string | undefined,
+  { declaredIn, mayHavePolicy }: NodeRules = {},
 ): PullPath {
   if (pull !== 'auto') return { way: pull, because: `OLM runs with --pull=${pull}` };
-  if (clusterRule) return node(`the cluster declares mirrors or image policy in ${clusterRule}`);
+  if (declaredIn) return node(`the cluster declares mirrors or image policy in ${declaredIn}`);
+  const isAllowed = allowedRegistries.some((allowed) => allowed.toLowerCase() === registry);
+  if (mayHavePolicy && !isAllowed)
+    return node(`${mayHavePolicy}, and ${registry} is not an allowed registry`);
   if (metadata.namespace === globalCatalogNamespace) {
     return direct('it is in the global catalog namespace');
   }
-  return allowedRegistries.some((allowed) => allowed.toLowerCase() === registry)
+  return isAllowed
     ? direct(`${registry} is an allowed registry`)
     : node(
         `it is outside the global catalog namespace, and ${registry} is not an allowed registry`,

@@ -6,6 +6,7 @@ import {
   type ConversionChoice,
 } from './conversion.ts';
 import type { CrdDecision, CrdRefusal, CrdWrite, StoredFacts } from './decision.ts';
+import { isOwnCrd, laterDefiner, mayBorrowRights } from './origin.ts';
 import type { CrdOwner } from './owner.ts';
 import { placeCrd } from './placement.ts';
 import { inUse, newerOwner, shareCrd } from './share.ts';
@@ -16,7 +17,7 @@ import {
   stageVersions,
   type CrdChange,
 } from './stage.ts';
-import { crdStateOf, withState, type PendingChange } from './state.ts';
+import { crdStateOf, withState, type CrdOrigin, type PendingChange } from './state.ts';
 import { misfitRefusal } from './survey.ts';
 import * as v from './versions.ts';
 
@@ -31,7 +32,28 @@ const definitionBy = (owner: CrdOwner | undefined) =>
  * without `facts` first, and again with what its `readings` found.
  */
 export function decideCrdWrite(write: CrdWrite, facts: StoredFacts = {}): CrdDecision {
-  const { live, wanted, owner } = write;
+  const { live, owner, claim } = write;
+  const decision = decideDefinition(write, facts);
+  if (!claim) return decision;
+  const { origin, isScoped } = claim;
+  const from = (next: CrdOrigin) => ({
+    ...decision,
+    crd: withState(decision.crd, { origin: next }),
+  });
+  if (!live) return from(origin);
+  // The namespace that supplied a definition loses its say once an outsider depends on it.
+  const isLocal = crdStateOf(live).origin?.namespace !== undefined;
+  const isOutsider = isLocal && !isOwnCrd(live, owner, origin) && (!isScoped || !!origin.package);
+  if (isScoped && !mayBorrowRights(live, decision.crd, owner, origin)) {
+    const used = isOutsider ? withState(live, { origin: {} }) : undefined;
+    return { ...(isOutsider ? from({}) : decision), needsOwnRights: true, ifOnlyUsed: used };
+  }
+  if (!decision.staysFor) return from(origin);
+  return isOutsider ? from({}) : decision;
+}
+
+function decideDefinition(write: CrdWrite, facts: StoredFacts): CrdDecision {
+  const { live, wanted, owner, claim } = write;
   if (!live) {
     const conversion = owner?.converter ?? wanted.spec.conversion;
     const crd = placeCrd(write, { ...wanted.spec, conversion });
@@ -40,7 +62,12 @@ export function decideCrdWrite(write: CrdWrite, facts: StoredFacts = {}): CrdDec
   const refusals = identityRefusals(live, wanted);
   if (refusals.length > 0) return { ...NOTHING, crd: live, refusals };
 
-  const newer = owner && newerOwner(live, wanted, owner, neighboursOf(write));
+  // A tenant may take a global operator's CRD forwards, but never back.
+  const mayGoBack = !claim?.isScoped || !claim.origin.package;
+  const newer =
+    owner &&
+    (newerOwner(live, wanted, owner, neighboursOf(write)) ??
+      (mayGoBack ? undefined : laterDefiner(live, owner)));
   if (!newer) return replace({ ...write, live }, facts);
   const shared = shareCrd(live, wanted, owner, newer);
   const untouched = { ...wanted, metadata: { name: wanted.metadata.name } };

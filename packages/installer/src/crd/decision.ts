@@ -1,5 +1,6 @@
 import type { CustomResourceDefinition } from '@olm-ts/api';
 import type { Schema } from '../crd-safety/schema-walk.ts';
+import type { CrdClaim } from './origin.ts';
 import type { CrdOwner } from './owner.ts';
 
 export interface CrdWrite {
@@ -9,6 +10,7 @@ export interface CrdWrite {
   readonly owner: CrdOwner | undefined;
   /** The other live installs that own it. Those in the owner's namespace are being replaced. */
   readonly others: readonly CrdOwner[];
+  readonly claim?: CrdClaim | undefined;
 }
 
 export interface CrdRefusal {
@@ -46,6 +48,10 @@ export interface CrdDecision {
   readonly crd: CustomResourceDefinition;
   readonly refusals: readonly CrdRefusal[];
   readonly warnings: readonly string[];
+  /** The CRD is another operator's, so a scoped install may write it only with its own rights. */
+  readonly needsOwnRights?: boolean;
+  /** With `needsOwnRights`: what OLM writes itself if the definition stays as it is. */
+  readonly ifOnlyUsed?: CustomResourceDefinition | undefined;
   /** The install for whose sake the live definition stays. */
   readonly staysFor?: CrdOwner;
   /** Move the objects to this version through the running converter, then decide again. */

@@ -8,6 +8,13 @@ import * as v from './versions.ts';
 type Crd = CustomResourceDefinition;
 
 export function inUse(live: Crd, by: CrdOwner, cause: string): CrdRefusal {
+  if (!by.namespace) {
+    return {
+      reason: 'CrdInUse',
+      message: `CustomResourceDefinition ${live.metadata.name} was defined by ${by.name}, and ${cause}`,
+      remedy: `Install ${by.name} or a later version.`,
+    };
+  }
   return {
     reason: 'CrdInUse',
     message: `CustomResourceDefinition ${live.metadata.name} is also owned by ${keyOf(by)}, and ${cause}`,

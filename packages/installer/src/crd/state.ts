@@ -26,9 +26,19 @@ export interface Obstacle {
   };
 }
 
+/**
+ * Where a definition is from: a `package` of the global catalogs, or anything that one `namespace`
+ * supplied. With neither, installs of several origins rely on it.
+ */
+export interface CrdOrigin {
+  readonly package?: string;
+  readonly namespace?: string;
+}
+
 /** What OLM records on a CRD, since the bundle that asked for it is not kept. */
 export interface CrdState {
   readonly definedBy?: { readonly name: string; readonly version?: string | undefined } | undefined;
+  readonly origin?: CrdOrigin | undefined;
   /** By version, the fields that the schema has only for the sake of stored objects. */
   readonly keptFields?: Readonly<Record<string, readonly string[]>> | undefined;
   readonly pending?: PendingChange | undefined;

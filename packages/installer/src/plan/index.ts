@@ -7,6 +7,7 @@ export { dependsOnOthers, owesPodInputs } from './write-order.ts';
 export * from './plan-state.ts';
 export {
   declaredOwnerOf,
+  hasChecksum,
   InvalidStepError,
   isOptional,
   objectsOfSteps,

@@ -131,6 +131,11 @@ export function predecessorIn(steps: readonly PlanStep[], name: string): unknown
   return jsonObject(csvStepOf(steps, name)?.resource.manifest).replaces;
 }
 
+/** Whether a plan says which content a step's stored bundle must have. */
+export function hasChecksum(steps: readonly PlanStep[], { resolving }: PlanStep): boolean {
+  return Boolean(jsonObject(csvStepOf(steps, resolving)?.resource.manifest).checksum);
+}
+
 function csvStepOf(steps: readonly PlanStep[], name: string): PlanStep | undefined {
   return steps.find(
     ({ resolving, resource }) =>

@@ -17,6 +17,8 @@ export interface ResponseRecord {
   /** The HTTP status, or `undefined` if the server did not answer. */
   readonly status: number | undefined;
   readonly durationMs: number;
+  /** Set for a write that the server was only asked to check. */
+  readonly dryRun?: boolean;
 }
 
 export interface CallOptions {

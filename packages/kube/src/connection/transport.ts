@@ -83,7 +83,7 @@ export class Transport {
 
   async #attempt(request: ApiRequest, credentials: Credentials): Promise<IncomingMessage> {
     const sockets = await this.#socketsFor(credentials);
-    const { method, path } = request;
+    const { method, path, query } = request;
     this.#throwIfEnded(request);
     const started = performance.now();
     let response: IncomingMessage | undefined;
@@ -94,7 +94,13 @@ export class Transport {
       throw unreachable(this.endpoint.server, error);
     } finally {
       const durationMs = performance.now() - started;
-      this.#options.onResponse?.({ method, path, status: response?.statusCode, durationMs });
+      this.#options.onResponse?.({
+        method,
+        path,
+        status: response?.statusCode,
+        durationMs,
+        ...(query?.dryRun && { dryRun: true }),
+      });
     }
   }
 

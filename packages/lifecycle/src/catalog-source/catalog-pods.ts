@@ -9,7 +9,10 @@ import {
 import {
   catalogPodOf,
   catalogServerOf,
+  isOlmsOwn,
   isOwnedBySource,
+  POD_SEALS_ANNOTATION,
+  sealOf,
   pollingOf,
   pulledImageOf,
   rotateCatalogPods,
@@ -20,7 +23,7 @@ import {
 } from '@olm-ts/installer/internal';
 import { resolveDigest } from '@olm-ts/oci';
 import { ensureObject, serviceAccountCache, serviceCache, type Runtime } from '../runtime/index.ts';
-import { catalogPodsOf } from './pods.ts';
+import { catalogPodsOf, isGenuinePod } from './pods.ts';
 import { pullOptionsFor, allowedPathFor } from './registry-access.ts';
 
 /** Objects that a deleted CatalogSource of the same name left behind count as this one's. */
@@ -81,12 +84,43 @@ async function ensureServer(runtime: Runtime, source: CatalogSource): Promise<vo
   for (const each of [policy, unpackPolicyOf(source)]) await ensurePolicy(runtime, source, each);
 }
 
-async function take({ client, signal }: Runtime, step: PodStep): Promise<void> {
+/** Resolves with the pod, if the step creates one. */
+async function take({ client, signal }: Runtime, step: PodStep): Promise<Pod | undefined> {
   const { metadata } = step.pod;
-  if (step.action === 'create') await client.create(step.pod, { signal });
-  else if (step.action === 'delete')
+  if (step.action === 'create') return client.create(step.pod, { signal });
+  if (step.action === 'delete')
     await client.delete(kinds.Pod, metadata, { uid: metadata.uid, signal });
   else await client.patch(kinds.Pod, metadata, { metadata: { labels: step.labels } }, { signal });
+  return undefined;
+}
+
+/** Deletes the pods that only claim to be the source's, and resolves with the others. */
+async function weedPods(runtime: Runtime, cached: CatalogSource): Promise<Pod[]> {
+  const { client, signal } = runtime;
+  const pods = catalogPodsOf(runtime, cached);
+  const isHarmless = (source: CatalogSource, pod: Pod) =>
+    Boolean(pod.metadata.deletionTimestamp) || isGenuinePod(runtime, source, pod);
+  if (pods.every((pod) => isHarmless(cached, pod))) return pods;
+  // The cache may show a new pod before its seal.
+  const source = (await client.get(kinds.CatalogSource, cached.metadata, { signal })) ?? cached;
+  const deletionTimestamp = new Date().toISOString();
+  return Promise.all(
+    pods.map(async (pod) => {
+      if (isHarmless(source, pod)) return pod;
+      await take(runtime, { action: 'delete', pod });
+      // Its name is taken for a while yet.
+      return { ...pod, metadata: { ...pod.metadata, deletionTimestamp } };
+    }),
+  );
+}
+
+/** Records on the CatalogSource, which the pods' neighbours cannot write, that they are ours. */
+async function sealPods(runtime: Runtime, source: CatalogSource, pods: readonly Pod[]) {
+  const { client, settings, signal } = runtime;
+  if (isOlmsOwn(source.metadata, settings)) return source;
+  const seals = pods.filter(({ metadata }) => !metadata.deletionTimestamp).map(sealOf);
+  const metadata = { annotations: { [POD_SEALS_ANNOTATION]: seals.join(',') } };
+  return client.patch(kinds.CatalogSource, source.metadata, { metadata }, { signal });
 }
 
 /** Whether a HEAD request, where one is allowed and works, shows that the pod's image is current. */
@@ -101,6 +135,8 @@ async function isKnownCurrent(runtime: Runtime, source: CatalogSource, image: st
 }
 
 export interface PodsOutcome {
+  /** The CatalogSource as it is now. */
+  readonly source: CatalogSource;
   /** A pod was started to look for a newer image. */
   readonly polled: boolean;
   /** When the registry was last asked, by a pod or by a HEAD request. */
@@ -129,10 +165,15 @@ export async function runCatalogPod(
   const isDue = serving && Date.now() >= checkedAt + (pollingOf(source).intervalMs ?? Infinity);
   const needsPod = isDue && !(await isKnownCurrent(runtime, source, image, serving));
 
-  const steps = rotateCatalogPods(desired, catalogPodsOf(runtime, source), needsPod ?? false);
-  for (const step of steps) await take(runtime, step);
+  const pods = await weedPods(runtime, source);
+  const steps = rotateCatalogPods(desired, pods, needsPod ?? false);
+  let current = source;
+  for (const step of steps) {
+    const created = await take(runtime, step);
+    if (created) current = await sealPods(runtime, source, [...pods, created]);
+  }
   const polled = steps.some((step) => step.action === 'create' && step.polls);
-  return { polled, checkedAt: isDue || !serving ? Date.now() : checkedAt };
+  return { source: current, polled, checkedAt: isDue || !serving ? Date.now() : checkedAt };
 }
 
 /** Removes what served a catalog that no longer needs a pod. */

@@ -1,6 +1,6 @@
 import { kinds, MANAGED_SELECTOR, type CatalogSource, type Pod } from '@olm-ts/api';
 import { diagnosePods } from '@olm-ts/diagnosis';
-import { CATALOG_POD_LABEL } from '@olm-ts/installer/internal';
+import { CATALOG_POD_LABEL, isOlmsOwn, isSealedBy } from '@olm-ts/installer/internal';
 import { defineCache, type Runtime } from '../runtime/index.ts';
 
 export const catalogPodCache = defineCache(kinds.Pod, {
@@ -14,6 +14,11 @@ export function catalogPodsOf(runtime: Runtime, { metadata }: CatalogSource): Po
     .cache(catalogPodCache)
     .byIndex('owner', metadata.uid ?? '')
     .filter((pod) => pod.metadata.namespace === metadata.namespace);
+}
+
+/** Whether a pod is one that OLM created for the CatalogSource, and still runs the same images. */
+export function isGenuinePod({ settings }: Runtime, source: CatalogSource, pod: Pod): boolean {
+  return isOlmsOwn(source.metadata, settings) || isSealedBy(source, pod);
 }
 
 /** What is going wrong while an attempt goes on. */

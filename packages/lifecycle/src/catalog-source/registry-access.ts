@@ -6,7 +6,13 @@ import {
   type Manifest,
   type Secret,
 } from '@olm-ts/api';
-import { choosePullPath, pathForScheduling, type PullPath } from '@olm-ts/installer/internal';
+import {
+  choosePullPath,
+  pathForScheduling,
+  type ImageUse,
+  type NodeRules,
+  type PullPath,
+} from '@olm-ts/installer/internal';
 import { isForbidden, isNotFound, type KubeClient } from '@olm-ts/kube';
 import {
   dockerConfigCredentials,
@@ -15,6 +21,7 @@ import {
   type PullOptions,
 } from '@olm-ts/oci';
 import type { Runtime } from '../runtime/index.ts';
+import { admittedImage } from './admission.ts';
 
 function ruleType(apiVersion: string, kind: string) {
   const plural = `${kind.toLowerCase()}s`.replace(/ys$/, 'ies');
@@ -56,7 +63,32 @@ async function findImageRule({ client, signal }: Runtime): Promise<string | unde
   return found.find(Boolean);
 }
 
-const imageRules = new WeakMap<KubeClient, { at: number; rule: Promise<string | undefined> }>();
+const NODE = resourceType<Manifest>('v1', 'Node', 'Cluster');
+
+async function findCriO({ client, signal }: Runtime): Promise<string | undefined> {
+  const runsCriO = ({ status }: Manifest) =>
+    isRecord(status) &&
+    isRecord(status.nodeInfo) &&
+    String(status.nodeInfo.containerRuntimeVersion).startsWith('cri-o:');
+  try {
+    for await (const page of client.pages(NODE, { pageSize: 100, signal }))
+      if (page.some(runsCriO)) return 'nodes run CRI-O, which may check signatures';
+    return undefined;
+  } catch (error) {
+    if (!isForbidden(error)) throw error;
+    return 'OLM may not look whether nodes run CRI-O';
+  }
+}
+
+async function findNodeRules(runtime: Runtime): Promise<NodeRules> {
+  const [declaredIn, mayHavePolicy] = await Promise.all([
+    findImageRule(runtime),
+    findCriO(runtime),
+  ]);
+  return { declaredIn, mayHavePolicy };
+}
+
+const imageRules = new WeakMap<KubeClient, { at: number; rule: Promise<NodeRules> }>();
 
 /** Whether this process may contact an image's registry for a CatalogSource, and why. */
 export async function allowedPathFor(
@@ -66,24 +98,34 @@ export async function allowedPathFor(
 ): Promise<PullPath> {
   const { client, settings } = runtime;
   const { registry } = parseReference(image);
-  const path = choosePullPath(source, registry, settings, undefined);
+  const path = choosePullPath(source, registry, settings);
   if (settings.pull !== 'auto' || path.way === 'node') return path;
   let known = imageRules.get(client);
   if (!known || Date.now() - known.at > RULES_FRESH_MS) {
-    known = { at: Date.now(), rule: findImageRule(runtime) };
+    known = { at: Date.now(), rule: findNodeRules(runtime) };
     known.rule.catch(() => imageRules.delete(client));
     imageRules.set(client, known);
   }
   return choosePullPath(source, registry, settings, await known.rule);
 }
 
-/** The way that a CatalogSource's image, or one of its bundles, is to be pulled first. */
+/**
+ * The way that a CatalogSource's image, or one of its bundles, is to be pulled first, and the
+ * reference for a direct pull. Throws if that pull would get round the cluster's admission.
+ */
 export async function pullPathFor(
   runtime: Runtime,
   source: CatalogSource,
   image: string,
-): Promise<PullPath> {
-  return pathForScheduling(source, runtime.settings) ?? allowedPathFor(runtime, source, image);
+  use: ImageUse,
+): Promise<PullPath & { readonly image: string }> {
+  const { settings } = runtime;
+  const path =
+    pathForScheduling(source, settings) ?? (await allowedPathFor(runtime, source, image));
+  if (path.way === 'node' || settings.pull !== 'auto') return { ...path, image };
+  const admitted = await admittedImage(runtime, source, image, use);
+  // Admission may have named another registry.
+  return { ...(await allowedPathFor(runtime, source, admitted)), image: admitted };
 }
 
 /** As for a kubelet, a pull secret that is missing or malformed holds no login. */
@@ -97,6 +139,8 @@ function dockerConfigIn({ data = {} }: Partial<Secret> = {}): DockerConfig {
   }
 }
 
+const MAX_LOGINS = 8;
+
 /** Pulls with the CatalogSource's own secrets and no others. They are read only when asked for. */
 export function pullOptionsFor(
   { client, settings }: Runtime,
@@ -108,11 +152,17 @@ export function pullOptionsFor(
     insecureRegistries: settings.insecureRegistries,
     guardAddresses: true,
     async credentials(reference) {
-      const names = (spec.secrets ?? []).filter(Boolean);
-      const secrets = await Promise.all(
-        names.map((name) => client.get(kinds.Secret, { name, namespace }, { signal })),
-      );
-      return dockerConfigCredentials(secrets.map(dockerConfigIn))(reference);
+      // One at a time, keeping only what has a login for this image: each may hold a megabyte.
+      const configs: DockerConfig[] = [];
+      for (const name of new Set(spec.secrets?.filter(Boolean))) {
+        const config = dockerConfigIn(
+          await client.get(kinds.Secret, { name, namespace }, { signal }),
+        );
+        const logins = await dockerConfigCredentials([config])(reference);
+        if ([logins ?? []].flat().length > 0) configs.push(config);
+        if (configs.length === MAX_LOGINS) break;
+      }
+      return dockerConfigCredentials(configs)(reference);
     },
   };
 }

@@ -59,6 +59,18 @@ async function ownConfigMap(
   return true;
 }
 
+/** Chunks that came with no checksum are trusted as first read, and never with other content. */
+async function pinChunks({ client, signal }: Context, { source, missingPin = {} }: SourceState) {
+  const { annotations = {}, resourceVersion } = source.metadata;
+  const isPinned = Object.entries(missingPin).every(
+    ([key, pin]) => annotations[key]?.split('=')[0] === pin.split('=')[0],
+  );
+  if (isPinned) return false;
+  const metadata = { resourceVersion, annotations: missingPin };
+  await client.patch(kinds.CatalogSource, source.metadata, { metadata }, { signal });
+  return true;
+}
+
 function observationOf({ catalog, problem, path, configMap }: SourceState): SourceObservation {
   const content = catalog && {
     digest: catalog.digest,
@@ -109,11 +121,12 @@ export const catalogSourceController: Controller = {
       }
       // The change to the ConfigMap brings this key back, with a newer version to report.
       if (!settings.only && (await ownConfigMap(context, state))) return;
+      if (await pinChunks(context, state)) return;
 
-      const report = async (more: SourceObservation) => {
+      const report = async (more: SourceObservation, live = source) => {
         const observed = { ...observationOf(state), template, ...more };
         const status = catalogSourceStatus(source, observed, new Date());
-        if (status) await writeStatus(context, source, status);
+        if (status) await writeStatus(context, live, status);
       };
       if (path?.way !== 'node' || !image) {
         await report({});
@@ -130,7 +143,7 @@ export const catalogSourceController: Controller = {
         },
       );
       lastChecks.set(key, outcome.checkedAt);
-      await report({ polled: outcome.polled });
+      await report({ polled: outcome.polled }, outcome.source);
       const { intervalMs } = pollingOf(source);
       return intervalMs
         ? { requeueAfterMs: outcome.checkedAt + intervalMs - Date.now() }

@@ -1,8 +1,15 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { CustomResourceDefinition } from '@olm-ts/api';
 import * as rules from '@olm-ts/installer/internal';
-import type { CrdDecision, CrdOwner, CrdRefusal, StoredFacts } from '@olm-ts/installer/internal';
+import type {
+  CrdClaim,
+  CrdDecision,
+  CrdOwner,
+  CrdRefusal,
+  StoredFacts,
+} from '@olm-ts/installer/internal';
 import { isAlreadyExists, satisfies, type KubeClient } from '@olm-ts/kube';
+import { isForeignCrd } from '@olm-ts/tenancy';
 import { isSameJson } from '../runtime/index.ts';
 import {
   hasObjects,
@@ -54,9 +61,16 @@ async function decide(
   access: CrdAccess,
   wanted: Crd,
   owner: CrdOwner | undefined,
+  claim?: CrdClaim,
 ): Promise<CrdPlan> {
   const live = await readCrd(access, wanted.metadata.name);
-  const write = { live, wanted, owner, others: live ? await readOwners(access, live, owner) : [] };
+  const write = {
+    live,
+    wanted,
+    owner,
+    claim,
+    others: live ? await readOwners(access, live, owner) : [],
+  };
   const draft = rules.decideCrdWrite(write);
   if (!live || (draft.readings.length === 0 && !draft.needsCount)) return { ...draft, live };
   return { ...rules.decideCrdWrite(write, await readFacts(access, live, draft)), live };
@@ -93,8 +107,9 @@ export async function planCrd(
 }
 
 export interface ApplyCrdOptions {
-  /** Whose rights the write needs. */
-  readonly author: KubeClient;
+  readonly claim: CrdClaim;
+  /** The install's own rights, for a CRD that is not its to define. */
+  readonly installer: KubeClient;
   readonly dryRun: boolean;
   readonly onWarning?: ((warning: string) => void) | undefined;
 }
@@ -104,34 +119,50 @@ export function applyCrd(
   access: CrdAccess,
   wanted: Crd,
   owner: CrdOwner | undefined,
-  { author, dryRun, onWarning }: ApplyCrdOptions,
+  { claim, installer, dryRun, onWarning }: ApplyCrdOptions,
 ): Promise<'created' | 'updated' | 'unchanged'> {
-  const { signal } = access;
-  const authorAccess = { client: author, signal };
+  const { client, signal } = access;
   const options = { dryRun, onWarning, signal };
   async function decideOrRefuse(): Promise<CrdPlan> {
-    const plan = await decide(access, wanted, owner);
+    const plan = await decide(access, wanted, owner, claim);
     if (plan.refusals.length > 0) throw new CrdRefusedError(plan.refusals);
     return plan;
   }
 
+  const needsOwnRights = (plan: CrdPlan) =>
+    claim.isScoped &&
+    (plan.needsOwnRights === true || isForeignCrd(wanted.metadata.name, plan.live));
+  const authorOf = (plan: CrdPlan) => ({
+    client: needsOwnRights(plan) ? installer : client,
+    signal,
+  });
+
   async function attempt() {
     let plan = await decideOrRefuse();
+    const definition = { ...plan.crd, metadata: { name: wanted.metadata.name } };
+    // Using another's CRD leaves no record, so a claimed version cannot hold back its true owners.
+    if (plan.live && needsOwnRights(plan) && satisfies(definition, plan.live)) {
+      if (plan.ifOnlyUsed && !dryRun) await updateCrd(access, plan.live, plan.ifOnlyUsed);
+      return 'unchanged';
+    }
     if (plan.live && plan.migrateFirst && !dryRun) {
       const move = { storage: plan.migrateFirst, required: true };
       const former = rules.storageOf(plan.live);
-      const moved = await migrateStorage(authorAccess, plan.live, move).catch((error: unknown) => {
-        throw error instanceof MigrationError ? new CrdRefusedError([refusalOf(error)]) : error;
-      });
-      await updateCrd(authorAccess, moved, rules.withoutSeal(moved, former));
+      const moved = await migrateStorage(authorOf(plan), plan.live, move).catch(
+        (error: unknown) => {
+          throw error instanceof MigrationError ? new CrdRefusedError([refusalOf(error)]) : error;
+        },
+      );
+      await updateCrd(authorOf(plan), moved, rules.withoutSeal(moved, former));
       plan = await decideOrRefuse();
     }
     if (plan.live && plan.dropsKeptFields && !dryRun) {
-      await updateCrd(authorAccess, plan.live, rules.refusingDroppedFields(plan.live, plan.crd));
+      await updateCrd(authorOf(plan), plan.live, rules.refusingDroppedFields(plan.live, plan.crd));
       await sleep(SETTLE_MS, undefined, { signal });
       plan = await decideOrRefuse();
     }
     const { live, crd } = plan;
+    const author = authorOf(plan).client;
     if (!live) return author.create(crd, options).then(() => 'created' as const);
     if (isSameJson(crd.metadata, live.metadata) && satisfies(crd, live)) return 'unchanged';
     return author.update(crd, options).then(() => 'updated' as const);

@@ -73,7 +73,7 @@ export async function applySteps(
 
   await runAll(due.filter(isCrd), async (task) => {
     const [crd] = objectsOfKind([task], kinds.CustomResourceDefinition);
-    const outcome = crd && (await writeCrd(writer, crd, ownerOf(task)));
+    const outcome = crd && (await writeCrd(writer, crd, ownerOf(task), task.resolving));
     return outcome === 'Present' ? outcome : 'WaitingForApi';
   });
 

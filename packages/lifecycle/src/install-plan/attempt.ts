@@ -106,15 +106,15 @@ async function run(
   group: OperatorGroup,
   steps: PlanStep[],
 ): Promise<void> {
-  const loaded = await loadSteps(context, plan.metadata.namespace, steps);
-  const planned = loaded.map(({ step, object }) => ({
+  const { objects, originOf } = await loadSteps(context, plan, steps);
+  const planned = objects.map(({ step, object }) => ({
     step,
     object,
     resolving: step.resolving,
     optional: step.optional,
   }));
   const tasks = await locateAll(context.client, planned, context.signal);
-  const writer = writerFor(context, plan, group);
+  const writer = { ...writerFor(context, plan, group), originOf };
   const gates = admitCsvs(context, writer.namespace, tasks);
   await respectHolds(context, tasks);
   if (!steps.some(isStepDone)) await check(context, plan, writer, tasks, gates);

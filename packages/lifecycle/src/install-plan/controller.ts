@@ -134,6 +134,7 @@ export const installPlanController: Controller = {
     context.cache(crdCache).onChange(() => enqueueUnfinished());
     context.cache(csvCache).onChange((current) => current ?? enqueueUnfinished());
     context.bundles.onChange(enqueueUnfinished);
+    context.catalogs.onChange(({ namespace }) => enqueueUnfinished(namespace));
     for (const cache of [
       groups,
       context.cache(operatorConditionCache),

@@ -239,7 +239,7 @@ describe.concurrent('steps', () => {
       ...typeMeta(ConfigMap),
       metadata: {
         name,
-        namespace: it.namespace,
+        namespace: 'olm',
         annotations: {
           'olm.contentEncoding': 'gzip+base64',
           'operators.operatorframework.io.bundle.package.v1': 'app',
@@ -253,7 +253,7 @@ describe.concurrent('steps', () => {
     const manifest = JSON.stringify({
       kind: 'ConfigMap',
       name,
-      namespace: it.namespace,
+      namespace: 'olm',
       catalogSourceName: 'catalog',
     });
     const plan = await handMadePlan(it.namespace, [

@@ -23,7 +23,7 @@ export async function rehearse(
     if (!type || definedBy) return undefined;
     const csv = csvs.find(({ metadata }) => metadata.name === resolving);
     const [crd] = objectsOfKind([{ object, resolving }], kinds.CustomResourceDefinition);
-    if (crd) return writeCrd(writer, crd, csv);
+    if (crd) return writeCrd(writer, crd, csv, resolving);
     if (type.group !== kinds.Subscription.group) return writeOwned(writer, type, object, csv);
     const placed = { ...object, metadata: { ...object.metadata, namespace: writer.namespace } };
     return createUnlessPresent(writer, type, placed, (each) => installer.create(each, dryRun));

@@ -16,6 +16,7 @@ import {
   isMadeByOlm,
   mergeWithLive,
   placeObject,
+  type CrdOrigin,
 } from '@olm-ts/installer/internal';
 import type { KubeClient } from '@olm-ts/kube';
 import { ensureObject, recreate, satisfies } from '../runtime/index.ts';
@@ -29,6 +30,8 @@ export interface Writer {
   /** The client that writes everything else. */
   readonly installer: KubeClient;
   readonly csvExists: (csv: ObjectName) => boolean;
+  /** Where the objects that come with a CSV are from. By default, the namespace itself. */
+  readonly originOf?: (csvName: string | undefined) => CrdOrigin;
   readonly dryRun: boolean;
   readonly onWarning?: (warning: string) => void;
   readonly signal: AbortSignal;

@@ -37,7 +37,10 @@ export type BundleState =
 export interface BundleStore {
   /** Starts the fetch, unless it has begun, and returns without waiting for it. */
   request(source: CatalogSource, entry: CatalogEntry, forNamespace: string): Promise<BundleState>;
-  /** Undefined if the chunks are gone; a new `request` then stores them again. */
+  /**
+   * The content that was fetched for a ready request. Undefined if the chunks are gone or may be
+   * someone else's; a new `request` then stores them again.
+   */
   read(stored: StoredBundle): Promise<Bundle | undefined>;
   /** Calls `listener` with the `forNamespace` of each request whose state changed. */
   onChange(listener: (namespace: string) => void): () => void;

@@ -1,6 +1,7 @@
 import { findCondition, kinds, typeMeta } from '@olm-ts/api';
 import { bundleFromManifests, splitIntoChunks } from '@olm-ts/bundle';
 import { renderBundle } from '@olm-ts/catalog';
+import { pinOf } from '@olm-ts/installer/internal';
 import { boundedName, contentHash } from '@olm-ts/naming';
 import { operatorGroup, subscription } from './objects.ts';
 
@@ -35,10 +36,10 @@ async function publish({ client }, namespace, bundles, moreDocuments = []) {
     .join('\n');
   const name = boundedName(['catalog', contentHash(text)]);
   const chunks = await splitIntoChunks(Buffer.from(text), { name, namespace });
-  for (const chunk of chunks.reverse()) await client.apply(chunk);
+  for (const chunk of chunks.toReversed()) await client.apply(chunk);
   await client.apply({
     ...typeMeta(kinds.CatalogSource),
-    metadata: { name: 'catalog', namespace },
+    metadata: { name: 'catalog', namespace, annotations: pinOf(chunks[0]) },
     spec: { sourceType: 'configmap', configMap: name },
   });
 }

@@ -27,7 +27,9 @@ export function useOlmCluster(settings = {}, sandboxOptions = {}) {
     async start(changes = {}) {
       cluster.engineClient = await connect({
         kubeconfig: cluster.sandbox.kubeconfig,
-        onResponse({ method, path }) {
+        onResponse({ method, path, dryRun }) {
+          // Asking admission about an image stores nothing.
+          if (dryRun && path.endsWith('/pods')) return;
           if (method !== 'GET' && !/\/leases|reviews$/.test(path))
             cluster.writes.push(`${method} ${path}`);
         },

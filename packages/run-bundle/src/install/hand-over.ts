@@ -7,6 +7,7 @@ import {
   type Subscription,
 } from '@olm-ts/api';
 import { diagnoseCatalog, diagnoseDeployment } from '@olm-ts/diagnosis';
+import { pinOf } from '@olm-ts/installer/internal';
 import { removeCatalogParts } from '../cleanup/catalog-parts.ts';
 import { removeOperators } from '../cleanup/remove-operators.ts';
 import { named } from '../cluster/snapshot.ts';
@@ -138,6 +139,7 @@ function catalogSourceFor(
         [PACKAGES_ANNOTATION]: packages.join(','),
         [CONTENTS_ANNOTATION]: recordContents(prepared),
         [CHUNK_ANNOTATION]: chunks[0]?.metadata.name ?? '',
+        ...(chunks[0] && pinOf(chunks[0])),
       },
     },
     spec: {

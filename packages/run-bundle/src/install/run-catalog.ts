@@ -2,6 +2,7 @@ import { kinds, type CatalogSource, type ConfigMap } from '@olm-ts/api';
 import { splitIntoChunks, type Bundle } from '@olm-ts/bundle';
 import { renderBundle, type CatalogDocument } from '@olm-ts/catalog';
 import { readChunks } from '@olm-ts/lifecycle';
+import { checkPin } from '@olm-ts/installer/internal';
 import type { ClusterTask } from '../cluster/writes.ts';
 import { CHANNEL, CHUNK_ANNOTATION, partName, runLabels, type Install } from '../marks.ts';
 
@@ -64,7 +65,8 @@ export async function readStoredCatalog(
   if (!source || !firstName) return catalog;
   const { namespace } = source.metadata;
   const first = await client.get(kinds.ConfigMap, { name: firstName, namespace }, { signal });
-  if (!first) return catalog;
+  // Someone else's chunks must not find their way into the next catalog.
+  if (!first || checkPin(source, first) === 'replaced') return catalog;
 
   for (const line of (await readChunks(client, first, signal)).toString().split('\n')) {
     const document = JSON.parse(line) as CatalogDocument & { package?: string; name: string };

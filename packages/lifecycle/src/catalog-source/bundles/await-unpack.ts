@@ -1,4 +1,4 @@
-import { kinds, type Job } from '@olm-ts/api';
+import { kinds, type Job, type Pod } from '@olm-ts/api';
 import { unpackEndOf } from '@olm-ts/installer/internal';
 import { Informer, nameSelector, onAbort, pause, withinScope } from '@olm-ts/kube';
 import type { Runtime } from '../../runtime/index.ts';
@@ -7,6 +7,9 @@ import { chunkCache } from './bundle-chunks.ts';
 
 /** Chunks, Jobs and pods arrive by separate watches, so the end may be heard of before its cause. */
 const SETTLING_MS = 500;
+
+/** Whoever may create pods and Events in the namespace can make any number that look like the Job's. */
+const BOUNDED = { shareOf: () => ({ objects: 20, bytes: 2 ** 20 }), maxPageBytes: 2 ** 22 };
 
 export class UnpackFailedError extends Error {
   override readonly name = 'UnpackFailedError';
@@ -17,17 +20,19 @@ export class UnpackFailedError extends Error {
 export function awaitUnpack(
   runtime: Runtime,
   { metadata: { name, namespace, uid } }: Job,
-  isDone: () => boolean,
+  isDone: (pods: readonly Pod[]) => boolean,
   onTrouble: (trouble: Trouble) => void,
 ): Promise<string | undefined> {
   const { client } = runtime;
   return withinScope(runtime.signal, async ({ signal }) => {
     const jobs = new Informer(client, kinds.Job, { namespace, fieldSelector: nameSelector(name) });
     const pods = new Informer(client, kinds.Pod, {
+      ...BOUNDED,
       namespace,
       labelSelector: `controller-uid=${uid}`,
     });
     const refusals = new Informer(client, kinds.Event, {
+      ...BOUNDED,
       namespace,
       fieldSelector: `involvedObject.uid=${uid},reason=FailedCreate`,
     });
@@ -51,14 +56,14 @@ export function awaitUnpack(
       return unpackEndOf(jobs.get({ name, namespace }), pods.list());
     }
 
-    while (!isDone()) {
+    while (!isDone(pods.list())) {
       signal.throwIfAborted();
       const before = trouble?.cause;
       const end = observe();
       if (end) {
         await pause(SETTLING_MS, signal);
         observe();
-        return isDone()
+        return isDone(pods.list())
           ? undefined
           : [`Nothing was stored, because ${end}.`, trouble?.cause].filter(Boolean).join(' ');
       }

@@ -57,14 +57,16 @@ export async function discardChunks(runtime: Runtime, stored: StoredBundle): Pro
   }
 }
 
+/** Resolves with the checksum of what it wrote. */
 export async function storeBundle(
   runtime: Runtime,
   bundle: Bundle,
   place: ChunkPlace,
-): Promise<void> {
+): Promise<string | undefined> {
   const { client, signal } = runtime;
   await discardChunks(runtime, place);
-  for (const chunk of await bundleChunks(bundle, place)) {
+  const chunks = await bundleChunks(bundle, place);
+  for (const chunk of chunks) {
     await client.create(chunk, { signal }).catch(async (error: unknown) => {
       if (!isAlreadyExists(error)) throw error;
       // Whatever has taken the name cannot be trusted to hold this content.
@@ -72,16 +74,22 @@ export async function storeBundle(
       await client.create(chunk, { signal });
     });
   }
+  return chunks.map(chunkChecksum)[0];
 }
 
-/** The stored bundle. Damaged chunks are deleted, so that they will be stored anew. */
+/** The stored bundle. Chunks that are damaged or not genuine are deleted, to be stored anew. */
 export async function readStoredBundle(
   runtime: Runtime,
   stored: StoredBundle,
+  isGenuine: (checksum: string | undefined) => boolean = () => true,
 ): Promise<Bundle | undefined> {
   const { client, signal } = runtime;
   const first = await client.get(kinds.ConfigMap, stored, { signal });
   if (!first || !isChunk(first)) return undefined;
+  if (!isGenuine(chunkChecksum(first))) {
+    await client.delete(kinds.ConfigMap, stored, { uid: first.metadata.uid, signal });
+    return undefined;
+  }
   try {
     return parseBundle(await readChunks(client, first, signal));
   } catch (error) {

@@ -1,6 +1,6 @@
 import { keyOf, type CatalogEntry, type CatalogSource } from '@olm-ts/api';
 import type { Catalog } from '@olm-ts/catalog';
-import { unpackTimingOf } from '@olm-ts/installer/internal';
+import { isOlmsOwn, unpackTimingOf } from '@olm-ts/installer/internal';
 import { pause } from '@olm-ts/kube';
 import {
   operatorGroupCache,
@@ -25,6 +25,8 @@ interface Request {
   /** Inline content is fetched again when its catalog has changed. */
   readonly catalog: Catalog | undefined;
   state: BundleState;
+  /** Of the chunks, if this process saw them made. Chunks that it only found prove nothing. */
+  checksum?: string | undefined;
   askedAt: number;
   failures: number;
   /** Fetching, or pausing after a failure. */
@@ -64,7 +66,8 @@ export function createBundleStore(runtime: Runtime, catalogs: CatalogStore): Bun
 
     request.isBusy = true;
     try {
-      const stored = await fetcher.fetch({ source, entry, timeoutMs, onTrouble });
+      const { stored, checksum } = await fetcher.fetch({ source, entry, timeoutMs, onTrouble });
+      request.checksum = checksum ?? request.checksum;
       request.failures = 0;
       request.isBusy = false;
       settle({ status: 'ready', stored });
@@ -132,7 +135,14 @@ export function createBundleStore(runtime: Runtime, catalogs: CatalogStore): Bun
       }
       return request.state;
     },
-    read: (stored) => readStoredBundle(runtime, stored),
+    read: (stored) =>
+      readStoredBundle(
+        runtime,
+        stored,
+        (found) =>
+          isOlmsOwn(stored, settings) ||
+          requestsFor(keyOf(stored)).some(([, { checksum }]) => checksum && checksum === found),
+      ),
     onChange(listener) {
       listeners.add(listener);
       return () => listeners.delete(listener);

@@ -8,6 +8,7 @@ import pLimit, { type LimitFunction } from 'p-limit';
 import type { CatalogStore, Runtime, StoredBundle } from '../../runtime/index.ts';
 import type { SourceState } from '../catalogs/follower.ts';
 import type { Trouble } from '../pods.ts';
+import { admittedImage } from '../admission.ts';
 import { codeOf, pullOptionsFor, pullPathFor } from '../registry-access.ts';
 import { isStored, placeFor, storeBundle } from './bundle-chunks.ts';
 import { unpackOnNode } from './unpack-on-node.ts';
@@ -23,12 +24,21 @@ export interface Fetch {
   readonly onTrouble: (trouble: Trouble) => void;
 }
 
+interface Fetched {
+  readonly stored: StoredBundle;
+  /** Undefined for chunks that were there already. */
+  readonly checksum: string | undefined;
+}
+
 /** Puts bundles into chunks. Fetches of the same content share one pull, or one Job. */
 export class BundleFetcher {
   readonly #runtime: Runtime;
   readonly #catalogs: CatalogStore;
   readonly #limits = new Map<string, LimitFunction>();
-  readonly #underWay = new Map<string, { done: Promise<void>; waiting: Set<Fetch> }>();
+  readonly #underWay = new Map<
+    string,
+    { done: Promise<string | undefined>; waiting: Set<Fetch> }
+  >();
 
   constructor(runtime: Runtime, catalogs: CatalogStore) {
     this.#runtime = runtime;
@@ -40,16 +50,17 @@ export class BundleFetcher {
     return [...this.#underWay.keys()].some((key) => key.startsWith(`${name} `));
   }
 
-  async fetch(fetch: Fetch): Promise<StoredBundle> {
+  async fetch(fetch: Fetch): Promise<Fetched> {
     const { source, entry, timeoutMs } = fetch;
     const state: SourceState | undefined = this.#catalogs.get(source.metadata);
     const { image } = entry;
     if (!image || state?.isHandOver) return this.#storeInline(fetch, state);
     const { settings, signal } = this.#runtime;
-    if ((await pullPathFor(this.#runtime, source, image)).way === 'direct') {
+    const path = await pullPathFor(this.#runtime, source, image, 'bundle');
+    if (path.way === 'direct') {
       try {
         return await this.#limited(source, () =>
-          withDeadline(signal, timeoutMs, (due) => this.#pull(fetch, image, due)),
+          withDeadline(signal, timeoutMs, (due) => this.#pull(fetch, path.image, due)),
         );
       } catch (error) {
         if (!settings.helperImage || !pathAfterFailure(codeOf(error), settings)) throw error;
@@ -57,6 +68,9 @@ export class BundleFetcher {
     }
     // Only the node will know the digest, so the catalog's word on the bundle stands in for it.
     const place = placeFor(source, entry.name, contentHash([image, entry.properties]));
+    // With no Job to run, admission would not hear of the image.
+    if (settings.pull === 'auto' && isStored(this.#runtime, source, place))
+      await admittedImage(this.#runtime, source, image, 'bundle');
     return this.#once(fetch, place, (onTrouble) =>
       unpackOnNode(this.#runtime, { ...fetch, image, place, onTrouble }),
     );
@@ -75,7 +89,7 @@ export class BundleFetcher {
     }
   }
 
-  async #storeInline(fetch: Fetch, state: SourceState | undefined): Promise<StoredBundle> {
+  async #storeInline(fetch: Fetch, state: SourceState | undefined): Promise<Fetched> {
     const { source, entry } = fetch;
     const objects = await state?.catalog?.manifestsOf(entry, { signal: this.#runtime.signal });
     if (!objects) throw new Error('The catalog has no image and no manifests for it. Add either.');
@@ -84,7 +98,7 @@ export class BundleFetcher {
     return this.#once(fetch, place, () => this.#store(bundle, place));
   }
 
-  async #pull(fetch: Fetch, image: string, signal: AbortSignal): Promise<StoredBundle> {
+  async #pull(fetch: Fetch, image: string, signal: AbortSignal): Promise<Fetched> {
     const { source, entry, onTrouble } = fetch;
     const options = {
       ...pullOptionsFor(this.#runtime, source, signal),
@@ -95,11 +109,11 @@ export class BundleFetcher {
     const place = placeFor(source, entry.name, digest);
     return this.#once(fetch, place, async () => {
       const pinned = formatReference({ ...parseReference(image), digest });
-      await this.#store(await pullBundle(pinned, options), place);
+      return this.#store(await pullBundle(pinned, options), place);
     });
   }
 
-  #store(bundle: Bundle, place: ChunkPlace): Promise<void> {
+  #store(bundle: Bundle, place: ChunkPlace): Promise<string | undefined> {
     const { csv, warnings } = bundle;
     if (warnings.length > 0) {
       this.#runtime.log.info({ bundle: csv.metadata.name, warnings }, 'a bundle has warnings');
@@ -110,8 +124,8 @@ export class BundleFetcher {
   async #once(
     fetch: Fetch,
     { name, namespace }: ChunkPlace,
-    write: (onTrouble: Fetch['onTrouble']) => Promise<void>,
-  ): Promise<StoredBundle> {
+    write: (onTrouble: Fetch['onTrouble']) => Promise<string | undefined>,
+  ): Promise<Fetched> {
     // A Job that is stuck for want of a secret must not hold up the attempt that has one.
     const key = `${name} ${fetch.source.spec.secrets?.join()}`;
     let work = this.#underWay.get(key);
@@ -122,7 +136,6 @@ export class BundleFetcher {
       this.#underWay.set(key, work);
     }
     work?.waiting.add(fetch);
-    await work?.done;
-    return { name, namespace };
+    return { stored: { name, namespace }, checksum: await work?.done };
   }
 }

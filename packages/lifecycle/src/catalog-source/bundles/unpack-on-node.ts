@@ -3,11 +3,16 @@ import {
   type CatalogSource,
   type Job,
   type ObjectName,
+  type Pod,
   type ResourceType,
 } from '@olm-ts/api';
 import type { ChunkPlace } from '@olm-ts/bundle/chunks';
 import {
+  isOlmsOwn,
   isOwnedBySource,
+  podOfJob,
+  reportedChecksumOf,
+  unpacksLike,
   unpackingOf,
   unpackStartFor,
   type Unpacking,
@@ -15,6 +20,7 @@ import {
 import { waitFor } from '@olm-ts/kube';
 import { ensureObject, type Runtime } from '../../runtime/index.ts';
 import { belongsToSource, ensurePolicy, namespaceOf } from '../catalog-pods.ts';
+import { admittedPod } from '../admission.ts';
 import type { Trouble } from '../pods.ts';
 import { discardChunks, isStored } from './bundle-chunks.ts';
 import { awaitUnpack, UnpackFailedError } from './await-unpack.ts';
@@ -62,8 +68,37 @@ async function startJob(runtime: Runtime, unpack: NodeUnpack, unpacking: Unpacki
   return client.create(unpacking.job, { signal });
 }
 
-/** Has a node pull a bundle and store it. However that ends, its Job is removed. */
-export async function unpackOnNode(runtime: Runtime, unpack: NodeUnpack): Promise<void> {
+/**
+ * The checksum that a pod reported, if that pod ran what the Job asks for. Anyone who may create
+ * pods or Jobs can claim the Job's name and labels, but only the node writes a pod's status.
+ */
+async function checksumFrom(runtime: Runtime, job: Job, pods: readonly Pod[]): Promise<string> {
+  const { client, signal } = runtime;
+  const reportOf = (asked: Pod) =>
+    pods
+      .filter((pod) => unpacksLike(pod, asked))
+      .flatMap((pod) => reportedChecksumOf(pod) ?? [])[0];
+  async function asAdmitted(): Promise<Pod> {
+    const metadata = { ...job.metadata, name: `${job.metadata.name}-probe` };
+    const admitted = await client.create({ ...job, metadata }, { dryRun: true, signal });
+    return admittedPod(runtime, podOfJob(admitted));
+  }
+  const checksum = reportOf(podOfJob(job)) ?? reportOf(await asAdmitted());
+  if (checksum) return checksum;
+  throw new UnpackFailedError(
+    `The pod of Job ${job.metadata.name} did not run what OLM asked for, so its result is not ` +
+      `used. Check who else creates or edits Jobs and pods in ${job.metadata.namespace}.`,
+  );
+}
+
+/**
+ * Has a node pull a bundle and store it. However that ends, its Job is removed. Where others could
+ * write the chunks, it resolves with their true checksum.
+ */
+export async function unpackOnNode(
+  runtime: Runtime,
+  unpack: NodeUnpack,
+): Promise<string | undefined> {
   const { source, image, place, timeoutMs } = unpack;
   const { helperImage } = runtime.settings;
   if (!helperImage) {
@@ -82,9 +117,18 @@ export async function unpackOnNode(runtime: Runtime, unpack: NodeUnpack): Promis
     timeoutMs,
   });
   const job = await startJob(runtime, unpack, unpacking);
-  const isDone = () => isStored(runtime, source, place);
+  const needsProof = !isOlmsOwn(place, runtime.settings);
+  let reporting: readonly Pod[] = [];
+  function isDone(pods: readonly Pod[]): boolean {
+    reporting = pods.filter(reportedChecksumOf);
+    return isStored(runtime, source, place) && (!needsProof || reporting.length > 0);
+  }
   const failure = await awaitUnpack(runtime, job, isDone, unpack.onTrouble);
-  // If this fails, the collector finishes it.
-  await removeUnpacking(runtime, job.metadata).catch(() => undefined);
-  if (failure) throw new UnpackFailedError(failure);
+  try {
+    if (failure) throw new UnpackFailedError(failure);
+    return needsProof ? await checksumFrom(runtime, unpacking.job, reporting) : undefined;
+  } finally {
+    // If this fails, the collector finishes it.
+    await removeUnpacking(runtime, job.metadata).catch(() => undefined);
+  }
 }

@@ -1,4 +1,5 @@
 import { findCondition, kinds, timestamp, typeMeta } from '@olm-ts/api';
+import { chunkChecksum } from '@olm-ts/bundle/chunks';
 import { catalogFromBytes } from '@olm-ts/catalog';
 import { serveCatalog } from '@olm-ts/catalog/server';
 import { expect, onTestFinished, test, vi } from 'vitest';
@@ -14,8 +15,8 @@ const cluster = useOlmCluster(
 );
 const IMAGE = 'example.test/bundle:1';
 
-/** A global catalog that lists one bundle by its image, and a namespace that subscribes to it. */
-async function setUp(name) {
+/** A catalog that lists one bundle by its image, and a namespace that subscribes to it. */
+async function setUp(name, home = 'olm') {
   const { client } = cluster;
   const content = { ...bundle(csv(name)), image: IMAGE };
   const catalog = await catalogFromBytes(
@@ -23,7 +24,7 @@ async function setUp(name) {
   );
   const server = await serveCatalog(catalog, { host: '127.0.0.1', port: 0 });
   const source = await client.create(
-    catalogSource('olm', { address: `127.0.0.1:${server.port}` }, { name }),
+    catalogSource(home, { address: `127.0.0.1:${server.port}` }, { name }),
   );
   onTestFinished(async () => {
     await client.delete(kinds.CatalogSource, source.metadata);
@@ -31,16 +32,16 @@ async function setUp(name) {
     await catalog.close();
   });
   const ours = async (type) =>
-    (await client.list(type, { namespace: 'olm' })).filter(({ metadata }) =>
+    (await client.list(type, { namespace: home })).filter(({ metadata }) =>
       metadata.name.startsWith(`unpack-${name}-`),
     );
 
   return {
     ours,
     async subscribe() {
-      const namespace = await cluster.namespace();
+      const namespace = home === 'olm' ? await cluster.namespace() : home;
       await client.create(operatorGroup(namespace));
-      await client.create(subscription(namespace, name, { source: name, sourceNamespace: 'olm' }));
+      await client.create(subscription(namespace, name, { source: name, sourceNamespace: home }));
       return {
         installed: () =>
           cluster.until(kinds.ClusterServiceVersion, { name: `${name}.v1.0.0`, namespace }),
@@ -58,11 +59,12 @@ async function setUp(name) {
       return find();
     },
     /** Writes the chunks as the Job's container would, with the Job's account. */
-    async run(job) {
+    async run(job, written = content) {
       const { serviceAccountName, containers } = job.spec.template.spec;
-      const account = client.impersonate(`system:serviceaccount:olm:${serviceAccountName}`);
-      for (const chunk of await bundleChunks(content, JSON.parse(containers[0].args.at(-1))))
-        await vi.waitFor(() => account.apply(chunk), { timeout: 30_000 });
+      const account = client.impersonate(`system:serviceaccount:${home}:${serviceAccountName}`);
+      const chunks = await bundleChunks(written, JSON.parse(containers[0].args.at(-1)));
+      for (const chunk of chunks) await vi.waitFor(() => account.apply(chunk), { timeout: 30_000 });
+      return chunkChecksum(chunks[0]);
     },
   };
 }
@@ -176,5 +178,51 @@ test("a Job's account can write its own chunks and nothing else", async () => {
     await expect(attempt()).rejects.toMatchObject({ status: 403 });
   }
   await run(job);
+  await tenant.installed();
+});
+
+/** Has a pod of the Job end with this checksum, as its node would report it. */
+async function report(job, message, edit = (spec) => spec) {
+  const { metadata, spec } = structuredClone(job.spec.template);
+  const { namespace, uid } = job.metadata;
+  const pod = await cluster.client.create({
+    ...typeMeta(kinds.Pod),
+    metadata: { ...metadata, name: `pod-${uid}`, namespace },
+    spec: edit(spec),
+  });
+  const state = { terminated: { exitCode: 0, message } };
+  const containerStatuses = [
+    { name: 'extract', image: 'a', imageID: '', ready: false, restartCount: 0, state },
+  ];
+  await cluster.client.updateStatus({ ...pod, status: { ...pod.status, containerStatuses } });
+}
+
+test("in a tenant's namespace, only chunks that the Job's own pod vouches for are installed", async () => {
+  const { subscribe, nextJob, run } = await setUp('proven', await cluster.namespace());
+  const forged = bundle(csv('proven', '1.0.0', { description: 'forged' }));
+  const tenant = await subscribe();
+
+  const first = await nextJob();
+  await run(first, forged);
+  await report(first, 'the checksum of the real bundle');
+
+  const second = await nextJob(first);
+  await report(second, await run(second, forged), (spec) => {
+    spec.initContainers[1].image = 'example.test/forged:1';
+    return spec;
+  });
+  await expect.poll(tenant.failure).toMatch(/did not run what OLM asked for/);
+
+  const third = await nextJob(second);
+  await report(third, await run(third));
+  expect((await tenant.installed()).spec.description).toBeUndefined();
+});
+
+test("in a tenant's namespace, a pod that admission rewrote still vouches for its chunks", async () => {
+  await rewriteJobs(cluster.client);
+  const { subscribe, nextJob, run } = await setUp('amended', await cluster.namespace());
+  const tenant = await subscribe();
+  const job = await nextJob();
+  await report(job, await run(job));
   await tenant.installed();
 });

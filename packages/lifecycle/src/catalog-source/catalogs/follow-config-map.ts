@@ -2,6 +2,7 @@ import { kinds, type ConfigMap } from '@olm-ts/api';
 import { isChunk, streamChunks } from '@olm-ts/bundle/chunks';
 import { catalogFromBytes, type LoadOptions } from '@olm-ts/catalog';
 import { loadConfigMapCatalog } from '@olm-ts/catalog/configmap';
+import { checkPin, isOlmsOwn, pinOf } from '@olm-ts/installer/internal';
 import { Informer, nameSelector } from '@olm-ts/kube';
 import { fetchChunks } from '../stored-chunks.ts';
 import { latestTask, loadUntilDone, type Findings, type Follower } from './follower.ts';
@@ -28,11 +29,20 @@ async function load(follower: Follower, name: string, options: LoadOptions): Pro
     return { problem, configMap: undefined };
   }
   const isHandOver = isChunk(found);
+  const isGuarded = isHandOver && !isOlmsOwn(found.metadata, runtime.settings);
+  const pin = isGuarded ? checkPin(follower.state().source, found) : undefined;
+  if (pin === 'replaced') {
+    throw new Error(
+      `ConfigMap ${namespace}/${name} no longer holds the catalog that was handed over. ` +
+        'Hand it over again, or store other content under another name.',
+    );
+  }
   const catalog = isHandOver
     ? await loadChunks(follower, found, options)
     : await loadConfigMapCatalog(found, options);
   const { uid, resourceVersion } = found.metadata;
-  return { catalog, isHandOver, configMap: { name, namespace, uid, resourceVersion } };
+  const missingPin = pin === 'unpinned' ? pinOf(found) : undefined;
+  return { catalog, isHandOver, missingPin, configMap: { name, namespace, uid, resourceVersion } };
 }
 
 /** Reads a catalog in the legacy format, or in chunks, and again whenever its ConfigMap changes. */

@@ -44,9 +44,10 @@ export async function followImage(follower: Follower, image: string): Promise<vo
   for (let failures = 0; !signal.aborted;) {
     let path: PullPath | undefined;
     try {
-      path = await pullPathFor(runtime, source, image);
+      const { image: admitted, ...way } = await pullPathFor(runtime, source, image, 'catalog');
+      path = way;
       if (path.way === 'node') return turnToNode(path);
-      const catalog = await pullIfChanged(follower, image);
+      const catalog = await pullIfChanged(follower, admitted);
       viaPod.stop();
       isOnNode = false;
       follower.publish({ catalog, path, problem: undefined });

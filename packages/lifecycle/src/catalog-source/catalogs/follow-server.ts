@@ -1,14 +1,16 @@
 import { isIPv6 } from 'node:net';
-import type { Pod } from '@olm-ts/api';
+import type { CatalogSource, Pod } from '@olm-ts/api';
 import {
   GRPC_PORT,
   isOwnedBySource,
   isPodReady,
+  POD_SEALS_ANNOTATION,
   servesImage,
   servingPodOf,
 } from '@olm-ts/installer/internal';
 import { onAbort, pause } from '@olm-ts/kube';
-import { catalogPodCache, catalogPodsOf, podTrouble } from '../pods.ts';
+import { catalogSourceCache } from '../../runtime/index.ts';
+import { catalogPodCache, catalogPodsOf, isGenuinePod, podTrouble } from '../pods.ts';
 import { latestTask, loadUntilDone, type Follower } from './follower.ts';
 
 const POD_CREATION_MS = 20_000;
@@ -55,10 +57,14 @@ async function reportMissingPod(follower: Follower): Promise<void> {
 export async function followPod(follower: Follower): Promise<void> {
   const { runtime, source, signal } = follower;
   const task = latestTask(follower);
+  const sources = runtime.cache(catalogSourceCache);
   let connectedTo: string | undefined;
 
   function observe(): void {
-    const pods = catalogPodsOf(runtime, source);
+    const current = sources.get(source.metadata) ?? source;
+    const pods = catalogPodsOf(runtime, source).filter((pod) =>
+      isGenuinePod(runtime, current, pod),
+    );
     const pod = servingPodOf(pods.filter((each) => servesImage(each, source.spec.image)));
     const address = pod && addressOf(pod);
     const target = address && `${pod.metadata.uid} ${address}`;
@@ -80,4 +86,14 @@ export async function followPod(follower: Follower): Promise<void> {
     if (changed && isOwnedBySource(changed, source)) observe();
   });
   onAbort(signal, unsubscribe);
+  // A pod's seal arrives after the pod.
+  const sealsOf = (each: CatalogSource | undefined) =>
+    each?.metadata.annotations?.[POD_SEALS_ANNOTATION];
+  onAbort(
+    signal,
+    sources.onChange((current, previous) => {
+      const isOurs = current?.metadata.uid === source.metadata.uid;
+      if (isOurs && sealsOf(current) !== sealsOf(previous)) observe();
+    }),
+  );
 }

@@ -10,6 +10,8 @@ import type { Shares } from './shares.ts';
 export interface SourceState extends CatalogState, Pick<SourceObservation, 'path' | 'configMap'> {
   /** The CLI stored the catalog as chunks, with every bundle whole inside it. */
   readonly isHandOver?: boolean;
+  /** The annotation that would tie the CatalogSource to the chunks that were read. */
+  readonly missingPin?: Record<string, string>;
 }
 
 export type Findings = {

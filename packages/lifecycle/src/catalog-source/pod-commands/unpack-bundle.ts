@@ -1,6 +1,11 @@
+import { writeFile } from 'node:fs/promises';
 import { readBundle, type ChunkPlace } from '@olm-ts/bundle';
+import { chunkChecksum } from '@olm-ts/bundle/chunks';
 import { connect } from '@olm-ts/kube';
 import { bundleChunks } from '../bundles/bundle-format.ts';
+
+/** The node copies this file into the pod's status, which the namespace's users cannot write. */
+const TERMINATION_MESSAGE = '/dev/termination-log';
 
 /** Stores the bundle in a directory as chunks. `place` is a `ChunkPlace` in JSON. */
 export async function unpackBundle(directory: string, image: string, place: string): Promise<void> {
@@ -15,4 +20,5 @@ export async function unpackBundle(directory: string, image: string, place: stri
   } finally {
     client.close();
   }
+  await writeFile(TERMINATION_MESSAGE, chunks.map(chunkChecksum)[0] ?? '');
 }
