@@ -1,16 +1,20 @@
 // Where installed content comes from, when others may write to its namespace.
 import { kinds, ownerReferenceTo, typeMeta } from '@olm-ts/api';
 import { splitIntoChunks } from '@olm-ts/bundle';
-import { describe, expect, onTestFinished, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { startRegistry } from '../../oci/src/testing/registry.ts';
 import { bundleChunks } from './catalog-source/bundles/bundle-format.ts';
 import { boundRole, object } from './operator-group/testing/operators.ts';
 import { catalogDocuments } from './testing/catalogs.ts';
 import { catalogSource, pushCatalog } from './testing/images.ts';
 import { bundle, crd, csv, tenant, useOlmCluster } from './testing/index.ts';
+import { mutate } from './testing/rewrite-jobs.ts';
 
 const trusted = [];
-const cluster = useOlmCluster({ insecureRegistries: trusted, allowedRegistries: trusted });
+const cluster = useOlmCluster(
+  { insecureRegistries: trusted, allowedRegistries: trusted },
+  { admissionWebhooks: true },
+);
 const { ClusterServiceVersion: CSV, ConfigMap, CustomResourceDefinition: CRD } = kinds;
 const forged = bundle(csv('app', '1.0.0', { description: 'forged' }));
 
@@ -185,10 +189,39 @@ describe('a direct pull', () => {
     const registry = await offer(it, { updateStrategy: { registryPoll: { interval: '1s' } } });
     await it.subscribe('app', { source: 'image' });
     await it.condition('app', 'BundleUnpackFailed', /does not admit.*not signed/);
-    expect(registry.requests.filter((line) => line.includes('/bundle/'))).toEqual([]);
+    expect(
+      registry.requests.filter(
+        (line) => line.includes('/bundle/manifests/') && !line.startsWith('PUT'),
+      ),
+    ).toEqual([]);
     await refuse(it.namespace, '/catalog:');
     await messageOf(it, 'image', /does not admit.*not signed/);
     expect(await it.names(CSV)).toEqual([]);
+  });
+
+  test('takes the reference that admission returns', async () => {
+    const it = await tenant(cluster, [bundle(csv('other'))]);
+    const registry = await registryForTest();
+    await pushCatalog(registry, [bundle(csv('app'))], 'mirrored:latest');
+    const image = `${registry.host}/original:latest`;
+    const patchFor = ({ spec }) => [
+      {
+        op: 'replace',
+        path: '/spec/containers/0/image',
+        value: spec.containers[0].image.replace('/original:', '/mirrored:'),
+      },
+    ];
+    const pod = object(kinds.Pod, 'a', it.namespace, {
+      spec: { containers: [{ name: 'a', image }] },
+    });
+    const isRewritten = async () =>
+      (await cluster.client.create(pod, { dryRun: true })).spec.containers[0].image !== image;
+    await mutate(cluster.client, { apiGroups: [''], resources: ['pods'] }, patchFor, (isOn) =>
+      vi.waitFor(async () => expect(await isRewritten()).toBe(isOn), 60_000),
+    );
+    await cluster.client.create(catalogSource(it.namespace, { image }, { name: 'image' }));
+    await it.subscribe('app', { source: 'image' });
+    await expectHonestInstall(it);
   });
 
   test('is not stopped by pod security or by a quota', async () => {
@@ -290,4 +323,16 @@ describe.concurrent("a scoped tenant and another operator's CRD", () => {
     await follow(await scoped(), '1.0.0');
     expect(await fieldsOf(group)).toEqual(['backup', 'size']);
   });
+});
+
+test('nodes that run CRI-O pull from a registry that is not allowed', async () => {
+  const status = { nodeInfo: { containerRuntimeVersion: 'cri-o://1.33.0' } };
+  await cluster.client.create({ apiVersion: 'v1', kind: 'Node', metadata: { name: 'a' }, status });
+  await cluster.restart();
+  const { metadata } = await cluster.client.create(
+    catalogSource('olm', { image: 'example.test/catalog:1' }, { name: 'on-cri-o' }),
+  );
+  await cluster.until(kinds.CatalogSource, metadata, (source) =>
+    source.status?.conditions?.some(({ message }) => message.includes('nodes run CRI-O')),
+  );
 });

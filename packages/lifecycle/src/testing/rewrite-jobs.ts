@@ -13,7 +13,18 @@ const PATCH = [
 ].map(([path, value]) => ({ op: 'add', path: `/spec/template/spec/${path}`, value }));
 
 /** Until the test ends, a real webhook raises each new Job's resources and injects a container. */
-export async function rewriteJobs(client) {
+export function rewriteJobs(client) {
+  const rule = { apiGroups: ['batch'], resources: ['jobs'] };
+  return mutate(
+    client,
+    rule,
+    () => PATCH,
+    (isOn) => admitsContainers(client, isOn ? 2 : 1),
+  );
+}
+
+/** Runs a mutating webhook until the test ends. `until` waits for it to be in force, or not. */
+export async function mutate(client, rule, patchFor, until) {
   const authority = await createAuthority();
   const { key, certificate } = await authority.issue({
     usage: 'server',
@@ -27,17 +38,17 @@ export async function rewriteJobs(client) {
       uid: request.uid,
       allowed: true,
       patchType: 'JSONPatch',
-      patch: btoa(JSON.stringify(PATCH)),
+      patch: btoa(JSON.stringify(patchFor(request.object))),
     };
     reply.end(JSON.stringify({ apiVersion, kind, response }));
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
   const { metadata } = await client.create({
     ...typeMeta(kinds.MutatingWebhookConfiguration),
-    metadata: { name: 'rewrite-jobs' },
+    metadata: { name: 'rewrite' },
     webhooks: [
       {
-        name: 'jobs.example.test',
+        name: 'rewrite.example.test',
         admissionReviewVersions: ['v1'],
         sideEffects: 'None',
         clientConfig: {
@@ -47,9 +58,8 @@ export async function rewriteJobs(client) {
         rules: [
           {
             operations: ['CREATE'],
-            apiGroups: ['batch'],
             apiVersions: ['v1'],
-            resources: ['jobs'],
+            ...rule,
           },
         ],
       },
@@ -58,10 +68,10 @@ export async function rewriteJobs(client) {
   onTestFinished(async () => {
     await client.delete(kinds.MutatingWebhookConfiguration, metadata);
     // The API server calls a webhook for a moment after it is deleted.
-    await admitsContainers(client, 1);
+    await until(false);
     server.close();
   });
-  await admitsContainers(client, 2);
+  await until(true);
 }
 
 function admitsContainers(client, count) {
