@@ -93,12 +93,16 @@ try {
   const tenant = await misbehave(abused.client, registry, 'tenant');
   stops.push(tenant.stop);
   await sleep(Number(values['warm-up']) * 1000);
-  for (let round = 0; round < Number(values.rounds); round++)
+  let isFlooding = true;
+  const flood = tenant.flood().finally(() => (isFlooding = false));
+  for (let round = 0; isFlooding || round < Number(values.rounds); round++)
     for (const { install, times } of [usual, abused]) times.push(await install(`other-${round}`));
+  await flood;
 
   const rowOf = ({ times, peakMiB, isRunning }: typeof usual) => ({
     'median ms': Math.round(median(times)),
-    'all ms': times.map(Math.round).join(' '),
+    'slowest ms': Math.round(Math.max(...times)),
+    installs: times.length,
     'peak private MiB': peakMiB(),
     'still runs': isRunning(),
   });

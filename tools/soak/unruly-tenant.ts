@@ -28,7 +28,7 @@ function swollenCatalog() {
   );
 }
 
-/** Does at once all that a namespace's admin can do to burden the controller, until `stop`. */
+/** Burdens the controller with catalogs until `stop`, and with objects during `flood`. */
 export async function misbehave(client, registry, namespace) {
   const addSource = (name, spec) => client.create(catalogSource(namespace, spec, { name }));
   async function addChunks(name, bytes) {
@@ -77,9 +77,9 @@ export async function misbehave(client, registry, namespace) {
   const crowded = `${namespace}-objects`;
   await client.create({ ...typeMeta(kinds.Namespace), metadata: { name: crowded } });
   const spec = { name: 'costly', source: 'catalog', sourceNamespace: namespace };
-  await abuseNamespace(client, crowded, { spec });
 
   return {
+    flood: () => abuseNamespace(client, crowded, { spec }),
     /** How many CatalogSources of each kind say what. */
     async outcomes() {
       const counts = {};

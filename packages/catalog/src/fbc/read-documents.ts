@@ -39,7 +39,8 @@ async function* batchesOf(file: CatalogFile, parser: FileParser, budget: Budget)
   for await (const chunk of file.chunks()) {
     budget.spend('totalBytes', chunk.length);
     budget.spend('aliasBytes', -ALLOWED_GROWTH * chunk.length);
-    budget.borrow(chunk.length);
+    // An object that spans chunks is copied once to join it.
+    budget.borrow(2 * chunk.length);
     yield parser.push(chunk);
   }
   yield parser.end();
