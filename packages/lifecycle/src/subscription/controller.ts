@@ -1,5 +1,6 @@
 import { kinds } from '@olm-ts/api';
 import { plansToCollect, spentPlans } from '@olm-ts/installer/internal';
+import pLimit from 'p-limit';
 import {
   catalogSourceCache,
   csvCache,
@@ -8,14 +9,18 @@ import {
   namespaceCache,
   operatorGroupCache,
   subscriptionCache,
+  together,
   type Context,
   type Controller,
 } from '../runtime/index.ts';
 import { adoptRestored } from './adopt-restored.ts';
 import { observeNamespace, type NamespaceView } from './observe.ts';
 import { report } from './report.ts';
-import { resolveNamespace, type Verdict } from './resolve-namespace.ts';
+import { resolveNamespace, subscriptionTime, type Verdict } from './resolve-namespace.ts';
 import { followDeletionPolicies, setFinalizer } from './uninstall.ts';
+
+/** Hundreds of writes at once would take every connection to the API server. */
+const REPORTS_AT_ONCE = 4;
 
 async function collectPlans(context: Context, view: NamespaceView): Promise<void> {
   const { client, signal } = context;
@@ -52,8 +57,14 @@ async function reconcileNamespace(context: Context, namespace: string) {
       before.progress.get(name)?.subscription.metadata.generation ===
       subscription.metadata.generation,
   );
-  await Promise.all(
-    current.map(([name, progress]) => report(context, view, progress, verdicts.get(name))),
+  const limit = pLimit(REPORTS_AT_ONCE);
+  await together(
+    current.map(([name, progress]) =>
+      limit(async () => {
+        await subscriptionTime.pace(namespace, context.signal);
+        await report(context, view, progress, verdicts.get(name));
+      }),
+    ),
   );
   if (!context.settings.only) await collectPlans(context, view);
   for (const verdict of verdicts.values()) if (verdict?.error) throw verdict.error;

@@ -16,8 +16,8 @@ import { TimeShares } from '../runtime/time-shares.ts';
 import { findCatalog, isLoading, type NamespaceView } from './observe.ts';
 import { planGroup } from './plan-group.ts';
 
-/** One for the process, as the thread is. */
-const resolving = new TimeShares();
+/** The time for resolving and reporting. One for the process, as the thread is. */
+export const subscriptionTime = new TimeShares();
 
 /** What resolution has to say to one Subscription. */
 export interface Verdict {
@@ -127,7 +127,7 @@ export async function resolveNamespace(
   const start = performance.now();
   const resolution = await resolve(view.request, {
     signal,
-    pace: () => resolving.pace(view.namespace, signal),
+    pace: () => subscriptionTime.pace(view.namespace, signal),
   });
   context.telemetry.resolved?.(
     resolution.ok ? 'succeeded' : 'failed',
