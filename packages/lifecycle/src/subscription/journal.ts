@@ -58,9 +58,9 @@ function logMilestones(context: Context): void {
 }
 
 /** Logs each reason for which a Subscription is stuck, once. */
-function stuckLogger(context: Context): Reconcile {
+function stuckLogger(context: Context): (key: string) => Awaited<ReturnType<Reconcile>> {
   const logged = new Map<string, string | undefined>();
-  return async (key) => {
+  return (key) => {
     const subscription = context.cache(subscriptionCache).get(parseKey(key));
     const ready = subscription && readyOf(subscription);
     if (!subscription || ready?.status !== 'False') return void logged.delete(key);
@@ -94,6 +94,7 @@ export const journalController: Controller = {
     subscriptions.onChange((after, before) =>
       enqueue(keyOf((after ?? before)?.metadata ?? { name: '' })),
     );
-    return stuckLogger(context);
+    const logIfStuck = stuckLogger(context);
+    return (key) => Promise.resolve(logIfStuck(key));
   },
 };

@@ -25,16 +25,22 @@ export function awaitUnpack(
 ): Promise<string | undefined> {
   const { client } = runtime;
   return withinScope(runtime.signal, async ({ signal }) => {
-    const jobs = new Informer(client, kinds.Job, { namespace, fieldSelector: nameSelector(name) });
+    const jobs = new Informer(client, kinds.Job, {
+      namespace,
+      fieldSelector: nameSelector(name),
+      onError: runtime.errorHandlerFor(kinds.Job),
+    });
     const pods = new Informer(client, kinds.Pod, {
       ...BOUNDED,
       namespace,
       labelSelector: `controller-uid=${uid}`,
+      onError: runtime.errorHandlerFor(kinds.Pod),
     });
     const refusals = new Informer(client, kinds.Event, {
       ...BOUNDED,
       namespace,
       fieldSelector: `involvedObject.uid=${uid},reason=FailedCreate`,
+      onError: runtime.errorHandlerFor(kinds.Event),
     });
     await Promise.all([jobs.start(signal), pods.start(signal), refusals.start(signal)]);
 

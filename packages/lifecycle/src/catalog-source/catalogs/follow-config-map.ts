@@ -52,6 +52,7 @@ export async function followConfigMap(follower: Follower, name: string): Promise
     namespace: source.metadata.namespace,
     fieldSelector: nameSelector(name),
     metadataOnly: true,
+    onError: runtime.errorHandlerFor(kinds.ConfigMap),
   });
   await watch.start(signal);
   const loading = latestTask(follower);
