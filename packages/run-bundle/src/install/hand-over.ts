@@ -25,10 +25,7 @@ import {
   subscriptionName,
 } from '../marks.ts';
 import type { Prepared } from './prepare.ts';
-import { catalogServer, type ServerOptions } from './upstream-server.ts';
-
-/** Any user but root will do for the catalog's pod. */
-const CATALOG_USER = 1001;
+import { catalogServer, catalogUser, type ServerOptions } from './upstream-server.ts';
 
 /**
  * Gives the bundle to OLM. Every write is an apply under a fixed name, and the Subscription comes
@@ -73,8 +70,7 @@ async function storeCatalog(
   const parts: KubeObject[] = [...chunks];
   let location: Location = { sourceType: 'configmap', configMap: chunks[0]?.metadata.name };
   if (home === 'upstream') {
-    const assignsUsers = await task.client.discover(...OPENSHIFT_SCC, { signal: task.signal });
-    const runAsUser = assignsUsers ? undefined : CATALOG_USER;
+    const runAsUser = await catalogUser(task);
     const { deployment, service, address } = catalogServer(wish, chunks, { runAsUser, ...server });
     const [applied] = await Promise.all([apply(task, deployment), apply(task, service)]);
     parts.push(deployment, service);
@@ -100,8 +96,6 @@ async function storeCatalog(
     parts.map((part) => apply(task, { ...part, metadata: { ...part.metadata, ownerReferences } })),
   );
 }
-
-const OPENSHIFT_SCC = ['security.openshift.io/v1', 'SecurityContextConstraints'] as const;
 
 type Location = Pick<CatalogSource['spec'], 'sourceType' | 'configMap' | 'address'>;
 
