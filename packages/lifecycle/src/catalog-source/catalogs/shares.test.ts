@@ -1,7 +1,9 @@
 import { setImmediate as tick } from 'node:timers/promises';
 import { catalogFromBytes } from '@olm-ts/catalog';
+import { RegistryClient } from '@olm-ts/catalog/grpc';
 import { afterEach, expect, onTestFinished, test, vi } from 'vitest';
 import { bundle, jsonLines, soundPackage } from '../../../../catalog/src/testing/catalogs.ts';
+import { startUnrulyServer } from '../../../../catalog/src/testing/unruly-server.ts';
 import { DEFAULT_SETTINGS } from '../../runtime/settings.ts';
 import { TimeShares } from '../../runtime/time-shares.ts';
 import { Shares } from './shares.ts';
@@ -14,9 +16,9 @@ function setUp() {
   onTestFinished(() => stopping.abort());
   const { signal } = stopping;
   const shares = new Shares(DEFAULT_SETTINGS, signal);
-  const load = async (namespace, documents, also = (_meter) => {}) => {
+  const load = async (namespace, documents, also = undefined) => {
     const { catalog } = await shares.load(namespace, signal, async (options) => {
-      also(options.meter);
+      also?.(options.meter);
       return { catalog: await catalogFromBytes(Buffer.from(jsonLines(documents)), options) };
     });
     return catalog;
@@ -106,4 +108,17 @@ test('gives work that never ends a fifth of the time, and charges nothing for wa
   expect(await mustWait('busy')).toBe(true);
   vi.advanceTimersByTime(1000);
   expect(await mustWait('busy')).toBe(false);
+});
+
+test('stops asking a server that does not describe its bundles', async () => {
+  const { shares, signal } = setUp();
+  const server = await startUnrulyServer('shy');
+  const client = new RegistryClient(server.address);
+  onTestFinished(() => (client.close(), server.stop()));
+  const { catalog } = await shares.load('a', signal, async (options) => ({
+    catalog: await client.loadCatalog(options),
+  }));
+  const failure = await catalog.csvOf(catalog.entries[0]).catch((error) => error);
+  expect(failure.message).toContain('did not answer within 5 s');
+  await expect(catalog.iconOf('p')).rejects.toBe(failure);
 });
