@@ -123,6 +123,18 @@ describe('decideCrdWrite', () => {
   });
 });
 
+test('validation tightens only with the last namespace to upgrade', () => {
+  const specOf = ({ spec }) => spec.versions[0].schema.openAPIV3Schema.properties.spec;
+  const wanted = crd(V1);
+  specOf(wanted).required = ['size'];
+  const required = (...others) =>
+    specOf(decideCrdWrite({ live: crd(V1), wanted, owner: app(2), others }).crd).required;
+  const behind = app(1, { namespace: 'b' });
+  expect(required(app(1), behind)).toBeUndefined();
+  expect(required(app(1), behind, app(2, { namespace: 'b' }))).toEqual(['size']);
+  expect(required(app(1))).toEqual(['size']);
+});
+
 test('a version goes only when no install elsewhere uses it', () => {
   const [owner, behind] = [app(2, { uses: ['v2'] }), app(1, { namespace: 'b' })];
   const write = { live: crd(V1), wanted: crd({ v2: ['size'] }), owner, others: [app(1), behind] };
@@ -170,6 +182,11 @@ test.each([
   { before: { a: 1, b: [{ c: 'x' }] }, after: { a: 1, b: [{}] }, lost: 'spec.b[0].c' },
   { before: { a: false }, after: { a: true }, lost: 'spec.a' },
   { before: { a: 7 }, after: { a: 0 }, lost: 'spec.a' },
+  { before: { a: '1536Mi' }, after: { a: '1Gi' }, lost: 'spec.a' },
+  { before: { a: '90s' }, after: { a: '1m0s' }, lost: 'spec.a' },
+  { before: { a: '10.0.0.1,10.0.0.2' }, after: { a: '10.0.0.1' }, lost: 'spec.a' },
+  { before: { a: '1024Mi', b: 2 }, after: { a: '1Gi', b: '2' } },
+  { before: { a: '2030-01-01T01:00:00.5+01:00' }, after: { a: '2030-01-01T00:00:00Z' } },
   { before: { a: false, b: '', c: {} }, after: { added: 1 } },
   { before: { a: '60s', b: ['x', 'y'] }, after: { a: '1m0s', b: ['y', 'x'] } },
 ])('$before coming back as $after loses $lost', ({ before, after, lost }) => {

@@ -1,9 +1,21 @@
-import { isRecord, type KubeObject } from '@olm-ts/api';
+import { isRecord, parseDuration, type KubeObject } from '@olm-ts/api';
 import { contentHash } from '@olm-ts/naming';
+import { equalQuantities } from '@olm-ts/semantic-diff';
 import { fieldPath } from '../crd-safety/schema-walk.ts';
 
 const contentOf = ({ apiVersion, kind, metadata, ...content }: KubeObject) => content;
-const isAmount = (value: unknown) => typeof value === 'string' && /^[-+.]?\d/.test(value);
+const secondsOf = (text: string) =>
+  /^\d{4}-\d\d-\d\dT/.test(text) ? Math.floor(Date.parse(text) / 1000) : undefined;
+
+/** Go respells quantities, durations and times. A quantity may have been written as a number. */
+function isRespelled(before: unknown, after: unknown): boolean {
+  if (typeof after !== 'string') return false;
+  if (typeof before === 'number') return equalQuantities(before, after);
+  if (typeof before !== 'string') return false;
+  const readsAlike = (read: (text: string) => number | undefined) =>
+    read(before) !== undefined && read(before) === read(after);
+  return equalQuantities(before, after) || readsAlike(parseDuration) || readsAlike(secondsOf);
+}
 
 function* lostIn(before: unknown, after: unknown, path: string): Generator<string> {
   if (Array.isArray(before)) {
@@ -18,9 +30,9 @@ function* lostIn(before: unknown, after: unknown, path: string): Generator<strin
     for (const [name, field] of Object.entries(before))
       yield* lostIn(field, isRecord(after) ? after[name] : undefined, fieldPath(path, name));
   } else if (before !== after) {
-    // Go omits zero values, and respells quantities, durations and times.
+    // Go omits zero values.
     const isOmitted = !before && (after === undefined || after === null);
-    if (!isOmitted && !(isAmount(before) && isAmount(after))) yield path;
+    if (!isOmitted && !isRespelled(before, after)) yield path;
   }
 }
 

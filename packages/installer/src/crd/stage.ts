@@ -1,4 +1,5 @@
 import type { CustomResourceDefinition } from '@olm-ts/api';
+import { loosened } from '../crd-safety/loosening.ts';
 import { dependsOnConverter, type ConversionChoice } from './conversion.ts';
 import type { CrdWrite, StoredFacts } from './decision.ts';
 import { keepStoredFields, keptInAllVersions, type Keeping } from './keep.ts';
@@ -39,6 +40,13 @@ export function keepInVersions(
   return converts ? keptInAllVersions(keepings) : keepings;
 }
 
+/** Whether another namespace runs something else by this CRD, and is not on its way to this release. */
+function hasNeighbourBehind(change: CrdChange): boolean {
+  const neighbours = neighboursOf(change);
+  const alongside = neighbours.filter(({ name }) => name === change.owner?.name);
+  return neighbours.some(({ namespace }) => !alongside.some((it) => it.namespace === namespace));
+}
+
 /** The versions that a CRD has while the outgoing operator still runs. */
 export function stageVersions(
   change: CrdChange,
@@ -56,9 +64,14 @@ export function stageVersions(
   const isToBeChecked = ({ name }: v.CrdVersion) =>
     converts && stored.includes(name) && !!crdStateOf(live).withdrawn?.includes(name);
   const hasOldConverter = v.hasWebhook(live) && others.some(({ converter }) => converter);
+  const mayTighten = !hasNeighbourBehind(change);
 
-  const incoming = kept.map((version) => {
-    const old = v.versionOf(live, version.name);
+  const incoming = kept.map((shipped) => {
+    const old = v.versionOf(live, shipped.name);
+    const version =
+      old && !mayTighten
+        ? v.withSchema(shipped, loosened(v.schemaOf(v.writable(old)), v.schemaOf(shipped)))
+        : shipped;
     const shared = neighboursOf(change).length > 0 ? old?.subresources : undefined;
     const staged = {
       ...version,

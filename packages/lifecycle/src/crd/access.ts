@@ -71,7 +71,9 @@ async function readOwner({ client, signal }: CrdAccess, crd: Crd, key: ObjectNam
         ({ spec, status }) =>
           spec.clusterServiceVersionNames.includes(name) &&
           spec.approved &&
-          status?.phase !== 'Complete',
+          // One that came back from a backup has no status, and never runs.
+          status !== undefined &&
+          status.phase !== 'Complete',
       );
       if (isArriving) return unseen;
       csv = await readCsv();
