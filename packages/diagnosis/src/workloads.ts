@@ -14,6 +14,7 @@ export function diagnoseDeployment(
     observedGeneration = 0,
     replicas = 0,
     updatedReplicas = 0,
+    availableReplicas = 0,
   } = deployment.status ?? {};
   const waiting = about(stage, deployment, {
     reason: 'DeploymentNotReady',
@@ -24,7 +25,8 @@ export function diagnoseDeployment(
   // The rest of the status describes an earlier spec.
   if (observedGeneration < (deployment.metadata.generation ?? 0)) return waiting;
   const available = findCondition(conditions, 'Available')?.status === 'True';
-  if (available && replicas <= updatedReplicas) return undefined;
+  const isIdle = replicas > 0 && availableReplicas === 0;
+  if (available && !isIdle && replicas <= updatedReplicas) return undefined;
 
   const refusal = findCondition(conditions, 'ReplicaFailure');
   if (refusal?.status === 'True' && refusal.message) {

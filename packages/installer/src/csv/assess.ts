@@ -29,6 +29,10 @@ export function assessCsv(install: Install, view: ClusterView, now: Date): Asses
   const hasTakenOver = components?.workloads.some(
     ({ live }) => live && isOwnedBy(live, csv.metadata),
   );
+  // Kubernetes reads the largest 32-bit number as "no deadline", which would keep a fix out for good.
+  const deadlines = (components?.workloads ?? [])
+    .map(({ desired }) => desired.spec?.progressDeadlineSeconds ?? 0)
+    .filter((seconds) => seconds < 2 ** 31 - 1);
   return {
     now,
     lineage,
@@ -36,6 +40,7 @@ export function assessCsv(install: Install, view: ClusterView, now: Date): Asses
     requirements,
     components,
     rotateAt,
+    progressDeadlineSeconds: Math.max(0, ...deadlines),
     requirementsMet: requirements.every(isMet),
     missingAccount: group?.status?.serviceAccountRef ? undefined : group?.spec?.serviceAccountName,
     upgradeBlocker: (hasTakenOver ? [] : mayHoldBack(csv, lineage))

@@ -28,6 +28,8 @@ test.each([
   [{ without: 'ValidatingWebhookConfiguration' }, 'missing'],
   [{ status: { conditions: [] } }, 'unavailable'],
   [{ status: { replicas: 2, updatedReplicas: 1 } }, 'rolling'],
+  [{ status: { replicas: 1, updatedReplicas: 1 } }, 'rolling'],
+  [{ status: { replicas: 1, updatedReplicas: 1, availableReplicas: 1 } }, 'healthy'],
   [{ status: { conditions: [AVAILABLE, STALLED] } }, 'stalled'],
   [{ status: { conditions: [AVAILABLE, STALLED], observedGeneration: 1 } }, 'rolling'],
   [{ status: { conditions: [STALLED] }, config: { nodeSelector: { a: 'b' } } }, 'stale'],

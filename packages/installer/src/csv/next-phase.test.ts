@@ -42,6 +42,8 @@ test.each([
   ['Installing', {}, 'Succeeded/InstallSucceeded'],
   ['Installing', ill('rolling'), 'Installing/InstallWaiting'],
   ['Installing', { ...ill('unavailable'), now: minutes(5) }, 'Failed/InstallCheckFailed'],
+  ['Installing', { ...ill('rolling'), now: minutes(19), progressDeadlineSeconds: 1200 }, 'Installing/InstallWaiting'],
+  ['Installing', { ...ill('rolling'), now: minutes(20), progressDeadlineSeconds: 1200 }, 'Failed/InstallCheckFailed'],
   ['Installing', ill('stalled'), 'Failed/InstallCheckFailed'],
   ['Installing', ill('stale'), 'InstallReady/InstallWaiting'],
   ['Installing', ill('missing'), 'Pending/NeedsReinstall'],

@@ -23,6 +23,8 @@ export interface CsvFacts {
   /** When the first of its certificates is due. */
   readonly rotateAt?: Date | undefined;
   readonly health: Health;
+  /** The longest that one of its Deployments asks to be given for a rollout. */
+  readonly progressDeadlineSeconds?: number | undefined;
 }
 
 type Step = (status: CsvStatus, facts: CsvFacts) => Transition | undefined;
@@ -101,8 +103,12 @@ const pending: Step = (_status, facts) => {
 };
 
 /** When a CSV that is Installing will have taken too long. */
-export function installDeadline({ lastTransitionTime }: CsvStatus): Date {
-  return new Date(Date.parse(lastTransitionTime ?? '') + INSTALL_TIMEOUT_MS);
+export function installDeadline(
+  { lastTransitionTime }: CsvStatus,
+  { progressDeadlineSeconds = 0 }: CsvFacts,
+): Date {
+  const allowedMs = Math.max(INSTALL_TIMEOUT_MS, progressDeadlineSeconds * 1000);
+  return new Date(Date.parse(lastTransitionTime ?? '') + allowedMs);
 }
 
 const installing: Step = (status, facts) => {
@@ -110,7 +116,7 @@ const installing: Step = (status, facts) => {
   if (facts.problem) return refused(facts);
   if (isIncomplete(health)) return checked(health, REINSTALL);
   const next = checked(health, { phase: 'Installing', reason: 'InstallWaiting' });
-  const late = next.phase === 'Installing' && installDeadline(status) <= now;
+  const late = next.phase === 'Installing' && installDeadline(status, facts) <= now;
   return late ? to('Failed', 'InstallCheckFailed', 'install timeout') : next;
 };
 

@@ -12,15 +12,16 @@ const WATCHED: string[] = [kinds.CustomResourceDefinition.kind, kinds.ServiceAcc
 export function recheckAt(
   csv: ClusterServiceVersion,
   status: CsvStatus,
-  { now, health, rotateAt, requirements }: Assessment,
+  assessment: Assessment,
 ): Date | undefined {
+  const { now, health, rotateAt, requirements } = assessment;
   const unavailable = health.state === 'unavailable';
   const awaitsDiscovery =
     requirements.some((each) => !isMet(each) && !WATCHED.includes(each.kind)) ||
     (unavailable && ownedApiServicesOf(csv).length > 0);
   const times = [
     rotateAt,
-    status.phase === 'Installing' ? installDeadline(status) : undefined,
+    status.phase === 'Installing' ? installDeadline(status, assessment) : undefined,
     awaitsDiscovery ? new Date(now.getTime() + DISCOVERY_INTERVAL_MS) : undefined,
   ].flatMap((time) => (time && time > now ? time.getTime() : []));
   return times.length > 0 ? new Date(Math.min(...times)) : undefined;

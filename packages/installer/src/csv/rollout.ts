@@ -32,7 +32,11 @@ export function rolloutOf(deployment: Deployment): Rollout {
       `deployment "${name}" waiting for ${outdated} outdated replica(s) to be terminated`,
     );
   }
-  if (isAvailable(deployment)) return { state: 'complete' };
+  if (isAvailable(deployment)) {
+    // Where `maxUnavailable` covers every replica, a Deployment is Available with no pod at work.
+    const isIdle = status.replicas && !status.availableReplicas;
+    return isIdle ? waiting(`deployment "${name}" has no available pod`) : { state: 'complete' };
+  }
   const cause = findCondition(conditions, 'Available')?.message ?? 'missing condition "Available"';
   return waiting(`deployment "${name}" not available: ${cause}`);
 }
