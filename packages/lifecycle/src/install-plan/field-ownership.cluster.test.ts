@@ -164,6 +164,19 @@ describe.concurrent('an upgrade', () => {
     await it.condition('app', 'Ready', /^False.*foreign already exists/);
     expect((await it.get(ConfigMap, 'foreign')).data).toEqual({ old: '1' });
   });
+
+  test('takes over an object with no owner only if the old version could have made it', async () => {
+    const permissions = [{ ...READ_CONFIG_MAPS[0], verbs: ['create'] }];
+    const shipping = (major, manifests) => version(major, manifests, undefined, { permissions });
+    const it = await installed(shipping(1, []));
+    await it.create(object(ConfigMap, 'own', { data: { old: '1' } }));
+    await it.create(object(Secret, 'foreign', { stringData: { old: '1' } }));
+
+    await it.upgrade(shipping(2, [object(ConfigMap, 'own', { data: { new: '1' } })]));
+    expect((await it.get(ConfigMap, 'own')).data).toEqual({ old: '1', new: '1' });
+    await it.offer(shipping(3, [object(Secret, 'foreign', { stringData: { new: '1' } })]));
+    await it.condition('app', 'Ready', /^False.*foreign already exists/);
+  });
 });
 
 test('objects with no record are left alone, and lose the old version’s fields in an upgrade', async () => {

@@ -104,7 +104,7 @@ export async function writeOwned(
   if (owner?.spec.replaces) await spare?.restore(call);
   const { outcome } = await ensure().catch(async (error: unknown) => {
     if (!stranger) throw error;
-    if (owner && (await isMadeByPredecessor(client, owner, stranger, signal)))
+    if (owner && (await isMadeByPredecessor(client, owner, type, stranger, signal)))
       return ensure(stranger);
     // Somebody else's object will do as it is, if it holds what the bundle asks for.
     if (satisfies(contentOf(desired), stranger)) return { outcome: 'unchanged' };
