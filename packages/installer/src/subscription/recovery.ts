@@ -6,15 +6,18 @@ import {
   type Subscription,
 } from '@olm-ts/api';
 import { isPlanned } from '@olm-ts/resolver';
+import { ownedCrdNamesOf } from '../csv/strategy.ts';
 import { recordOf } from '../plan/draft-plan.ts';
 import { MADE_BY_PLAN } from '../plan/placement.ts';
-import { isComplete, newestFirst } from '../plan/plan-state.ts';
+import { hasFailed, isComplete, newestFirst } from '../plan/plan-state.ts';
 import { predecessorIn } from '../plan/steps.ts';
 import { isManual } from './approval.ts';
 import type { Progress } from './progress.ts';
 
 /** Each is tried again every minute, so a cause that refuses every version must not walk a whole channel. */
 const MOST_BYPASSED = 4;
+
+const CRD = kinds.CustomResourceDefinition.kind;
 
 const installs = ({ spec }: InstallPlan, csv: string) =>
   spec.clusterServiceVersionNames.includes(csv);
@@ -66,6 +69,25 @@ export function needsRepair(
   if (csv.status?.reason === 'RequirementsNotMet') return true;
   // An operator that runs is not worth an approval, which would hold up its upgrades.
   return !isManual(subscription) && own.some(({ status }) => !status);
+}
+
+/**
+ * Whether a CRD that a CSV's plan wrote has been deleted since, so that it has to be planned again.
+ * An upgrade that is due goes first: people delete a CRD to make way for its new definition.
+ */
+export function hasLostCrd(
+  { plan: latest, pending }: Progress,
+  csv: ClusterServiceVersion,
+  plans: readonly InstallPlan[],
+  exists: (crd: string) => boolean,
+): boolean {
+  if (csv.status?.reason !== 'RequirementsNotMet' || csv.metadata.deletionTimestamp) return false;
+  if (pending ?? (latest && hasFailed(latest))) return false;
+  const lost = ownedCrdNamesOf(csv).filter((name) => !exists(name));
+  return plans
+    .filter((plan) => isComplete(plan) && installs(plan, csv.metadata.name))
+    .flatMap(({ status }) => status?.plan ?? [])
+    .some(({ resource }) => resource.kind === CRD && lost.includes(resource.name));
 }
 
 /** The plans that were drafted for a Subscription and came back from a backup, with no owner to go with. */

@@ -12,7 +12,13 @@ import { hasStatus, isAlreadyExists, isConflict, isForbidden, toError } from '@o
 import { admit } from '@olm-ts/tenancy';
 import { CrdRefusedError } from '../crd/apply-crd.ts';
 import { tenancyView } from '../operator-group/admit-csv.ts';
-import { csvCache, installerClient, OwnedByAnotherError, type Context } from '../runtime/index.ts';
+import {
+  csvCache,
+  installerClient,
+  OwnedByAnotherError,
+  subscriptionCache,
+  type Context,
+} from '../runtime/index.ts';
 import { applySteps, isServed, type Task } from './apply-steps.ts';
 import { loadSteps } from './load-steps.ts';
 import { locateAll, objectsOfKind } from './locate.ts';
@@ -96,7 +102,11 @@ async function check(
       spec.replaces && writer.csvExists({ namespace: writer.namespace, name: spec.replaces }),
   );
   if (!upgrades && writer.installer === client) return;
-  const errors = await rehearse(writer, tasks);
+  const errors = await rehearse(
+    writer,
+    tasks,
+    context.cache(subscriptionCache).list(writer.namespace),
+  );
   if (errors.length > 0) throw toError(errors.find(isForbidden) ?? errors[0]);
 }
 

@@ -1,6 +1,6 @@
-import { kinds, type Deployment } from '@olm-ts/api';
-import { csvObjects } from '@olm-ts/installer/internal';
-import { isForbidden, isNotFound } from '@olm-ts/kube';
+import { kinds, type Deployment, type Subscription } from '@olm-ts/api';
+import { configFor, csvObjects } from '@olm-ts/installer/internal';
+import { hasStatus, isForbidden, isNotFound } from '@olm-ts/kube';
 import { exceedsQuota, failuresOf } from '../runtime/index.ts';
 import { objectsOfKind, type Located } from './locate.ts';
 import { writeCrd } from './write-crd.ts';
@@ -8,11 +8,13 @@ import { createUnlessPresent, writeOwned, type Writer } from './write-object.ts'
 
 /**
  * Has the API server check every write without storing any, and returns what it refuses. It is the
- * only true judge of permissions, admission and validity.
+ * only true judge of permissions, admission and validity. A Deployment may count on its
+ * Subscription's `spec.config`, so without `subscriptions` only the right to create it is tried.
  */
 export async function rehearse(
   realWriter: Writer,
   located: readonly Located[],
+  subscriptions?: readonly Subscription[],
 ): Promise<unknown[]> {
   const writer = { ...realWriter, dryRun: true, onWarning: () => undefined };
   const { client, installer, onWarning, signal } = writer;
@@ -29,9 +31,10 @@ export async function rehearse(
     return createUnlessPresent(writer, type, placed, (each) => installer.create(each, dryRun));
   }
 
-  // Whether a Deployment can be updated in place is its CSV's concern; only the right to matters here.
+  // Whether a Deployment can be updated in place is its CSV's concern.
   async function tryDeployment(deployment: Deployment): Promise<void> {
     await installer.create(deployment, dryRun).catch(async (error: unknown) => {
+      if (subscriptions && hasStatus(error, 400, 422)) throw error;
       if (!isForbidden(error)) return;
       const name = { ...deployment.metadata, namespace: writer.namespace };
       const isCounted =
@@ -42,7 +45,10 @@ export async function rehearse(
 
   const deployments = csvs.flatMap((csv) =>
     objectsOfKind(
-      csvObjects(csv, {}).map((object) => ({ object, resolving: '' })),
+      csvObjects(csv, { config: configFor(csv, subscriptions ?? []) }).map((object) => ({
+        object,
+        resolving: '',
+      })),
       kinds.Deployment,
     ),
   );

@@ -3,6 +3,7 @@ import { plansToCollect, spentPlans } from '@olm-ts/installer/internal';
 import pLimit from 'p-limit';
 import {
   catalogSourceCache,
+  crdCache,
   csvCache,
   deploymentCache,
   installPlanCache,
@@ -107,6 +108,8 @@ export const subscriptionController: Controller = {
     context
       .cache(catalogSourceCache)
       .onChange((current) => current && enqueueViewers(current.metadata));
+    // A CSV's status tells when one of its CRDs has gone.
+    context.cache(crdCache);
     context.catalogs.onChange(enqueueViewers);
     context.bundles.onChange(enqueue);
     context.shares.onChange(enqueueIfSubscribed);

@@ -7,6 +7,7 @@ import {
   type Subscription,
 } from '@olm-ts/api';
 import {
+  hasLostCrd,
   needsRepair,
   refusedFrom,
   progressOf,
@@ -20,6 +21,7 @@ import {
   type SubscriptionRequest,
 } from '@olm-ts/resolver';
 import {
+  crdCache,
   csvCache,
   installPlanCache,
   operatorGroupCache,
@@ -117,6 +119,7 @@ export function observeNamespace(context: Context, namespace: string): Namespace
     .flatMap((time) => (time && time > +now ? time : []))
     .sort((a, b) => a - b);
 
+  const hasCrd = (name: string) => context.cache(crdCache).get({ name }) !== undefined;
   const repaired = new Set<string>();
   const requests = live.subscriptions.map((request, index): SubscriptionRequest => {
     const subscription = subscriptions[index];
@@ -139,7 +142,10 @@ export function observeNamespace(context: Context, namespace: string): Namespace
         : request;
     }
     const { name } = csv.metadata;
-    if (subscription && needsRepair(subscription, csv, plans) && offers(name, undefined)) {
+    const own = progress[index];
+    const isIncomplete =
+      own && (needsRepair(own.subscription, csv, plans) || hasLostCrd(own, csv, plans, hasCrd));
+    if (isIncomplete && offers(name, undefined)) {
       // It is resolved as a first install of the same version, whose plan writes what is missing.
       repaired.add(name);
       const channel = offers(name, request.channel) ? request.channel : undefined;

@@ -142,6 +142,18 @@ describe.concurrent('a fix', () => {
     expect((await it.get(CSV, V3)).spec.replaces).toBe(V1);
   });
 
+  test('may be a setting, for an invalid Deployment that kept the plan from writing', async () => {
+    const it = await running();
+    const invalid = app('2.0.0');
+    const [container] = invalid.csv.spec.install.spec.deployments[0].spec.template.spec.containers;
+    container.volumeMounts = [{ name: 'absent', mountPath: '/data' }];
+    await it.publish([it.first, invalid]);
+    await it.condition('app', 'InstallPlanFailed', /volumeMounts.*absent/);
+    expect(await it.list(CSV)).toMatchObject([{ status: { phase: 'Succeeded' } }]);
+    await it.subscribe('app', { config: { volumes: [{ name: 'absent', emptyDir: {} }] } });
+    await it.ready('app', '2.0.0');
+  });
+
   test('is not needed once the first refusal is mended', async () => {
     const it = await running();
     const needed = crd('needed.test');
@@ -160,6 +172,18 @@ describe.concurrent('a fix', () => {
     await cluster.client.create(needed);
     await it.ready('app', '3.0.0');
   });
+});
+
+test('a deleted CRD comes back', async () => {
+  const widgets = crd('deleted.test');
+  const it = await running(app('1.0.0', { owns: [widgets] }, [widgets]));
+  const { CustomResourceDefinition: CRD } = kinds;
+  const { uid } = (await cluster.client.get(CRD, widgets.metadata)).metadata;
+  await cluster.client.delete(CRD, widgets.metadata);
+  await cluster.until(CRD, widgets.metadata, (live) => live && live.metadata.uid !== uid);
+  await it.ready('app');
+  await cluster.settle();
+  expect(await it.list(InstallPlan)).toHaveLength(2);
 });
 
 describe.concurrent('Ready', () => {
