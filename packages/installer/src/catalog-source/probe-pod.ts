@@ -6,6 +6,7 @@ import {
   type Metadata,
   type Pod,
 } from '@olm-ts/api';
+import { boundedName } from '@olm-ts/naming';
 import { catalogPodOf } from './catalog-pod.ts';
 import { unpackingOf } from './unpack-job.ts';
 
@@ -50,9 +51,11 @@ export function probePodOf(
 ): Pod {
   const { metadata, spec, ...type } = nodePathPodOf(source, image, use, { name: namespace });
   const { labels, annotations } = metadata;
+  // A refusal quotes the name, and one that never changes causes no new status.
+  const name = boundedName(['olm', use, source.metadata.uid ?? '']);
   return {
     ...type,
-    metadata: { name: '', generateName: `olm-${use}-`, namespace, labels, annotations },
+    metadata: { name, namespace, labels, annotations },
     spec: spec && {
       ...spec,
       serviceAccountName: undefined,

@@ -94,16 +94,19 @@ export async function tenant(cluster, bundles, { group = undefined, withoutGroup
 
     /** Waits for a Subscription's plan for a version to reach a phase, and returns the plan. */
     async plan(name, version, phase) {
-      const { status } = await until(
-        kinds.Subscription,
-        name,
-        (live) => live?.status?.currentCSV === `${name}.v${version}`,
-      );
-      return until(
-        kinds.InstallPlan,
-        status.installPlanRef.name,
-        (live) => live?.status?.phase === phase,
-      );
+      const planFor = async (isNew) => {
+        const isCurrent = ({ status }) =>
+          status?.currentCSV === `${name}.v${version}` && isNew(status.installPlanRef.name);
+        const { status } = await until(kinds.Subscription, name, (live) => live && isCurrent(live));
+        return until(kinds.InstallPlan, status.installPlanRef.name, (live) =>
+          [phase, 'Complete'].includes(live?.status?.phase),
+        );
+      };
+      const first = await planFor(() => true);
+      if (first.status.phase === phase) return first;
+      // The Subscription still named the plan that installed this version before.
+      const { metadata } = await planFor((each) => each !== first.metadata.name);
+      return until(kinds.InstallPlan, metadata.name, (live) => live?.status?.phase === phase);
     },
 
     async approve(name, version) {
