@@ -143,10 +143,11 @@ test('keeps flags and edits through an upgrade, and unsets them on request', asy
 });
 
 test("refuses to change or remove Helm's release, and names Helm's command", async () => {
-  const annotate = (release) =>
-    client.patch(kinds.Deployment, CONTROLLER, {
-      metadata: { annotations: { 'meta.helm.sh/release-name': release } },
-    });
+  const annotate = async (release) => {
+    const metadata = { annotations: { 'meta.helm.sh/release-name': release } };
+    await client.patch(kinds.Deployment, CONTROLLER, { metadata });
+    await client.patch(kinds.Service, { ...CONTROLLER, name: 'olm-package-server' }, { metadata });
+  };
   await annotate('mine');
   await expect(installOlm(client, { image })).rejects.toThrow(
     'helm upgrade mine <chart> --namespace system',

@@ -40,8 +40,12 @@ export function uninstallOlm(
       fieldSelector: nameSelector(NAMES.serviceAccount),
       signal,
     });
-    refuseHelmRelease(controller ?? account, 'uninstall');
     const namespace = (controller ?? account)?.metadata.namespace;
+    if (namespace) {
+      // The Service shows whether a release still stands: the guard may keep the rest of a removed one.
+      const service = { namespace, name: NAMES.packageService };
+      refuseHelmRelease(await client.get(kinds.Service, service, { signal }), 'uninstall');
+    }
     const csvs = await listOperators(client, signal);
 
     if (options.deleteOperators && csvs.length > 0) {
