@@ -26,7 +26,7 @@ async function olm(...args: string[]): Promise<string> {
 }
 
 test('uninstall leaves operators running, a new install adopts them, and --delete-operators keeps their data', async () => {
-  await olm('install', '--image', programs.controller, ...flags);
+  await cluster.installController();
   const name = unique('kept');
   const namespace = await cluster.newNamespace('kept');
   const image = await pushCatalog(programs, [await pushBundle(programs, { name })], {

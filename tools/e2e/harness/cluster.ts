@@ -8,7 +8,7 @@ import {
   type ResourceType,
 } from '@olm-ts/api';
 import { connect, Informer, type Scope } from '@olm-ts/kube';
-import { installOlm, type Installation } from '@olm-ts/run-bundle/olm';
+import { DEFAULT_INSTALLATION, installOlm, type Installation } from '@olm-ts/run-bundle/olm';
 import { afterAll, expect, vi } from 'vitest';
 import { CLUSTER_REGISTRY, KUBECONFIG, pushPrograms } from './registry.ts';
 
@@ -47,6 +47,7 @@ export async function openCluster() {
     async installController(settings: Partial<Installation> = {}) {
       const insecureRegistries = [CLUSTER_REGISTRY];
       await installOlm(client, {
+        ...DEFAULT_INSTALLATION,
         image: programs.controller,
         insecureRegistries,
         defaultCatalog: false,
