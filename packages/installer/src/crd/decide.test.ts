@@ -116,6 +116,18 @@ describe('decideCrdWrite', () => {
     expect(decideCrdWrite({ ...write, others: [converter(2)] }).migrateFirst).toBe(want);
   });
 
+  test.each([
+    { holds: ['spec.size'], says: [/stored as v2 hold spec.size, .* only in v1/] },
+    { holds: [], says: [] },
+  ])('a first converter for relabelled objects that hold $holds', ({ holds, says }) => {
+    const live = withState(crd({ v2: ['capacity', 'size'] }), {
+      keptFields: { v2: ['spec.size'] },
+    });
+    const write = { live, wanted: crd(BOTH), owner: converter(2), others: [app(3)] };
+    const { refusals } = decideCrdWrite(write, { held: { v2: holds } });
+    expect(refusals).toMatchObject(says.map((it) => ({ message: expect.stringMatching(it) })));
+  });
+
   test('a bundle cannot forge the record', () => {
     const wanted = withState(crd(V1), { withdrawn: ['v9'] });
     const { crd: written } = decideCrdWrite({ live: undefined, wanted, owner: app(1), others: [] });

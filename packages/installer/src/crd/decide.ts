@@ -129,6 +129,7 @@ function replace(change: CrdChange, facts: StoredFacts): CrdDecision {
     refusals: [
       ...neighbourRefusals(change, converts),
       ...(facts.hasObjects ? lacksConverter : []),
+      ...(converts ? relabelledRefusals(change, facts) : []),
       ...(misfit && !isTolerated ? [misfit] : []),
       ...(facts.pruned && !misfit ? [misfitRefusal(live, facts.pruned)] : []),
     ],
@@ -202,4 +203,23 @@ function converterRefusals({ live, wanted }: CrdChange, converts: boolean): CrdR
           : 'Choose a version that has the conversion webhook, or that serves only one of them.',
     },
   ];
+}
+
+/** A first converter would overwrite a value that relabelling left under another version's name. */
+function relabelledRefusals({ live, wanted }: CrdChange, { held }: StoredFacts): CrdRefusal[] {
+  const { keptFields, withdrawn } = crdStateOf(live);
+  const storage = v.versionOf(wanted, v.storageOf(live));
+  if (!storage || withdrawn || v.hasWebhook(live)) return [];
+  const isKeptAndHeld = (path: string) =>
+    keptFields?.[storage.name]?.includes(path) && held?.[storage.name]?.includes(path);
+  return v.servedOf(wanted).flatMap((home) =>
+    v
+      .fieldsMissingFrom(storage, home)
+      .filter(isKeptAndHeld)
+      .map((path) => ({
+        reason: 'UnsafeCrdChange',
+        message: `risk of data loss updating "${live.metadata.name}": objects that are stored as ${storage.name} hold ${path}, which this version's converter knows only in ${home.name}`,
+        remedy: `Move that value to the field that ${storage.name} has for it, or choose a version without a converter.`,
+      })),
+  );
 }
