@@ -1,4 +1,11 @@
-import { keyOf, kinds, parseKey, type InstallPlan } from '@olm-ts/api';
+import {
+  isConditionTrue,
+  keyOf,
+  kinds,
+  parseKey,
+  type CustomResourceDefinition,
+  type InstallPlan,
+} from '@olm-ts/api';
 import {
   bypassedPlans,
   groupToInstallUnder,
@@ -62,6 +69,11 @@ function retryDelayMs({ status }: InstallPlan): number {
   const age = Date.now() - Date.parse(status?.startTime ?? '');
   return Math.min(Math.max(age / 4 || 0, QUICKEST_RETRY_MS), SLOWEST_RETRY_MS);
 }
+
+const servedBy = (crd: CustomResourceDefinition | undefined) =>
+  crd && isConditionTrue(crd.status?.conditions, 'Established')
+    ? crd.spec.versions.filter(({ served }) => served).map(({ name }) => name)
+    : [];
 
 /** Undefined if an uninstall removed the plan while it waited for its turn. */
 async function attempt(context: Context, plan: InstallPlan): Promise<Attempt | undefined> {
@@ -131,7 +143,16 @@ export const installPlanController: Controller = {
         lastFailures.delete(key);
       }
     });
-    context.cache(crdCache).onChange(() => enqueueUnfinished());
+    context.cache(crdCache).onChange((current, previous) => {
+      // Any plan may have waited for a new API, or for the names of a CRD that has gone.
+      if (!current || servedBy(current).some((api) => !servedBy(previous).includes(api)))
+        return enqueueUnfinished();
+      for (const name of [...unfinished].map(parseKey)) {
+        const steps = plans.get(name)?.status?.plan;
+        if (steps?.some(({ resource }) => resource.name === current.metadata.name))
+          enqueueUnfinished(name.namespace);
+      }
+    });
     context.cache(csvCache).onChange((current) => current ?? enqueueUnfinished());
     context.bundles.onChange(enqueueUnfinished);
     context.catalogs.onChange(({ namespace }) => enqueueUnfinished(namespace));
