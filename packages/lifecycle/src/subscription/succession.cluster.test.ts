@@ -215,6 +215,29 @@ describe.concurrent('Ready', () => {
   });
 });
 
+/** Copies a tenant to a new namespace, without status, UIDs or owners. */
+async function restoreElsewhere(it) {
+  await cluster.stop();
+  const namespace = await cluster.namespace('restored');
+  const types = [kinds.ServiceAccount, kinds.Role, kinds.RoleBinding, Deployment, InstallPlan];
+  const backup = await Promise.all(
+    [...types, CSV, kinds.ConfigMap, kinds.CatalogSource, kinds.OperatorGroup, Subscription].map(
+      it.list,
+    ),
+  );
+  for (const { status, metadata, ...rest } of backup.flat()) {
+    const { name, labels, annotations } = metadata;
+    if (['default', 'kube-root-ca.crt'].includes(name)) continue;
+    const text = JSON.stringify({
+      ...rest,
+      metadata: { name, namespace, labels, annotations },
+    });
+    await cluster.client.create(JSON.parse(text.replaceAll(it.namespace, namespace)));
+  }
+  await cluster.start();
+  return namespace;
+}
+
 describe('with the controller stopped in between', () => {
   test('two CSVs that replace each other are untangled', async () => {
     const it = await running();
@@ -232,30 +255,7 @@ describe('with the controller stopped in between', () => {
     async (mode) => {
       const spec = mode === 'Manual' ? { installPlanApproval: mode } : {};
       const it = await running(app('1.0.0', { clusterPermissions: READ_CONFIG_MAPS }), spec);
-      await cluster.stop();
-      const namespace = await cluster.namespace('restored');
-      const types = [kinds.ServiceAccount, kinds.Role, kinds.RoleBinding, Deployment, InstallPlan];
-      const backup = await Promise.all(
-        [
-          ...types,
-          CSV,
-          kinds.ConfigMap,
-          kinds.CatalogSource,
-          kinds.OperatorGroup,
-          Subscription,
-        ].map(it.list),
-      );
-      for (const { status, metadata, ...rest } of backup.flat()) {
-        const { name, labels, annotations } = metadata;
-        if (['default', 'kube-root-ca.crt'].includes(name)) continue;
-        const text = JSON.stringify({
-          ...rest,
-          metadata: { name, namespace, labels, annotations },
-        });
-        await cluster.client.create(JSON.parse(text.replaceAll(it.namespace, namespace)));
-      }
-      await cluster.start();
-
+      const namespace = await restoreElsewhere(it);
       const at = (name) => ({ name, namespace });
       const { status } = await cluster.until(
         Subscription,
@@ -283,6 +283,19 @@ describe('with the controller stopped in between', () => {
       await expect.poll(plans).toMatchObject([{ status: { phase: 'Complete' } }]);
     },
   );
+
+  test('a restored Manual install that needs no plan owns its objects again', async () => {
+    const it = await running(app('1.0.0'), { installPlanApproval: 'Manual' });
+    const namespace = await restoreElsewhere(it);
+    await cluster.until(CSV, { name: V1, namespace }, (live) => live.status?.phase === 'Succeeded');
+    await expect.poll(() => cluster.client.list(InstallPlan, { namespace })).toEqual([]);
+    for (const type of [kinds.ServiceAccount, kinds.Role, kinds.RoleBinding]) {
+      const labelSelector = `operators.coreos.com/app.${namespace}`;
+      const found = await cluster.client.list(type, { namespace, labelSelector });
+      const owners = found.map(({ metadata }) => metadata.ownerReferences?.[0].name);
+      expect(new Set(owners), type.kind).toEqual(new Set([V1]));
+    }
+  });
 
   test('a restart writes nothing', async () => {
     expect(await writesAfterRestart(cluster)).toEqual([]);
