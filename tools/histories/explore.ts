@@ -56,7 +56,10 @@ function describeFailure({ history, violation, trace }) {
   ].join('\n');
 }
 
-/** Plays the histories and returns a description of each failure, the shortest of them shrunk. */
+/**
+ * Plays the histories, and reports each failure as it happens. Returns their descriptions, of which
+ * the first is shrunk.
+ */
 export async function explore(options, report) {
   const { replay, count, seed, concurrency, clusters } = options;
   const waiting = replay ? Array(count).fill(replay) : sampleHistories(count, seed);
@@ -66,9 +69,9 @@ export async function explore(options, report) {
 
   async function playBatches() {
     while (waiting.length > 0) {
-      for (const { history, violation, trace, sites } of await playBatch(
-        waiting.splice(0, concurrency),
-      )) {
+      const batch = waiting.splice(0, concurrency);
+      const worlds = await playBatch(batch, (world) => report(`\n${describeFailure(world)}\n`));
+      for (const { history, violation, trace, sites } of worlds) {
         totals.histories++;
         totals.steps += history.steps.length;
         totals.widgets += sites.flatMap(({ widgets }) => widgets).length;

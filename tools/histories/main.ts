@@ -4,5 +4,5 @@ import { explore, optionsFrom } from './explore.ts';
 
 const options = optionsFrom(process.env, { count: 500, seed: randomInt(2 ** 31) });
 const { failures } = await explore(options, console.log);
-for (const failure of failures.reverse()) console.log(`\n${failure}`);
+if (failures.length > 0) console.log(`\nThe shortest of ${failures.length}:\n${failures[0]}`);
 process.exitCode = failures.length > 0 ? 1 : 0;

@@ -81,17 +81,22 @@ async function uninstallEverything(world) {
   for (const site of world.sites) await removeOperator(world, site);
 }
 
-/** Plays the histories at once, on a cluster of their own. Returns a World for each. */
-export async function playBatch(histories) {
+/**
+ * Plays the histories at once, on a cluster of their own. Returns a World for each. `onFailure`
+ * hears of one that fails without waiting for the others.
+ */
+export async function playBatch(histories, onFailure = () => undefined) {
   const testbed = await startTestbed(histories.length);
   const worlds = histories.map((history, index) => new World(testbed, historyId(index), history));
+  for (const world of worlds) world.once('violation', () => onFailure(world));
   const inEach = (stage) =>
     Promise.all(
       worlds
         .filter(({ violation }) => !violation)
         .map((world) =>
           stage(world).catch((error) => {
-            world.violation ??= error instanceof Violation ? error : new Violation(0, error.stack);
+            if (error instanceof Violation) world.fail(error.invariant, error.message);
+            else world.fail(0, error.stack);
           }),
         ),
     );

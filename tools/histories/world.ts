@@ -22,6 +22,13 @@ export const readyOf = (subscription) => findCondition(subscription?.status?.con
 /** The bundle store sweeps up on a timer, however settled the cluster is. */
 const isSweep = ({ method, path }) => method === 'DELETE' && /\/configmaps\/hist\d+\.v/.test(path);
 
+const hasConverter = ({ spec }) => spec.conversion?.strategy === 'Webhook';
+export const storageOf = ({ spec }) => spec.versions.find(({ storage }) => storage).name;
+const relabels = (before, after) =>
+  before?.spec.versions.length === 1 &&
+  !hasConverter(before) &&
+  storageOf(before) !== storageOf(after);
+
 function summaryOf(object) {
   const { kind, spec, status } = object;
   if (kind === 'Pod') return isServing(object) ? `serves ${releaseOf(object).version}` : 'unready';
@@ -39,7 +46,7 @@ function summaryOf(object) {
 
 /**
  * One history's part of the cluster, and what has been done to it. It emits `write` for each of the
- * controller's writes there, and `change` for each change of a watched object.
+ * controller's writes there, `change` for each change of a watched object, and `violation`.
  */
 export class World extends EventEmitter {
   releases = [];
@@ -48,6 +55,8 @@ export class World extends EventEmitter {
   /** The controller's writes since a person last acted. */
   writes = [];
   approvedPlans = new Set();
+  /** Whether the CRD has gone from its only version to another, and has had no converter since. */
+  isRelabelled = false;
   trace = [];
   violation = undefined;
   #startedAt = Date.now();
@@ -73,6 +82,10 @@ export class World extends EventEmitter {
       this.#activeAt = Date.now();
       const [now, before] = [current, previous].map((each) => (each ? summaryOf(each) : 'gone'));
       const { kind, metadata } = current ?? previous;
+      if (current?.kind === 'CustomResourceDefinition') {
+        this.isRelabelled =
+          !hasConverter(current) && (this.isRelabelled || relabels(previous, current));
+      }
       if (now !== before)
         this.note(`  ${kind} ${metadata.namespace ?? ''}/${metadata.name}: ${now}`);
     });
@@ -93,6 +106,7 @@ export class World extends EventEmitter {
   /** Ends the history at its next wait. The first violation is the one that counts. */
   fail(invariant, message) {
     this.violation ??= new Violation(invariant, message);
+    this.emit('violation');
   }
 
   get silenceMs() {

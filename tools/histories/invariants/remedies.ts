@@ -1,4 +1,4 @@
-import { fixOf } from '../bundles.ts';
+import { fixOf, sizeField } from '../bundles.ts';
 import {
   approve,
   editSubscription,
@@ -6,6 +6,7 @@ import {
   removeOperator,
   setUpgradeable,
 } from '../operations.ts';
+import { storageOf } from '../world.ts';
 import { requestWidgets } from '../writer.ts';
 
 const pinTo = (world, site, version) => editSubscription(world, site, { version, channel: 'fast' });
@@ -20,14 +21,15 @@ async function chooseVersion(world, site, fits = () => true) {
   await pinTo(world, site, choice.version);
 }
 
-async function correctWidgets(world) {
-  const api = world.crd.spec.versions.find(({ storage }) => storage).name;
-  const body = { spec: { tier: 'gold' } };
+/** Patches the spec of every widget with what `edit` makes of it. */
+async function editWidgets(world, edit) {
+  const api = storageOf(world.crd);
   for (const { widgets, dataNamespace: namespace } of world.sites) {
     for (const { name } of widgets) {
-      await requestWidgets(world, { method: 'PATCH', api, namespace, name, body }).catch((error) =>
-        world.note(`  ${namespace}/${name} cannot be edited: ${error.message}`),
-      );
+      const request = (rest) => requestWidgets(world, { api, namespace, name, ...rest });
+      await request({ method: 'GET' })
+        .then(({ spec }) => request({ method: 'PATCH', body: { spec: edit(spec, api) } }))
+        .catch((error) => world.note(`  ${namespace}/${name} cannot be edited: ${error.message}`));
     }
   }
 }
@@ -40,7 +42,7 @@ async function correctWidgets(world) {
 export const REMEDIES = [
   {
     name: 'approve the plan',
-    reasons: ['RequiresApproval'],
+    reasons: ['RequiresApproval', 'UpgradeRefused'],
     // `InstallPlanPending` has no message.
     says: /approve|^$/,
     applies: (world, site) =>
@@ -77,7 +79,19 @@ export const REMEDIES = [
     reasons: ['UnsafeCrdChange'],
     says: /Edit that object/,
     applies: (world) => world.releases.some(({ strict }) => strict),
-    follow: correctWidgets,
+    follow: (world) => editWidgets(world, () => ({ tier: 'gold' })),
+  },
+  {
+    name: 'move the size to the field that the converter knows',
+    reasons: ['UnsafeCrdChange'],
+    says: /Move that value/,
+    applies: (world) => world.isRelabelled,
+    follow: (world) =>
+      editWidgets(world, ({ size, capacity }, api) => ({
+        size: null,
+        capacity: null,
+        [sizeField(world, api)]: size ?? capacity,
+      })),
   },
   {
     name: 'choose a version with the converter',

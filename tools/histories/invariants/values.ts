@@ -10,6 +10,10 @@ async function readBack(world, { dataNamespace: namespace }) {
   return copies;
 }
 
+/** No converter renames the size of a relabelled object, so it may show under either name. */
+const sizeIn = (world, { api, spec }) =>
+  world.isRelabelled ? (spec.size ?? spec.capacity) : spec[sizeField(world, api)];
+
 /** The size must show in every served version, and an optional field in at least one. */
 function lostValues(world, { name, size, revision, values }, all) {
   const copies = all.filter((copy) => copy.name === name);
@@ -17,7 +21,7 @@ function lostValues(world, { name, size, revision, values }, all) {
   const lost = Object.entries(values)
     .filter(([field, value]) => !copies.some(({ spec }) => spec[field] === value))
     .map(([field]) => field);
-  if (copies.some(({ api, spec }) => spec[sizeField(world, api)] !== size)) lost.push('size');
+  if (copies.some((copy) => sizeIn(world, copy) !== size)) lost.push('size');
   // A write whose answer was lost may have raised it further.
   if (copies.some(({ spec }) => !(spec.revision >= revision))) lost.push('revision');
   return lost.length > 0 && `${name} lost ${lost.join(', ')}: ${JSON.stringify(copies)}`;
