@@ -4,10 +4,20 @@ import tseslint from 'typescript-eslint';
 
 // A package may import only those listed before it, which rules out both upward imports and cycles.
 const LAYERS = {
-  foundations: ['api', 'naming', 'certificates', 'semantic-diff', 'kube', 'oci', 'sandbox'],
+  foundations: [
+    'api',
+    'naming',
+    'certificates',
+    'semantic-diff',
+    'kube',
+    'oci',
+    'sandbox',
+    'controller-kit',
+  ],
   content: ['bundle', 'catalog'],
-  engines: ['resolver', 'tenancy', 'copied-csv', 'installer', 'diagnosis'],
-  services: ['package-server', 'lifecycle'],
+  engines: ['resolver', 'tenancy', 'copied-csv', 'installer', 'diagnosis', 'v0-rules'],
+  services: ['content-store', 'applier'],
+  apis: ['package-server', 'lifecycle'],
   workflows: ['run-bundle'],
 };
 const PACKAGES = Object.values(LAYERS).flat();

@@ -20,8 +20,8 @@ import {
   subscription,
 } from '../../packages/lifecycle/src/testing/objects.ts';
 import { startRegistry } from '../../packages/oci/src/testing/registry.ts';
-import { misbehave } from './unruly-tenant.ts';
 import { median, milliseconds } from '../benchmark/timing.ts';
+import { misbehave } from './unruly-tenant.ts';
 
 const BUILT_CONTROLLER = fileURLToPath(
   new URL('../../apps/controller/dist/main.js', import.meta.url),

@@ -6,7 +6,12 @@ import { olmCrds } from '@olm-ts/api/crds';
 import { startSandbox } from '@olm-ts/sandbox';
 import { afterAll, beforeAll, describe, test } from 'vitest';
 import { bundle } from '../../../packages/lifecycle/src/testing/catalogs.ts';
-import * as images from '../../../packages/lifecycle/src/testing/images.ts';
+import {
+  CATALOG_LABELS,
+  catalogFilesOf,
+  catalogSource,
+  imageFilesOf,
+} from '../../../packages/lifecycle/src/testing/images.ts';
 import {
   csv,
   operatorGroup,
@@ -42,16 +47,16 @@ async function subscribe({ files = {}, catalog = {}, properties = [] }) {
   const { client } = sandbox;
   const namespace = `content-${++namespaces}`;
   const app = bundle(csv('app'), [], properties);
-  const layer = await tarOf({ ...images.imageFilesOf(app), ...files });
+  const layer = await tarOf({ ...imageFilesOf(app), ...files });
   const listed = { ...app, image: registry.addLayers(gzipSync(layer, { level: 1 })) };
   const image = await registry.add(
     `${namespace}:latest`,
-    { ...images.catalogFilesOf([listed]), ...catalog },
-    images.CATALOG_LABELS,
+    { ...catalogFilesOf([listed]), ...catalog },
+    CATALOG_LABELS,
   );
   await client.create({ ...typeMeta(kinds.Namespace), metadata: { name: namespace } });
   await client.apply(operatorGroup(namespace));
-  await client.apply(images.catalogSource(namespace, { image }));
+  await client.apply(catalogSource(namespace, { image }));
   await client.apply(subscription(namespace, 'app'));
   return async () => {
     const { status } = await client.get(kinds.Subscription, { name: 'app', namespace });

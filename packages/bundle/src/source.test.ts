@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
+import { digestOf } from '@olm-ts/oci';
 import { expect, onTestFinished, test } from 'vitest';
-import { digestOf } from '../../oci/src/content/bytes.ts';
 import { startRegistry } from '../../oci/src/testing/registry.ts';
 import { tarOf } from '../../oci/src/testing/tars.ts';
 import { pullBundle, readBundle } from './read.ts';

@@ -1,13 +1,13 @@
+import type { Controller } from '@olm-ts/controller-kit';
 import { catalogSourceController } from './catalog-source/index.ts';
 import { COPY_CONTROLLERS } from './copies/index.ts';
-import { OPERATOR_GROUP_CONTROLLERS } from './operator-group/index.ts';
 import { csvController } from './csv/csv-controller.ts';
-import { operatorConditionController } from './operator-condition/operator-condition-controller.ts';
-import { OPERATOR_CONTROLLERS } from './operator/index.ts';
 import { installPlanController } from './install-plan/controller.ts';
+import { operatorConditionController } from './operator-condition/operator-condition-controller.ts';
+import { OPERATOR_GROUP_CONTROLLERS } from './operator-group/index.ts';
+import { OPERATOR_CONTROLLERS } from './operator/index.ts';
 import { subscriptionController } from './subscription/controller.ts';
 import { journalController } from './subscription/journal.ts';
-import type { Controller } from './runtime/index.ts';
 
 export const CONTROLLERS: readonly Controller[] = [
   catalogSourceController,

@@ -1,14 +1,21 @@
-export type { CatalogState, CatalogStore, Logger, Settings, Telemetry } from './runtime/index.ts';
-export { DEFAULT_SETTINGS } from './runtime/settings.ts';
+export type { CatalogState, CatalogStore } from './runtime/content.ts';
+export type { Logger, Telemetry } from './runtime/context.ts';
+export { DEFAULT_SETTINGS, type Settings } from './runtime/settings.ts';
 export { startOlm, type Olm, type OlmOptions } from './start-olm.ts';
-export type { Findings, Refusal } from './install-plan/preflight.ts';
+export {
+  checkCrd,
+  describeRefusals,
+  previewOwned,
+  tearDown,
+  type Findings,
+  type Refusal,
+  type TearDownOptions,
+} from '@olm-ts/applier';
 export { preflight, type PreflightOptions } from './install-plan/preflight-bundles.ts';
-export { checkCrd, describeRefusals } from './install-plan/preflight.ts';
 export { readPlanObjects } from './install-plan/read-plan.ts';
 export { readReviewCopies } from './install-plan/review-copy.ts';
-export { previewOwned } from './install-plan/preview-object.ts';
 export { readChunks } from './catalog-source/stored-chunks.ts';
 export { LEASE_NAME } from './runtime/leadership.ts';
 export { hasOurCrds } from './runtime/own-crds.ts';
 export { UNINSTALL_FINALIZER } from './subscription/uninstall.ts';
-export { tearDown, type TearDownOptions } from './teardown/tear-down.ts';
+export type { Context, Runtime } from './runtime/context.ts';

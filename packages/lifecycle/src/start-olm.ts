@@ -1,15 +1,18 @@
 import { setMaxListeners } from 'node:events';
+import {
+  cacheErrorReporter,
+  createCacheSet,
+  createEventRecorder,
+  prepareController,
+} from '@olm-ts/controller-kit';
 import { withinScope, type KubeClient } from '@olm-ts/kube';
 import { createBundleStore, createCatalogStore } from './catalog-source/index.ts';
 import { CONTROLLERS } from './controllers.ts';
-import { cacheErrorReporter } from './runtime/cache-errors.ts';
-import { createCacheSet } from './runtime/cache-set.ts';
-import { prepareController } from './runtime/controller.ts';
-import { createEventRecorder } from './runtime/events.ts';
-import type { CatalogStore, Logger, Runtime, Settings, Telemetry } from './runtime/index.ts';
+import type { CatalogStore } from './runtime/content.ts';
+import type { Logger, Runtime, Telemetry } from './runtime/context.ts';
 import { createInstallPriority } from './runtime/install-priority.ts';
 import { whenInCharge } from './runtime/leadership.ts';
-import { DEFAULT_SETTINGS } from './runtime/settings.ts';
+import { DEFAULT_SETTINGS, type Settings } from './runtime/settings.ts';
 
 export interface OlmOptions {
   /** OLM's CRDs and `settings.namespace` must exist on its cluster. */

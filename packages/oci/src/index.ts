@@ -12,3 +12,4 @@ export { OciError, type OciErrorCode } from './errors.ts';
 export type { PullOptions } from './options.ts';
 export { formatReference, isReference, parseReference, type Reference } from './reference.ts';
 export { openImage, resolveDigest } from './registry/pull.ts';
+export { digestOf } from './content/bytes.ts';

@@ -3,9 +3,9 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { isDeepStrictEqual } from 'node:util';
 import { BundleError, normalizeCsv, readBundle } from '@olm-ts/bundle';
+import { upgradeChanges } from '@olm-ts/installer';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { upgradeChanges } from '../../../../packages/installer/src/upgrade/index.ts';
 import { bundle } from '../../../../packages/run-bundle/src/testing/bundles.ts';
 import { describeDiff } from './diff-text.ts';
 

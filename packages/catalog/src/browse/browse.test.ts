@@ -1,6 +1,12 @@
 import { expect, test } from 'vitest';
-import { bundle, catalogOf, channel, declaration } from '../testing/catalogs.ts';
-import { soundPackage, WIDGET } from '../testing/catalogs.ts';
+import {
+  bundle,
+  catalogOf,
+  channel,
+  declaration,
+  soundPackage,
+  WIDGET,
+} from '../testing/catalogs.ts';
 import { graphToMermaid } from './mermaid.ts';
 import { searchCatalog } from './search.ts';
 import { upgradeGraph } from './upgrade-graph.ts';

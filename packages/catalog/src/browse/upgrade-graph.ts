@@ -1,6 +1,5 @@
 import { compareVersions, parseTolerantVersion, type CatalogEntry } from '@olm-ts/api';
-import type { Catalog } from '../catalog.ts';
-import { describeProblem } from '../catalog.ts';
+import { describeProblem, type Catalog } from '../catalog.ts';
 import { CatalogError } from '../errors.ts';
 import { listNames, quote } from '../wording.ts';
 

@@ -1,7 +1,16 @@
 import { expect, test } from 'vitest';
 import { describeProblem } from '../catalog.ts';
-import { bundle, catalogOf, channel, csv, declaration } from '../testing/catalogs.ts';
-import { ICON, jsonLines, soundPackage, WIDGET } from '../testing/catalogs.ts';
+import {
+  bundle,
+  catalogOf,
+  channel,
+  csv,
+  declaration,
+  ICON,
+  jsonLines,
+  soundPackage,
+  WIDGET,
+} from '../testing/catalogs.ts';
 import { inlineManifest } from './inline-manifests.ts';
 
 const [V1, V2, V3] = ['a.v1.0.0', 'a.v2.0.0', 'a.v3.0.0'];

@@ -2,8 +2,12 @@ import type { BundleName } from '../catalog.ts';
 import { bundleKey, csvAmong, type Content } from '../store/create-catalog.ts';
 import type { Span, Spool } from '../store/spool.ts';
 import { csvFromMetadata } from './csv-metadata.ts';
-import { decodeBundle, decodePackage } from './documents.ts';
-import type { BundleDocument, PackageDocument } from './documents.ts';
+import {
+  decodeBundle,
+  decodePackage,
+  type BundleDocument,
+  type PackageDocument,
+} from './documents.ts';
 import { inlineManifestsOf } from './inline-manifests.ts';
 import { isContent } from './properties.ts';
 

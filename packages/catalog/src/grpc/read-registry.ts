@@ -13,8 +13,13 @@ import { parseManifests } from '../fbc/inline-manifests.ts';
 import { Budget } from '../limits.ts';
 import { byName } from '../ordering.ts';
 import { createPacer } from '../pacer.ts';
-import { bundleKey, createCatalog, csvAmong, deprecationsOf } from '../store/create-catalog.ts';
-import type { Content } from '../store/create-catalog.ts';
+import {
+  bundleKey,
+  createCatalog,
+  csvAmong,
+  deprecationsOf,
+  type Content,
+} from '../store/create-catalog.ts';
 import { Interner } from '../store/interner.ts';
 import { fillSpool, type Span, type Spool } from '../store/spool.ts';
 import { quote } from '../wording.ts';

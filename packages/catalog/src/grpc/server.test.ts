@@ -6,8 +6,16 @@ import { expect, onTestFinished, test } from 'vitest';
 import { inlineManifest } from '../fbc/inline-manifests.ts';
 import { Budget } from '../limits.ts';
 import { Interner } from '../store/interner.ts';
-import { bundle, catalogOf, channel, csv, declaration } from '../testing/catalogs.ts';
-import { ICON, soundPackage, WIDGET } from '../testing/catalogs.ts';
+import {
+  bundle,
+  catalogOf,
+  channel,
+  csv,
+  declaration,
+  ICON,
+  soundPackage,
+  WIDGET,
+} from '../testing/catalogs.ts';
 import { messageOf, propertiesOf } from './bundle-messages.ts';
 import { RegistryClient } from './client.ts';
 import { countFields } from './count-fields.ts';

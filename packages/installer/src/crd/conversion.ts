@@ -1,7 +1,6 @@
 import type { CustomResourceDefinition } from '@olm-ts/api';
 import type { Conversion } from '../csv/registrations.ts';
-import type { CrdOwner } from './owner.ts';
-import { isConvertedBy, leadsToSameService } from './owner.ts';
+import { isConvertedBy, leadsToSameService, type CrdOwner } from './owner.ts';
 import { crdStateOf } from './state.ts';
 import * as v from './versions.ts';
 

@@ -5,9 +5,9 @@ import {
   type SubscriptionConfig,
   type WebhookDescription,
 } from '@olm-ts/api';
-import { configProblems } from './subscription-config.ts';
 import { isMet, kubeVersionRequirement } from './requirements.ts';
 import { deploymentsOf, ownedCrdNamesOf, permissionsOf, webhooksOf } from './strategy.ts';
+import { configProblems } from './subscription-config.ts';
 
 /** Why a CSV cannot be installed. `reason` is what its status would say. */
 export interface CsvProblem {

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type {
   Affinity,
+  ClusterServiceVersion,
   Container,
   DeploymentSpec,
   EnvVar,
@@ -8,7 +9,6 @@ import type {
   StrategyDeployment,
   Subscription,
   SubscriptionConfig,
-  ClusterServiceVersion,
 } from '@olm-ts/api';
 import { componentLabels } from './operator.ts';
 

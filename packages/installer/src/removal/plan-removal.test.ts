@@ -1,5 +1,5 @@
-import { USUAL_API_VERSIONS } from '../../../bundle/src/kinds.ts';
 import { kinds } from '@olm-ts/api';
+import { USUAL_API_VERSIONS } from '@olm-ts/bundle';
 import { expect, test } from 'vitest';
 import { componentLabels } from '../csv/operator.ts';
 import { CSV_FINALIZER } from '../csv/ownership.ts';

@@ -1,7 +1,8 @@
 import { expect, test } from 'vitest';
 import { generatedRbac } from '../plan/generated-rbac.ts';
 import { fieldChanges } from './fields.ts';
-import { changesCrds, gainsPowers, isMadeFromCsv, upgradeChanges } from './index.ts';
+import { isMadeFromCsv } from './objects.ts';
+import { changesCrds, gainsPowers, upgradeChanges } from './upgrade-changes.ts';
 
 const rules = (resources, verbs = ['get']) => [{ apiGroups: [''], resources, verbs }];
 const rbac = (kind, name, rest, labels) => ({

@@ -8,8 +8,9 @@ import {
   watchEvents,
   watchRequest,
   withTypeMeta,
+  type Page,
+  type WatchEvent,
 } from './collections.ts';
-import type { Page, WatchEvent } from './collections.ts';
 import { Discovery } from './discovery.ts';
 import type * as call from './options.ts';
 import { homePath, objectPath } from './paths.ts';

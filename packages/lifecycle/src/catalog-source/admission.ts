@@ -1,7 +1,7 @@
 import type { CatalogSource, Pod } from '@olm-ts/api';
-import { probedImageOf, probePodOf, type ImageUse } from '@olm-ts/installer/internal';
+import { probedImageOf, probePodOf, type ImageUse } from '@olm-ts/content-store';
 import { isForbidden, toError } from '@olm-ts/kube';
-import type { Runtime } from '../runtime/index.ts';
+import type { Runtime } from '../runtime/context.ts';
 
 /** Quotas are checked last, so whatever they refuse has passed every other rule. */
 const QUOTA_REFUSAL = /pods "[^"]*" is forbidden: (exceeded|failed|status unknown for) quota/;

@@ -6,25 +6,27 @@ import {
   type NetworkPolicy,
   type Pod,
 } from '@olm-ts/api';
+import { ensureObject } from '@olm-ts/applier';
 import {
   catalogPodOf,
   catalogServerOf,
   isOlmsOwn,
   isOwnedBySource,
   POD_SEALS_ANNOTATION,
-  sealOf,
-  pollingOf,
   pulledImageOf,
   rotateCatalogPods,
+  sealOf,
   servingPodOf,
   unpackPolicyOf,
   withIssuedSecrets,
   type PodStep,
-} from '@olm-ts/installer/internal';
+} from '@olm-ts/content-store';
 import { resolveDigest } from '@olm-ts/oci';
-import { ensureObject, serviceAccountCache, serviceCache, type Runtime } from '../runtime/index.ts';
+import { pollingOf } from '@olm-ts/v0-rules';
+import { serviceAccountCache, serviceCache } from '../runtime/caches.ts';
+import type { Runtime } from '../runtime/context.ts';
 import { catalogPodsOf, isGenuinePod } from './pods.ts';
-import { pullOptionsFor, allowedPathFor } from './registry-access.ts';
+import { allowedPathFor, pullOptionsFor } from './registry-access.ts';
 
 /** Objects that a deleted CatalogSource of the same name left behind count as this one's. */
 export function belongsToSource(source: CatalogSource) {

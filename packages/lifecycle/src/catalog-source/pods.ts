@@ -1,7 +1,8 @@
 import { kinds, MANAGED_SELECTOR, type CatalogSource, type Pod } from '@olm-ts/api';
+import { CATALOG_POD_LABEL, isOlmsOwn, isSealedBy } from '@olm-ts/content-store';
+import { defineCache } from '@olm-ts/controller-kit';
 import { diagnosePods } from '@olm-ts/diagnosis';
-import { CATALOG_POD_LABEL, isOlmsOwn, isSealedBy } from '@olm-ts/installer/internal';
-import { defineCache, type Runtime } from '../runtime/index.ts';
+import type { Runtime } from '../runtime/context.ts';
 
 export const catalogPodCache = defineCache(kinds.Pod, {
   labelSelector: `${MANAGED_SELECTOR},${CATALOG_POD_LABEL}`,

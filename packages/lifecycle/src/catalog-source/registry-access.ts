@@ -12,7 +12,7 @@ import {
   type ImageUse,
   type NodeRules,
   type PullPath,
-} from '@olm-ts/installer/internal';
+} from '@olm-ts/content-store';
 import { isForbidden, isNotFound, type KubeClient } from '@olm-ts/kube';
 import {
   dockerConfigCredentials,
@@ -20,7 +20,7 @@ import {
   type DockerConfig,
   type PullOptions,
 } from '@olm-ts/oci';
-import type { Runtime } from '../runtime/index.ts';
+import type { Runtime } from '../runtime/context.ts';
 import { admittedImage } from './admission.ts';
 
 function ruleType(apiVersion: string, kind: string) {

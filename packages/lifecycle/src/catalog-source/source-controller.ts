@@ -8,25 +8,23 @@ import {
   type KubeObject,
 } from '@olm-ts/api';
 import { describeProblem } from '@olm-ts/catalog';
+import { isOwnedBySource } from '@olm-ts/content-store';
+import { defineCache, writeStatus, type Controller } from '@olm-ts/controller-kit';
+import { isConflict } from '@olm-ts/kube';
 import {
   catalogSourceStatus,
   expandImageTemplate,
   imageTemplateOf,
-  isOwnedBySource,
   pollingOf,
   type SourceObservation,
-} from '@olm-ts/installer/internal';
-import { isConflict } from '@olm-ts/kube';
+} from '@olm-ts/v0-rules';
 import {
   catalogSourceCache,
-  defineCache,
   namespaceCache,
   serviceAccountCache,
   serviceCache,
-  writeStatus,
-  type Context,
-  type Controller,
-} from '../runtime/index.ts';
+} from '../runtime/caches.ts';
+import type { Context } from '../runtime/context.ts';
 import { removeCatalogPod, runCatalogPod } from './catalog-pods.ts';
 import type { SourceState } from './catalogs/follower.ts';
 import { catalogPodCache } from './pods.ts';

@@ -7,8 +7,10 @@ import {
   type KubeObject,
   type ObjectName,
 } from '@olm-ts/api';
+import { defineCache } from '@olm-ts/controller-kit';
 import { fingerprintOf, type Fingerprint } from '@olm-ts/copied-csv';
-import { csvCache, defineCache, type Runtime } from '../runtime/index.ts';
+import { csvCache } from '../runtime/caches.ts';
+import type { Runtime } from '../runtime/context.ts';
 
 /** What is kept of a copy: a few hundred bytes, where the copy has tens of thousands. */
 export interface KnownCopy extends KubeObject {

@@ -1,15 +1,11 @@
 import { isCopiedCsv, keyOf, type ObjectName } from '@olm-ts/api';
+import { isSameJson } from '@olm-ts/controller-kit';
 import { copySettingsOf, OLM_CONFIG_NAME, planCopy, type CopyWrite } from '@olm-ts/copied-csv';
 import { defineFanOut } from '../operator-group/define-fan-out.ts';
 import type { Visit } from '../operator-group/fan-out.ts';
 import { isOpen } from '../operator-group/tenancy-view.ts';
-import {
-  csvCache,
-  isSameJson,
-  olmConfigCache,
-  subscriptionCache,
-  type Runtime,
-} from '../runtime/index.ts';
+import { csvCache, olmConfigCache, subscriptionCache } from '../runtime/caches.ts';
+import type { Runtime } from '../runtime/context.ts';
 import { copyCache, findCopy, knownCopy, originalKeyOf, type KnownCopy } from './copy-cache.ts';
 import { describeCopies, type CopySpread } from './describe-copies.ts';
 import { createPacer } from './pacer.ts';

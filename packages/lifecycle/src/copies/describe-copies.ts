@@ -11,7 +11,8 @@ import {
 import { admit, reachOf } from '@olm-ts/tenancy';
 import type { Spread } from '../operator-group/fan-out.ts';
 import { specVersion, tenancyView } from '../operator-group/tenancy-view.ts';
-import { olmConfigCache, type Runtime } from '../runtime/index.ts';
+import { olmConfigCache } from '../runtime/caches.ts';
+import type { Runtime } from '../runtime/context.ts';
 
 export interface CopySpread extends CopySource, Spread {
   readonly isGlobal: boolean;

@@ -1,15 +1,10 @@
 import { isCopiedCsv, keyOf, kinds, parseKey, type Event } from '@olm-ts/api';
+import { defineCache, eventOn, type Controller } from '@olm-ts/controller-kit';
 import { copySettingsOf, OLM_CONFIG_NAME } from '@olm-ts/copied-csv';
 import { boundedName } from '@olm-ts/naming';
 import { annotatedTargets } from '@olm-ts/tenancy';
 import { isOpen } from '../operator-group/tenancy-view.ts';
-import {
-  csvCache,
-  defineCache,
-  eventOn,
-  olmConfigCache,
-  type Controller,
-} from '../runtime/index.ts';
+import { csvCache, olmConfigCache } from '../runtime/caches.ts';
 
 const REASON = 'DisabledCopiedCSVs';
 

@@ -1,4 +1,5 @@
 import { datedConditions, kinds } from '@olm-ts/api';
+import { writeStatus, type Controller } from '@olm-ts/controller-kit';
 import {
   copySettingsOf,
   disabledCopiesCondition,
@@ -6,7 +7,7 @@ import {
   PROTECTED_NAMESPACES_ANNOTATION,
   protectedNamespacesOf,
 } from '@olm-ts/copied-csv';
-import { olmConfigCache, writeStatus, type Controller } from '../runtime/index.ts';
+import { olmConfigCache } from '../runtime/caches.ts';
 import { copies, plannedWrites } from './copy-controller.ts';
 
 /** A backlog shorter than this, such as one new namespace's, is not worth two status writes. */

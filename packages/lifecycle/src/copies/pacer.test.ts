@@ -1,5 +1,5 @@
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
-import { csvCache } from '../runtime/index.ts';
+import { csvCache } from '../runtime/caches.ts';
 import { createInstallPriority } from '../runtime/install-priority.ts';
 import { createPacer } from './pacer.ts';
 

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Context } from '../runtime/index.ts';
+import type { Context } from '../runtime/context.ts';
 
 /** Timers are coarse, so a little lateness may be made up for. */
 const CATCH_UP_MS = 20;

@@ -1,6 +1,6 @@
 import { kinds, typeMeta, type ClusterServiceVersion } from '@olm-ts/api';
 import { admissionRecord, fingerprintOf, hasContent, type CopyWrite } from '@olm-ts/copied-csv';
-import type { Runtime } from '../runtime/index.ts';
+import type { Runtime } from '../runtime/context.ts';
 import { findCopy, type KnownCopy } from './copy-cache.ts';
 import type { CopySpread } from './describe-copies.ts';
 

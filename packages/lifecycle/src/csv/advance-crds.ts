@@ -1,4 +1,6 @@
 import { formatSelector, kinds } from '@olm-ts/api';
+import { finishCrd, resumeCrd } from '@olm-ts/applier';
+import { MAX_PAGE_BYTES } from '@olm-ts/controller-kit';
 import {
   crdOwnerOf,
   crdStateOf,
@@ -7,11 +9,10 @@ import {
   waitsFor,
   type Components,
   type Install,
-} from '@olm-ts/installer/internal';
+} from '@olm-ts/installer';
 import type { KubeClient } from '@olm-ts/kube';
-import { finishCrd, resumeCrd } from '../crd/finish-crd.ts';
-import { crdCache, type Runtime } from '../runtime/index.ts';
-import { MAX_PAGE_BYTES } from '../runtime/shares.ts';
+import { crdCache } from '../runtime/caches.ts';
+import type { Runtime } from '../runtime/context.ts';
 
 const POD_POLL_MS = 500;
 const QUICKEST_RETRY_MS = 500;

@@ -6,24 +6,11 @@ import {
   type CsvStatus,
   type OperatorGroup,
 } from '@olm-ts/api';
-import {
-  assessCsv,
-  configFor,
-  isMet,
-  isRunning,
-  lineageOf,
-  owesPodInputs,
-  recheckAt,
-  type Assessment,
-  type Install,
-} from '@olm-ts/installer/internal';
-import {
-  csvCache,
-  installerClient,
-  installPlanCache,
-  subscriptionCache,
-  type Runtime,
-} from '../runtime/index.ts';
+import { configFor, isMet, lineageOf, type Install } from '@olm-ts/installer';
+import { assessCsv, isRunning, owesPodInputs, recheckAt, type Assessment } from '@olm-ts/v0-rules';
+import { csvCache, installPlanCache, subscriptionCache } from '../runtime/caches.ts';
+import type { Runtime } from '../runtime/context.ts';
+import { installerClient } from '../runtime/scope.ts';
 import { advanceCrds } from './advance-crds.ts';
 import type { ClusterReader } from './cluster-reader.ts';
 import type { CsvMemory } from './csv-memory.ts';

@@ -6,13 +6,13 @@ import {
   type KubeObject,
   type MutatingWebhookConfiguration,
 } from '@olm-ts/api';
+import { defineCache } from '@olm-ts/controller-kit';
 import {
   summariseCertificate,
   WEBHOOK_NAME_LABEL,
   type CertificateSummary,
   type ProxySettings,
-} from '@olm-ts/installer/internal';
-import { defineCache } from '../runtime/index.ts';
+} from '@olm-ts/installer';
 
 const indexes = {
   ownerNamespace: ({ metadata }: KubeObject) =>

@@ -7,7 +7,7 @@ import {
   summariseCertificate,
   type Component,
   type Server,
-} from '@olm-ts/installer/internal';
+} from '@olm-ts/installer';
 import type { Writer } from './write-components.ts';
 
 /** Reuses each certificate that is valid and not yet due, and issues the others. Writes nothing. */

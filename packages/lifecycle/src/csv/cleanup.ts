@@ -1,7 +1,8 @@
 import { kinds, type ClusterServiceVersion } from '@olm-ts/api';
-import { CSV_FINALIZER, isOwnedBy, type ClusterView, type Owner } from '@olm-ts/installer/internal';
-import { csvCache, type Runtime } from '../runtime/index.ts';
-import { tearDown } from '../teardown/tear-down.ts';
+import { tearDown } from '@olm-ts/applier';
+import { CSV_FINALIZER, isOwnedBy, type ClusterView, type Owner } from '@olm-ts/installer';
+import { csvCache } from '../runtime/caches.ts';
+import type { Runtime } from '../runtime/context.ts';
 import { removeAsSeen } from './write-components.ts';
 
 /** Removes what garbage collection cannot, before a CSV goes or after it has gone. */

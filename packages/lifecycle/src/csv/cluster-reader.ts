@@ -8,14 +8,20 @@ import {
   type ObjectName,
   type ResourceType,
 } from '@olm-ts/api';
-import {
-  apiServiceName,
-  checkCsv,
-  type ClusterView,
-  type ProxySettings,
-} from '@olm-ts/installer/internal';
+import { apiServiceName, checkCsv, type ClusterView, type ProxySettings } from '@olm-ts/installer';
 import { ApiError, type Informer } from '@olm-ts/kube';
-import * as shared from '../runtime/index.ts';
+import {
+  clusterRoleBindingCache,
+  clusterRoleCache,
+  crdCache,
+  deploymentCache,
+  operatorConditionCache,
+  roleBindingCache,
+  roleCache,
+  serviceAccountCache,
+  serviceCache,
+} from '../runtime/caches.ts';
+import type { Runtime } from '../runtime/context.ts';
 import * as own from './caches.ts';
 import { foreignRbac } from './foreign-rbac.ts';
 
@@ -30,20 +36,20 @@ export interface ReaderHooks {
 export type ClusterReader = ReturnType<typeof createClusterReader>;
 
 /** Presents the caches as the installer's `ClusterView`. */
-export function createClusterReader(runtime: shared.Runtime, hooks: ReaderHooks) {
+export function createClusterReader(runtime: Runtime, hooks: ReaderHooks) {
   const { client, signal } = runtime;
   const secrets = runtime.cache(own.secretCache);
   const informers: AnyInformer[] = [
     secrets,
-    runtime.cache(shared.crdCache),
-    runtime.cache(shared.deploymentCache),
-    runtime.cache(shared.serviceCache),
-    runtime.cache(shared.serviceAccountCache),
-    runtime.cache(shared.roleCache),
-    runtime.cache(shared.roleBindingCache),
-    runtime.cache(shared.clusterRoleCache),
-    runtime.cache(shared.clusterRoleBindingCache),
-    runtime.cache(shared.operatorConditionCache),
+    runtime.cache(crdCache),
+    runtime.cache(deploymentCache),
+    runtime.cache(serviceCache),
+    runtime.cache(serviceAccountCache),
+    runtime.cache(roleCache),
+    runtime.cache(roleBindingCache),
+    runtime.cache(clusterRoleCache),
+    runtime.cache(clusterRoleBindingCache),
+    runtime.cache(operatorConditionCache),
     runtime.cache(own.apiServiceCache),
     runtime.cache(own.mutatingWebhookCache),
     runtime.cache(own.validatingWebhookCache),

@@ -5,21 +5,18 @@ import {
   parseKey,
   type ClusterServiceVersion,
 } from '@olm-ts/api';
-import { CSV_FINALIZER, subscriptionOf, handOver, lineageOf } from '@olm-ts/installer/internal';
+import { WHILE_OVER_SHARE, type Controller } from '@olm-ts/controller-kit';
+import { CSV_FINALIZER, lineageOf, subscriptionOf } from '@olm-ts/installer';
+import { handOver } from '@olm-ts/v0-rules';
 import { admitCsv } from '../operator-group/admit-csv.ts';
-import {
-  csvCache,
-  servesCsv,
-  subscriptionCache,
-  WHILE_OVER_SHARE,
-  type Controller,
-  type Runtime,
-} from '../runtime/index.ts';
-import { goneOwners, onLateWrite } from '../teardown/labelled-owners.ts';
+import { csvCache, subscriptionCache } from '../runtime/caches.ts';
+import type { Runtime } from '../runtime/context.ts';
+import { servesCsv } from '../runtime/scope.ts';
 import { advanceCsv } from './advance-csv.ts';
 import { clearUpAfter, removeDeployments, retireCsv } from './cleanup.ts';
 import { createClusterReader } from './cluster-reader.ts';
 import { CsvMemory } from './csv-memory.ts';
+import { goneOwners, onLateWrite } from './labelled-owners.ts';
 import { recordProgress } from './record-progress.ts';
 import { watchForCsvs } from './triggers.ts';
 

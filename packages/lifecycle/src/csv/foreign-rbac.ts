@@ -1,6 +1,7 @@
 import { kinds, LABELS, type KubeObject, type ResourceType } from '@olm-ts/api';
-import type { ClusterView } from '@olm-ts/installer/internal';
-import { defineCache, type Runtime } from '../runtime/index.ts';
+import { defineCache } from '@olm-ts/controller-kit';
+import type { ClusterView } from '@olm-ts/installer';
+import type { Runtime } from '../runtime/context.ts';
 import type { ReaderHooks } from './cluster-reader.ts';
 
 function foreign<T extends KubeObject>(type: ResourceType<T>) {

@@ -1,12 +1,6 @@
 import { kinds, type KubeObject, type ResourceType } from '@olm-ts/api';
-import {
-  authDelegation,
-  mayAdopt,
-  owningCsvs,
-  serversOf,
-  type Install,
-} from '@olm-ts/installer/internal';
-import type { Runtime } from '../runtime/index.ts';
+import { authDelegation, mayAdopt, owningCsvs, serversOf, type Install } from '@olm-ts/installer';
+import type { Runtime } from '../runtime/context.ts';
 
 /**
  * OLM v0 gave every webhook server the bindings that only an aggregated API needs, at times without

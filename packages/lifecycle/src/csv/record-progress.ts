@@ -1,6 +1,8 @@
 import type { ClusterServiceVersion, CsvStatus } from '@olm-ts/api';
-import { afterTransition, worthRecording, type Transition } from '@olm-ts/installer/internal';
-import { csvCache, writeStatus, type Runtime } from '../runtime/index.ts';
+import { writeStatus } from '@olm-ts/controller-kit';
+import { afterTransition, worthRecording, type Transition } from '@olm-ts/v0-rules';
+import { csvCache } from '../runtime/caches.ts';
+import type { Runtime } from '../runtime/context.ts';
 
 /** Records the transitions of one pass in one write, and an Event for each. */
 export async function recordProgress(

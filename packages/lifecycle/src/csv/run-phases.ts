@@ -1,16 +1,15 @@
 import type { CsvStatus } from '@olm-ts/api';
+import type { ClusterView } from '@olm-ts/installer';
+import { ApiError, hasStatus, isForbidden, OwnedByAnotherError } from '@olm-ts/kube';
 import {
   afterInstall,
   afterTransition,
   assessCsv,
   nextTransition,
   type Assessment,
-  type ClusterView,
   type InstallFailure,
   type Transition,
-} from '@olm-ts/installer/internal';
-import { ApiError, hasStatus, isForbidden } from '@olm-ts/kube';
-import { OwnedByAnotherError } from '../runtime/index.ts';
+} from '@olm-ts/v0-rules';
 import { installComponents, repairComponents, type Writer } from './write-components.ts';
 
 export interface Pass {

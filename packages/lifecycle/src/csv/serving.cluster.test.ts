@@ -1,6 +1,6 @@
 import { kinds, typeMeta } from '@olm-ts/api';
 import { issueServingCertificate, serviceDnsNames } from '@olm-ts/certificates';
-import { certificateSecret } from '@olm-ts/installer/internal';
+import { certificateSecret } from '@olm-ts/installer';
 import { NEVER_READY } from '@olm-ts/sandbox';
 import { describe, expect, test } from 'vitest';
 import { csv, useOlmCluster } from '../testing/index.ts';

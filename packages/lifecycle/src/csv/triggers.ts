@@ -7,15 +7,12 @@ import {
   type ObjectName,
   type Subscription,
 } from '@olm-ts/api';
-import { apiServiceName, lineageOf, isStepDone, owningCsvs } from '@olm-ts/installer/internal';
+import { isSameJson } from '@olm-ts/controller-kit';
+import { apiServiceName, lineageOf, owningCsvs } from '@olm-ts/installer';
+import { isStepDone } from '@olm-ts/v0-rules';
 import { onAdmissionChange } from '../operator-group/admit-csv.ts';
-import {
-  csvCache,
-  installPlanCache,
-  isSameJson,
-  subscriptionCache,
-  type Runtime,
-} from '../runtime/index.ts';
+import { csvCache, installPlanCache, subscriptionCache } from '../runtime/caches.ts';
+import type { Runtime } from '../runtime/context.ts';
 import { PROXY_CRD } from './caches.ts';
 import type { ReaderHooks } from './cluster-reader.ts';
 

@@ -1,4 +1,6 @@
 import { kinds, type KubeObject, type ResourceType } from '@olm-ts/api';
+import { ensureObject, recreate } from '@olm-ts/applier';
+import { together } from '@olm-ts/controller-kit';
 import {
   mayAdopt,
   needsRecreating,
@@ -9,9 +11,8 @@ import {
   type Components,
   type Install,
   type Workload,
-} from '@olm-ts/installer/internal';
-import type { EnsureOptions, KubeClient } from '@olm-ts/kube';
-import { ensureObject, recreate, satisfies, together } from '../runtime/index.ts';
+} from '@olm-ts/installer';
+import { satisfies, type EnsureOptions, type KubeClient } from '@olm-ts/kube';
 import { prepareCertificates } from './certificates.ts';
 import type { CsvMemory } from './csv-memory.ts';
 

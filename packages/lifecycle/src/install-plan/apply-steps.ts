@@ -8,15 +8,19 @@ import {
   type PlanStep,
 } from '@olm-ts/api';
 import {
-  CSV_FINALIZER,
-  declaredOwnerOf,
-  dependsOnOthers,
-  isStepDone,
-} from '@olm-ts/installer/internal';
-import { crdCache, createOlmObject, csvCache, together, type Context } from '../runtime/index.ts';
-import { objectsOfKind, type Located } from './locate.ts';
-import { writeCrd } from './write-crd.ts';
-import { createUnlessPresent, writeOwned, type Writer } from './write-object.ts';
+  createUnlessPresent,
+  objectsOfKind,
+  writeCrd,
+  writeOwned,
+  type Located,
+  type Writer,
+} from '@olm-ts/applier';
+import { together } from '@olm-ts/controller-kit';
+import { CSV_FINALIZER } from '@olm-ts/installer';
+import { declaredOwnerOf, dependsOnOthers, isStepDone } from '@olm-ts/v0-rules';
+import { crdCache, csvCache } from '../runtime/caches.ts';
+import type { Context } from '../runtime/context.ts';
+import { createOlmObject } from '../runtime/create-olm-object.ts';
 
 /** A step with its object. `step.status` is updated as it is applied. */
 export interface Task extends Located {

@@ -6,24 +6,33 @@ import {
   type OperatorGroup,
   type PlanStep,
 } from '@olm-ts/api';
-import { SUPPORTED_KINDS } from '@olm-ts/bundle';
-import { InvalidStepError, isStepDone, type Attempt } from '@olm-ts/installer/internal';
-import { hasStatus, isAlreadyExists, isConflict, isForbidden, toError } from '@olm-ts/kube';
-import { admit } from '@olm-ts/tenancy';
-import { CrdRefusedError } from '../crd/apply-crd.ts';
-import { tenancyView } from '../operator-group/admit-csv.ts';
 import {
-  csvCache,
-  installerClient,
+  checkCluster,
+  CrdRefusedError,
+  describeRefusals,
+  locateAll,
+  objectsOfKind,
+  rehearse,
+  type Refusal,
+  type Writer,
+} from '@olm-ts/applier';
+import { SUPPORTED_KINDS } from '@olm-ts/bundle';
+import {
+  hasStatus,
+  isAlreadyExists,
+  isConflict,
+  isForbidden,
   OwnedByAnotherError,
-  subscriptionCache,
-  type Context,
-} from '../runtime/index.ts';
+  toError,
+} from '@olm-ts/kube';
+import { admit } from '@olm-ts/tenancy';
+import { InvalidStepError, isStepDone, type Attempt } from '@olm-ts/v0-rules';
+import { tenancyView } from '../operator-group/admit-csv.ts';
+import { csvCache, subscriptionCache } from '../runtime/caches.ts';
+import type { Context } from '../runtime/context.ts';
+import { installerClient } from '../runtime/scope.ts';
 import { applySteps, isServed, type Task } from './apply-steps.ts';
 import { loadSteps } from './load-steps.ts';
-import { locateAll, objectsOfKind } from './locate.ts';
-import { checkCluster, describeRefusals, type Refusal } from './preflight.ts';
-import { rehearse } from './rehearse.ts';
 import {
   findObstacles,
   HeldError,
@@ -31,7 +40,6 @@ import {
   respectHolds,
   unlinkOutgoing,
 } from './take-over.ts';
-import type { Writer } from './write-object.ts';
 
 class RefusedError extends Error {}
 

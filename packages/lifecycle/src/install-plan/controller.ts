@@ -6,6 +6,7 @@ import {
   type CustomResourceDefinition,
   type InstallPlan,
 } from '@olm-ts/api';
+import { WHILE_OVER_SHARE, writeStatus, type Controller } from '@olm-ts/controller-kit';
 import {
   bypassedPlans,
   groupToInstallUnder,
@@ -17,7 +18,7 @@ import {
   recordOf,
   statusAfter,
   type Attempt,
-} from '@olm-ts/installer/internal';
+} from '@olm-ts/v0-rules';
 import {
   crdCache,
   csvCache,
@@ -26,13 +27,10 @@ import {
   operatorConditionCache,
   operatorGroupCache,
   roleBindingCache,
-  servesSubscription,
   subscriptionCache,
-  WHILE_OVER_SHARE,
-  writeStatus,
-  type Context,
-  type Controller,
-} from '../runtime/index.ts';
+} from '../runtime/caches.ts';
+import type { Context } from '../runtime/context.ts';
+import { servesSubscription } from '../runtime/scope.ts';
 import { attemptPlan } from './attempt.ts';
 import { withPlans } from './plan-lock.ts';
 

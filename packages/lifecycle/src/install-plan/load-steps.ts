@@ -1,15 +1,16 @@
 import { keyOf, kinds, type InstallPlan, type PlanStep } from '@olm-ts/api';
 import type { Bundle } from '@olm-ts/bundle';
+import type { CrdOrigin } from '@olm-ts/installer';
 import {
   hasChecksum,
   InvalidStepError,
   objectsOfSteps,
   storedBundleOf,
-  type CrdOrigin,
   type StepObject,
-} from '@olm-ts/installer/internal';
+} from '@olm-ts/v0-rules';
 import { readStoredBundle } from '../catalog-source/bundles/bundle-chunks.ts';
-import type { Context, StoredBundle } from '../runtime/index.ts';
+import type { StoredBundle } from '../runtime/content.ts';
+import type { Context } from '../runtime/context.ts';
 import { HeldError } from './take-over.ts';
 import { readUpstreamBundle } from './upstream-bundle.ts';
 

@@ -1,9 +1,14 @@
-import { bundleObjects, isOptional, type BundleContent } from '@olm-ts/installer/internal';
-import { ApiError, isForbidden, toError, type KubeClient } from '@olm-ts/kube';
-import { OwnedByAnotherError } from '../runtime/index.ts';
-import { locateAll } from './locate.ts';
-import { checkCluster, type CheckOptions, type Findings, type Refusal } from './preflight.ts';
-import { rehearse } from './rehearse.ts';
+import {
+  checkCluster,
+  locateAll,
+  rehearse,
+  type CheckOptions,
+  type Findings,
+  type Refusal,
+} from '@olm-ts/applier';
+import { bundleObjects, type BundleContent } from '@olm-ts/installer';
+import { ApiError, isForbidden, OwnedByAnotherError, toError, type KubeClient } from '@olm-ts/kube';
+import { isOptional } from '@olm-ts/v0-rules';
 
 export interface PreflightOptions extends CheckOptions {
   readonly bundles: readonly BundleContent[];

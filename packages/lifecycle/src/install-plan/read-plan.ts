@@ -5,10 +5,10 @@ import {
   objectsOfSteps,
   storedBundleOf,
   type StepObject,
-} from '@olm-ts/installer/internal';
+} from '@olm-ts/v0-rules';
 import { parseBundle } from '../catalog-source/bundles/bundle-format.ts';
 import { readChunks } from '../catalog-source/stored-chunks.ts';
-import type { Runtime } from '../runtime/index.ts';
+import type { Runtime } from '../runtime/context.ts';
 import { readUpstreamBundle } from './upstream-bundle.ts';
 
 type Reader = Pick<Runtime, 'client' | 'signal'>;

@@ -1,17 +1,17 @@
 import { keyOf, kinds, type ClusterServiceVersion } from '@olm-ts/api';
+import { objectsOfKind, type Located, type Refusal } from '@olm-ts/applier';
 import {
   deploymentsOf,
   lineageOf,
   mayHoldBack,
-  obstaclesTo,
   planTakeOver,
   upgradeBlocker,
   type Relink,
   type TakeOver,
-} from '@olm-ts/installer/internal';
-import { crdCache, csvCache, type Context } from '../runtime/index.ts';
-import { objectsOfKind, type Located } from './locate.ts';
-import type { Refusal } from './preflight.ts';
+} from '@olm-ts/installer';
+import { obstaclesTo } from '@olm-ts/v0-rules';
+import { crdCache, csvCache } from '../runtime/caches.ts';
+import type { Context } from '../runtime/context.ts';
 
 /** The plan may not start yet. It goes on by itself. */
 export class HeldError extends Error {}

@@ -6,7 +6,7 @@ import {
   YamlAllowance,
   type Bundle,
 } from '@olm-ts/bundle';
-import type { Runtime } from '../runtime/index.ts';
+import type { Runtime } from '../runtime/context.ts';
 
 /** Upstream names an unpacked bundle by most of a SHA-256 digest. */
 const UPSTREAM_NAME = /^[0-9a-f]{63}$/;

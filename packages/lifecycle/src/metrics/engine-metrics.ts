@@ -1,5 +1,5 @@
 import { Counter, Histogram, Summary, type Registry } from 'prom-client';
-import type { Telemetry } from '../runtime/index.ts';
+import type { Telemetry } from '../runtime/context.ts';
 import type { Olm } from '../start-olm.ts';
 import { SECONDS_BUCKETS } from './api-metrics.ts';
 import { addGauges } from './gauge.ts';

@@ -1,6 +1,6 @@
 import type { ResponseRecord } from '@olm-ts/kube';
 import { collectDefaultMetrics, Registry } from 'prom-client';
-import type { Telemetry } from '../runtime/index.ts';
+import type { Telemetry } from '../runtime/context.ts';
 import type { Olm } from '../start-olm.ts';
 import { subscriptionController } from '../subscription/controller.ts';
 import { apiMetrics } from './api-metrics.ts';

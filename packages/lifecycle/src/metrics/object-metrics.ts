@@ -6,7 +6,7 @@ import {
   csvCache,
   installPlanCache,
   subscriptionCache,
-} from '../runtime/index.ts';
+} from '../runtime/caches.ts';
 import type { Olm } from '../start-olm.ts';
 import { clipLabels, MOST_PER_NAMESPACE, withinShare, type Labels } from './cardinality.ts';
 import { addGauges } from './gauge.ts';

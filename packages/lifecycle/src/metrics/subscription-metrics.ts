@@ -1,11 +1,5 @@
 import type { Subscription } from '@olm-ts/api';
-import {
-  holdOf,
-  isAwaitingApproval,
-  raisedOn,
-  readyOf,
-  updatesStopped,
-} from '@olm-ts/installer/internal';
+import { holdOf, isAwaitingApproval, raisedOn, readyOf, updatesStopped } from '@olm-ts/v0-rules';
 import type { Labels } from './cardinality.ts';
 import type { GaugeDefinition } from './gauge.ts';
 

@@ -1,21 +1,20 @@
 import { isCopiedCsv, keyOf, kinds, LABELS, parseKey, type KubeObject } from '@olm-ts/api';
+import { ensureObject } from '@olm-ts/applier';
+import { writeStatus, type Controller } from '@olm-ts/controller-kit';
 import {
   mirroredConditions,
   operatorConditionAccess,
   operatorConditionFor,
-} from '@olm-ts/installer/internal';
+} from '@olm-ts/installer';
 import {
-  createOlmObject,
   csvCache,
-  ensureObject,
   operatorConditionCache,
   roleBindingCache,
   roleCache,
-  servesCsv,
   subscriptionCache,
-  writeStatus,
-  type Controller,
-} from '../runtime/index.ts';
+} from '../runtime/caches.ts';
+import { createOlmObject } from '../runtime/create-olm-object.ts';
+import { servesCsv } from '../runtime/scope.ts';
 
 function belongsToCondition({ metadata }: KubeObject): boolean {
   const { kind } = kinds.OperatorCondition;

@@ -5,14 +5,10 @@ import {
   type ClusterServiceVersion,
   type OperatorGroup,
 } from '@olm-ts/api';
+import { isSameJson } from '@olm-ts/controller-kit';
 import { admit, listedKinds, type Admission } from '@olm-ts/tenancy';
-import {
-  csvCache,
-  isSameJson,
-  namespaceCache,
-  operatorGroupCache,
-  type Runtime,
-} from '../runtime/index.ts';
+import { csvCache, namespaceCache, operatorGroupCache } from '../runtime/caches.ts';
+import type { Runtime } from '../runtime/context.ts';
 import { originalsIn, tenancyView } from './tenancy-view.ts';
 
 export { tenancyView };

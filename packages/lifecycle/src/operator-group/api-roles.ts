@@ -7,20 +7,12 @@ import {
   type ClusterRole,
   type KubeObject,
 } from '@olm-ts/api';
-import { isForbidden, type KubeClient } from '@olm-ts/kube';
+import { ensureObject } from '@olm-ts/applier';
+import { failuresOf, type Controller } from '@olm-ts/controller-kit';
+import { isForbidden, OwnedByAnotherError, type KubeClient } from '@olm-ts/kube';
 import { apiRoleNames, apiRoles, isForeignCrd, ownedApis, type OwnedApi } from '@olm-ts/tenancy';
-import {
-  clusterRoleCache,
-  crdCache,
-  csvCache,
-  ensureObject,
-  failuresOf,
-  installerClient,
-  operatorGroupCache,
-  OwnedByAnotherError,
-  servesCsv,
-  type Controller,
-} from '../runtime/index.ts';
+import { clusterRoleCache, crdCache, csvCache, operatorGroupCache } from '../runtime/caches.ts';
+import { installerClient, servesCsv } from '../runtime/scope.ts';
 import { underFreeName } from './under-free-name.ts';
 
 /** Kubernetes answers new roles by rewriting `admin`, `edit` and `view`, and those of the groups. */

@@ -1,7 +1,8 @@
 import type { ClusterServiceVersion, OperatorGroup } from '@olm-ts/api';
 import { contentHash } from '@olm-ts/naming';
 import { admit, grantsOf, reachOf, type Grant, type HomeRbac } from '@olm-ts/tenancy';
-import { roleBindingCache, roleCache, type Runtime } from '../runtime/index.ts';
+import { roleBindingCache, roleCache } from '../runtime/caches.ts';
+import type { Runtime } from '../runtime/context.ts';
 import type { Spread } from './fan-out.ts';
 import { CLUSTER } from './rbac-scope.ts';
 import { tenancyView } from './tenancy-view.ts';

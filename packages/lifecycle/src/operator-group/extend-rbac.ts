@@ -1,7 +1,8 @@
 import { keyOf, type KubeObject } from '@olm-ts/api';
 import { extendedFrom, wasPromotedByV0, type Grant } from '@olm-ts/tenancy';
 import { copyCache } from '../copies/copy-cache.ts';
-import { installerClient, type Runtime } from '../runtime/index.ts';
+import type { Runtime } from '../runtime/context.ts';
+import { installerClient } from '../runtime/scope.ts';
 import { homeRbac, type RbacSpread } from './describe-rbac.ts';
 import type { Visit } from './fan-out.ts';
 import type { IsHeld } from './held-permissions.ts';

@@ -1,11 +1,8 @@
 import { isCopiedCsv, keyOf, parseKey, type ClusterServiceVersion } from '@olm-ts/api';
-import {
-  csvCache,
-  namespaceCache,
-  servesCsv,
-  type Context,
-  type Reconcile,
-} from '../runtime/index.ts';
+import type { Reconcile } from '@olm-ts/controller-kit';
+import { csvCache, namespaceCache } from '../runtime/caches.ts';
+import type { Context } from '../runtime/context.ts';
+import { servesCsv } from '../runtime/scope.ts';
 import { onAdmissionChange } from './admit-csv.ts';
 import { servesGroupsIn } from './tenancy-view.ts';
 

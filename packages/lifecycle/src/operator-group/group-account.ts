@@ -1,5 +1,7 @@
 import { kinds, LABELS, MANAGED, type KubeObject, type OperatorGroup } from '@olm-ts/api';
-import { defineCache, serviceAccountCache, type Runtime } from '../runtime/index.ts';
+import { defineCache } from '@olm-ts/controller-kit';
+import { serviceAccountCache } from '../runtime/caches.ts';
+import type { Runtime } from '../runtime/context.ts';
 
 const unmanagedAccountCache = defineCache(kinds.ServiceAccount, {
   labelSelector: `${LABELS.managed}!=true`,

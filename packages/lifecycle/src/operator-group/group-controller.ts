@@ -1,12 +1,7 @@
 import { keyOf, parseKey } from '@olm-ts/api';
+import { writeStatus, type Controller } from '@olm-ts/controller-kit';
 import { groupStatus, listedApis, prunedApis, selects, targetsOf } from '@olm-ts/tenancy';
-import {
-  csvCache,
-  namespaceCache,
-  operatorGroupCache,
-  writeStatus,
-  type Controller,
-} from '../runtime/index.ts';
+import { csvCache, namespaceCache, operatorGroupCache } from '../runtime/caches.ts';
 import { writeProvidedApis } from './admit-csv.ts';
 import { watchGroupAccounts } from './group-account.ts';
 import { onMembersChange, originalsIn, servesGroupsIn } from './tenancy-view.ts';

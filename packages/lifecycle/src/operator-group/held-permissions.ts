@@ -1,8 +1,8 @@
 import { keyOf, type ClusterServiceVersion, type KubeObject, type Permission } from '@olm-ts/api';
-import { coversRule, EMPTY_CLUSTER, rulesOf, type Account } from '@olm-ts/installer/internal';
+import { coversRule, EMPTY_CLUSTER, rulesOf, type Account } from '@olm-ts/installer';
 import { extendedFrom } from '@olm-ts/tenancy';
 import { foreignRbac } from '../csv/foreign-rbac.ts';
-import type { Runtime } from '../runtime/index.ts';
+import type { Runtime } from '../runtime/context.ts';
 import { CLUSTER, scopeOf } from './rbac-scope.ts';
 
 export type IsHeld = (

@@ -2,7 +2,7 @@ import { keyOf, kinds, labelledOwner, type KubeObject } from '@olm-ts/api';
 import { isForbidden } from '@olm-ts/kube';
 import { extendedFrom } from '@olm-ts/tenancy';
 import { copyCache, originalKeyOf } from '../copies/copy-cache.ts';
-import { roleBindingCache, roleCache } from '../runtime/index.ts';
+import { roleBindingCache, roleCache } from '../runtime/caches.ts';
 import { defineFanOut } from './define-fan-out.ts';
 import { describeRbac, type RbacSpread } from './describe-rbac.ts';
 import { extendRbac } from './extend-rbac.ts';

@@ -11,8 +11,8 @@ import {
   clusterRoleCache,
   roleBindingCache,
   roleCache,
-  type Runtime,
-} from '../runtime/index.ts';
+} from '../runtime/caches.ts';
+import type { Runtime } from '../runtime/context.ts';
 
 /** Roles and bindings, either of the cluster or of namespaces. The two differ only in kind. */
 export interface RbacScope {

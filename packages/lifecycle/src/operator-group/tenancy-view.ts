@@ -1,6 +1,7 @@
 import { isCopiedCsv, type ClusterServiceVersion } from '@olm-ts/api';
 import type { TenancyView } from '@olm-ts/tenancy';
-import { csvCache, namespaceCache, operatorGroupCache, type Runtime } from '../runtime/index.ts';
+import { csvCache, namespaceCache, operatorGroupCache } from '../runtime/caches.ts';
+import type { Runtime } from '../runtime/context.ts';
 
 /** The real CSVs of a namespace. A copy that lost its label is in the same cache. */
 export function originalsIn(runtime: Runtime, namespace: string): ClusterServiceVersion[] {

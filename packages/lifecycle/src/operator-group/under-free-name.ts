@@ -1,5 +1,5 @@
 import type { KubeObject } from '@olm-ts/api';
-import { OwnedByAnotherError } from '../runtime/index.ts';
+import { OwnedByAnotherError } from '@olm-ts/kube';
 
 /** Writes under the name that is ours already, or else the first that nothing else has. */
 export async function underFreeName<T extends KubeObject>(

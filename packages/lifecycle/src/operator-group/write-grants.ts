@@ -5,9 +5,11 @@ import {
   type ClusterServiceVersion,
   type KubeObject,
 } from '@olm-ts/api';
+import { ensureObject } from '@olm-ts/applier';
+import { isSameJson } from '@olm-ts/controller-kit';
 import type { KubeClient } from '@olm-ts/kube';
 import { extendedBinding, extendedRole, type Destination, type Grant } from '@olm-ts/tenancy';
-import { ensureObject, isSameJson, type Runtime } from '../runtime/index.ts';
+import type { Runtime } from '../runtime/context.ts';
 import type { RbacScope } from './rbac-scope.ts';
 import { underFreeName } from './under-free-name.ts';
 

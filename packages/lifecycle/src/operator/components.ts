@@ -1,8 +1,24 @@
 import { kinds, MANAGED_SELECTOR, type KubeObject, type ResourceType } from '@olm-ts/api';
+import { defineCache } from '@olm-ts/controller-kit';
 import { apiServiceCache, secretCache } from '../csv/caches.ts';
-import * as shared from '../runtime/index.ts';
+import {
+  clusterRoleBindingCache,
+  clusterRoleCache,
+  crdCache,
+  csvCache,
+  deploymentCache,
+  installPlanCache,
+  namespaceCache,
+  operatorConditionCache,
+  roleBindingCache,
+  roleCache,
+  serviceAccountCache,
+  serviceCache,
+  subscriptionCache,
+} from '../runtime/caches.ts';
+import type { Runtime } from '../runtime/context.ts';
 
-const configMapCache = shared.defineCache(kinds.ConfigMap, {
+const configMapCache = defineCache(kinds.ConfigMap, {
   labelSelector: MANAGED_SELECTOR,
   metadataOnly: true,
   transform: ({ apiVersion, kind, metadata: { annotations, ...metadata } }) => ({
@@ -21,21 +37,21 @@ export interface Typed {
  * Calls `onChange` with each state of every object that can be part of an Operator, and returns a
  * search of them. Nothing is indexed by label or owner, of which a tenant can write any number.
  */
-export function watchComponents(runtime: shared.Runtime, onChange: (object: KubeObject) => void) {
+export function watchComponents(runtime: Runtime, onChange: (object: KubeObject) => void) {
   const informers = [
-    runtime.cache(shared.subscriptionCache),
-    runtime.cache(shared.installPlanCache),
-    runtime.cache(shared.csvCache),
-    runtime.cache(shared.crdCache),
-    runtime.cache(shared.operatorConditionCache),
-    runtime.cache(shared.namespaceCache),
-    runtime.cache(shared.deploymentCache),
-    runtime.cache(shared.serviceCache),
-    runtime.cache(shared.serviceAccountCache),
-    runtime.cache(shared.roleCache),
-    runtime.cache(shared.roleBindingCache),
-    runtime.cache(shared.clusterRoleCache),
-    runtime.cache(shared.clusterRoleBindingCache),
+    runtime.cache(subscriptionCache),
+    runtime.cache(installPlanCache),
+    runtime.cache(csvCache),
+    runtime.cache(crdCache),
+    runtime.cache(operatorConditionCache),
+    runtime.cache(namespaceCache),
+    runtime.cache(deploymentCache),
+    runtime.cache(serviceCache),
+    runtime.cache(serviceAccountCache),
+    runtime.cache(roleCache),
+    runtime.cache(roleBindingCache),
+    runtime.cache(clusterRoleCache),
+    runtime.cache(clusterRoleBindingCache),
     runtime.cache(apiServiceCache),
     runtime.cache(secretCache),
     runtime.cache(configMapCache),

@@ -1,13 +1,10 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { kinds, LABELS, MANAGED, typeMeta, type KubeObject } from '@olm-ts/api';
-import {
-  isOperatorOver,
-  operatorNamesOf,
-  operatorsFoundedBy,
-  operatorStatus,
-} from '@olm-ts/installer/internal';
+import { defineCache, writeStatus, type Controller } from '@olm-ts/controller-kit';
+import { operatorNamesOf, operatorsFoundedBy, operatorStatus } from '@olm-ts/installer';
 import { componentLabelKey } from '@olm-ts/naming';
-import { defineCache, namespaceCache, writeStatus, type Controller } from '../runtime/index.ts';
+import { isOperatorOver } from '@olm-ts/v0-rules';
+import { namespaceCache } from '../runtime/caches.ts';
 import { watchComponents } from './components.ts';
 
 const operatorCache = defineCache(kinds.Operator);

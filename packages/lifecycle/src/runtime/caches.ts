@@ -13,9 +13,8 @@ import {
   type Role,
   type RoleBinding,
 } from '@olm-ts/api';
+import { defineCache, DEPLOYMENT_SHARE, REQUEST_SHARE } from '@olm-ts/controller-kit';
 import { extendedFrom, ownedApis, providedKinds, selectorOf } from '@olm-ts/tenancy';
-import { defineCache } from './cache-set.ts';
-import { DEPLOYMENT_SHARE, REQUEST_SHARE } from './shares.ts';
 
 // The caches that several controllers read. One that a single controller reads is defined beside it.
 

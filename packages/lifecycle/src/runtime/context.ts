@@ -1,8 +1,7 @@
 import type { KubeObject } from '@olm-ts/api';
+import type { CacheDefinition, EventDetails } from '@olm-ts/controller-kit';
 import type { Informer, KubeClient } from '@olm-ts/kube';
-import type { CacheDefinition } from './cache-set.ts';
 import type { BundleStore, CatalogStore } from './content.ts';
-import type { EventDetails } from './events.ts';
 import type { Settings } from './settings.ts';
 
 type LogMethod = (fields: object, message: string) => void;

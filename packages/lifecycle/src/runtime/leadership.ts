@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { hostname } from 'node:os';
 import { kinds, type Pod } from '@olm-ts/api';
+import { defineCache } from '@olm-ts/controller-kit';
 import { runAsLeader } from '@olm-ts/kube';
-import { defineCache } from './cache-set.ts';
 import type { Runtime } from './context.ts';
 import { ForeignCrdsError, hasOurCrds } from './own-crds.ts';
 

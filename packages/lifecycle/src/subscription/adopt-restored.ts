@@ -1,6 +1,8 @@
 import { kinds, MANAGED, ownerReferenceTo, type ResourceType } from '@olm-ts/api';
-import { componentLabels, hasLostOwner } from '@olm-ts/installer/internal';
-import { csvCache, type Context } from '../runtime/index.ts';
+import { componentLabels } from '@olm-ts/installer';
+import { hasLostOwner } from '@olm-ts/v0-rules';
+import { csvCache } from '../runtime/caches.ts';
+import type { Context } from '../runtime/context.ts';
 import type { NamespaceView } from './observe.ts';
 
 const ADOPTED: readonly ResourceType[] = [

@@ -1,5 +1,6 @@
 import { kinds } from '@olm-ts/api';
-import { plansToCollect, spentPlans } from '@olm-ts/installer/internal';
+import { together, type Controller } from '@olm-ts/controller-kit';
+import { plansToCollect, spentPlans } from '@olm-ts/v0-rules';
 import pLimit from 'p-limit';
 import {
   catalogSourceCache,
@@ -10,10 +11,8 @@ import {
   namespaceCache,
   operatorGroupCache,
   subscriptionCache,
-  together,
-  type Context,
-  type Controller,
-} from '../runtime/index.ts';
+} from '../runtime/caches.ts';
+import type { Context } from '../runtime/context.ts';
 import { adoptRestored } from './adopt-restored.ts';
 import { observeNamespace, type NamespaceView } from './observe.ts';
 import { report } from './report.ts';

@@ -1,4 +1,6 @@
 import { keyOf, parseKey, type InstallPlan, type KubeObject } from '@olm-ts/api';
+import type { Controller, Reconcile } from '@olm-ts/controller-kit';
+import type { Informer } from '@olm-ts/kube';
 import {
   milestoneOf,
   obstacleOf,
@@ -6,16 +8,9 @@ import {
   readyOf,
   subscriptionEvents,
   type Notice,
-} from '@olm-ts/installer/internal';
-import type { Informer } from '@olm-ts/kube';
-import {
-  csvCache,
-  installPlanCache,
-  subscriptionCache,
-  type Context,
-  type Controller,
-  type Reconcile,
-} from '../runtime/index.ts';
+} from '@olm-ts/v0-rules';
+import { csvCache, installPlanCache, subscriptionCache } from '../runtime/caches.ts';
+import type { Context } from '../runtime/context.ts';
 
 /** A Subscription that is not ready for this long is stuck, even if it names no obstacle. */
 const PATIENCE_MS = 5 * 60_000;

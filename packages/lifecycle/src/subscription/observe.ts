@@ -6,14 +6,7 @@ import {
   type OperatorGroup,
   type Subscription,
 } from '@olm-ts/api';
-import {
-  hasLostCrd,
-  needsRepair,
-  refusedFrom,
-  progressOf,
-  refusedUpgrades,
-  type Progress,
-} from '@olm-ts/installer/internal';
+import { OVER_SHARE_REASON } from '@olm-ts/controller-kit';
 import {
   brokenFrom,
   fromLiveObjects,
@@ -21,16 +14,23 @@ import {
   type SubscriptionRequest,
 } from '@olm-ts/resolver';
 import {
+  hasLostCrd,
+  needsRepair,
+  progressOf,
+  refusedFrom,
+  refusedUpgrades,
+  type Progress,
+} from '@olm-ts/v0-rules';
+import {
   crdCache,
   csvCache,
   installPlanCache,
   operatorGroupCache,
-  OVER_SHARE_REASON,
-  servesSubscription,
   subscriptionCache,
-  type CatalogState,
-  type Context,
-} from '../runtime/index.ts';
+} from '../runtime/caches.ts';
+import type { CatalogState } from '../runtime/content.ts';
+import type { Context } from '../runtime/context.ts';
+import { servesSubscription } from '../runtime/scope.ts';
 
 const EXCLUDE_GLOBAL = 'olm.operatorframework.io/exclude-global-namespace-resolution';
 const NO_ENTRIES: readonly CatalogEntry[] = [];

@@ -1,4 +1,6 @@
 import { kinds, type InstallPlan, type SubscriptionCondition } from '@olm-ts/api';
+import { writeStatus } from '@olm-ts/controller-kit';
+import type { Selection } from '@olm-ts/resolver';
 import {
   draftPlan,
   isCatchingUp,
@@ -11,17 +13,12 @@ import {
   replaceablePlans,
   type PlanRequest,
   type Progress,
-} from '@olm-ts/installer/internal';
-import type { Selection } from '@olm-ts/resolver';
+} from '@olm-ts/v0-rules';
 import { writeReviewCopies } from '../install-plan/review-copy.ts';
-import {
-  createOlmObject,
-  installPlanCache,
-  writeStatus,
-  type BundleState,
-  type Context,
-  type StoredBundle,
-} from '../runtime/index.ts';
+import { installPlanCache } from '../runtime/caches.ts';
+import type { BundleState, StoredBundle } from '../runtime/content.ts';
+import type { Context } from '../runtime/context.ts';
+import { createOlmObject } from '../runtime/create-olm-object.ts';
 import { findCatalog, type NamespaceView } from './observe.ts';
 
 async function requestBundle(

@@ -5,6 +5,7 @@ import {
   type SubscriptionStatus,
 } from '@olm-ts/api';
 import { describeProblem } from '@olm-ts/catalog';
+import { writeStatus } from '@olm-ts/controller-kit';
 import { describeDiagnosis, diagnose, diagnoseUnplanned } from '@olm-ts/diagnosis';
 import {
   DEPRECATION_TYPES,
@@ -16,8 +17,9 @@ import {
   subscriptionStatus,
   updatesStopped,
   type Progress,
-} from '@olm-ts/installer/internal';
-import { csvCache, deploymentCache, writeStatus, type Context } from '../runtime/index.ts';
+} from '@olm-ts/v0-rules';
+import { csvCache, deploymentCache } from '../runtime/caches.ts';
+import type { Context } from '../runtime/context.ts';
 import { findCatalog, isLoading, type NamespaceView } from './observe.ts';
 import type { Verdict } from './resolve-namespace.ts';
 

@@ -1,4 +1,6 @@
 import { kinds, typeMeta, type SubscriptionCondition } from '@olm-ts/api';
+import { toError } from '@olm-ts/kube';
+import { resolve, type Failure, type Group } from '@olm-ts/resolver';
 import {
   heldBackConditions,
   isBusy,
@@ -8,10 +10,8 @@ import {
   RESOLUTION_TYPES,
   resolutionFailed,
   type Progress,
-} from '@olm-ts/installer/internal';
-import { toError } from '@olm-ts/kube';
-import { resolve, type Failure, type Group } from '@olm-ts/resolver';
-import type { Context } from '../runtime/index.ts';
+} from '@olm-ts/v0-rules';
+import type { Context } from '../runtime/context.ts';
 import { TimeShares } from '../runtime/time-shares.ts';
 import { findCatalog, isLoading, type NamespaceView } from './observe.ts';
 import { planGroup } from './plan-group.ts';

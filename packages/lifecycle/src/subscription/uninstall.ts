@@ -1,8 +1,10 @@
 import { kinds, type KubeObject, type ResourceType, type Subscription } from '@olm-ts/api';
-import { isRunning, planUninstall, raised, type Progress } from '@olm-ts/installer/internal';
+import { together } from '@olm-ts/controller-kit';
 import { dependentsOf } from '@olm-ts/resolver';
+import { isRunning, planUninstall, raised, type Progress } from '@olm-ts/v0-rules';
 import { withPlans } from '../install-plan/plan-lock.ts';
-import { csvCache, installPlanCache, together, type Context } from '../runtime/index.ts';
+import { csvCache, installPlanCache } from '../runtime/caches.ts';
+import type { Context } from '../runtime/context.ts';
 import { observeNamespace, type NamespaceView } from './observe.ts';
 import type { Verdict } from './resolve-namespace.ts';
 

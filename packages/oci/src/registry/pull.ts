@@ -1,4 +1,4 @@
-import { digestOf, readAll, verified, MAX_DOCUMENT_BYTES } from '../content/bytes.ts';
+import { digestOf, MAX_DOCUMENT_BYTES, readAll, verified } from '../content/bytes.ts';
 import { assembleImage, type Image } from '../content/image.ts';
 import {
   MANIFEST_TYPES,

@@ -1,5 +1,10 @@
-import { compareVersions, parseTolerantVersion } from '@olm-ts/api';
-import type { CatalogEntry, CatalogSource, ClusterServiceVersion } from '@olm-ts/api';
+import {
+  compareVersions,
+  parseTolerantVersion,
+  type CatalogEntry,
+  type CatalogSource,
+  type ClusterServiceVersion,
+} from '@olm-ts/api';
 import type { CatalogChannel } from '@olm-ts/catalog';
 import { csvDescriptionSchema, type CsvDescription, type PackageChannel } from './schema.ts';
 

@@ -1,5 +1,5 @@
 import { kinds, type OperatorGroup } from '@olm-ts/api';
-import { componentLabels } from '@olm-ts/installer/internal';
+import { componentLabels } from '@olm-ts/installer';
 import type { KubeClient } from '@olm-ts/kube';
 import { detectHome, type Home } from '../cluster/home.ts';
 import { csvsOfPackage } from '../cluster/packages.ts';

@@ -5,7 +5,7 @@ import {
   type ClusterServiceVersion,
   type CustomResourceDefinition,
 } from '@olm-ts/api';
-import { componentLabels, ownedCrdNamesOf } from '@olm-ts/installer/internal';
+import { componentLabels, ownedCrdNamesOf } from '@olm-ts/installer';
 import { ApiError } from '@olm-ts/kube';
 import { unlessHidden } from '../cluster/hidden.ts';
 import { packageOf } from '../cluster/packages.ts';

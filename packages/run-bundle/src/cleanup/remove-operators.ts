@@ -5,8 +5,9 @@ import {
   type InstallPlan,
   type Subscription,
 } from '@olm-ts/api';
-import { CSV_FINALIZER, fitsOwnerLabel, type Owner } from '@olm-ts/installer/internal';
-import { tearDown, UNINSTALL_FINALIZER } from '@olm-ts/lifecycle';
+import { tearDown } from '@olm-ts/applier';
+import { CSV_FINALIZER, fitsOwnerLabel, type Owner } from '@olm-ts/installer';
+import { UNINSTALL_FINALIZER } from '@olm-ts/lifecycle';
 import { unlessHidden } from '../cluster/hidden.ts';
 import type { Home } from '../cluster/home.ts';
 import { dropFinalizer, untilGone, type ClusterTask } from '../cluster/writes.ts';

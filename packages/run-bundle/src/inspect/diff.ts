@@ -8,6 +8,7 @@ import {
   type KubeObject,
   type Manifest,
 } from '@olm-ts/api';
+import { checkCrd } from '@olm-ts/applier';
 import {
   bundleObjects,
   crdStateOf,
@@ -18,9 +19,8 @@ import {
   type FieldChange,
   type ObjectChange,
   type UpgradeChanges,
-} from '@olm-ts/installer/internal';
+} from '@olm-ts/installer';
 import { isForbidden } from '@olm-ts/kube';
-import { checkCrd } from '@olm-ts/lifecycle';
 import type { PullOptions } from '@olm-ts/oci';
 import { detectHome } from '../cluster/home.ts';
 import { csvsOfPackage } from '../cluster/packages.ts';
@@ -32,8 +32,8 @@ import { runTask } from '../task.ts';
 import { crdChanges, safeguards } from './crd-changes.ts';
 import { findPlan, noWaitingPlan, type InspectOptions } from './find.ts';
 import { readPlanContent } from './plan-content.ts';
-import { runningCsv } from './standing.ts';
 import { readSides, type Upgrade } from './sides.ts';
+import { runningCsv } from './standing.ts';
 import { readSurroundings } from './surroundings.ts';
 
 export interface DiffOptions extends InspectOptions {

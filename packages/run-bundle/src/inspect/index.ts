@@ -12,7 +12,7 @@ export {
 export { explain, type Explanation } from './explain.ts';
 export type { InspectOptions } from './find.ts';
 export { listOperators, type ListedOperator, type ListOptions } from './list.ts';
-export type { FieldChange, Grant, Power } from '@olm-ts/installer/internal';
+export type { FieldChange, Grant, Power } from '@olm-ts/installer';
 export type { Notice } from './standing.ts';
 export { reportCopies, type CopiesReport } from '../copies/report-copies.ts';
 export { rollback, type Rollback, type RollbackOptions } from './rollback.ts';

@@ -1,6 +1,6 @@
 import { kinds, typeMeta } from '@olm-ts/api';
-import { renderBundle } from '@olm-ts/catalog';
 import { splitIntoChunks } from '@olm-ts/bundle';
+import { renderBundle } from '@olm-ts/catalog';
 import { connect } from '@olm-ts/kube';
 import { expect, onTestFinished, test } from 'vitest';
 import {

@@ -1,7 +1,7 @@
 import { keyOf, type InstallPlan } from '@olm-ts/api';
-import { InvalidStepError, storedBundleOf, type StepObject } from '@olm-ts/installer/internal';
 import { isForbidden } from '@olm-ts/kube';
 import { readPlanObjects, readReviewCopies } from '@olm-ts/lifecycle';
+import { InvalidStepError, storedBundleOf, type StepObject } from '@olm-ts/v0-rules';
 import { unlessHidden } from '../cluster/hidden.ts';
 import type { ClusterTask } from '../cluster/writes.ts';
 import { RunError } from '../errors.ts';

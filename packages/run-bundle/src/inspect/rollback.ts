@@ -1,8 +1,10 @@
 import { findCondition, kinds, type InstallPlan, type Subscription } from '@olm-ts/api';
+import { checkCrd } from '@olm-ts/applier';
 import { diagnose, diagnoseResolution, diagnoseUnpacking, type Diagnosis } from '@olm-ts/diagnosis';
-import { isKind, recordOf } from '@olm-ts/installer/internal';
+import { isKind } from '@olm-ts/installer';
 import { isForbidden } from '@olm-ts/kube';
-import { checkCrd, hasOurCrds, readPlanObjects } from '@olm-ts/lifecycle';
+import { hasOurCrds, readPlanObjects } from '@olm-ts/lifecycle';
+import { recordOf } from '@olm-ts/v0-rules';
 import { unlessHidden } from '../cluster/hidden.ts';
 import { detectHome } from '../cluster/home.ts';
 import { csvOf, named, observe, planOf, type Snapshot } from '../cluster/snapshot.ts';

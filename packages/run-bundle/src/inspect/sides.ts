@@ -10,18 +10,18 @@ import {
   type Manifest,
   type ResourceType,
 } from '@olm-ts/api';
+import { previewOwned } from '@olm-ts/applier';
 import { BundleError, USUAL_API_VERSIONS } from '@olm-ts/bundle';
 import {
   csvObjects,
   generatedRbac,
   identityOf,
-  InvalidStepError,
   isKind,
   isMadeFromCsv,
   operatorNamesOf,
-} from '@olm-ts/installer/internal';
+} from '@olm-ts/installer';
 import { isForbidden } from '@olm-ts/kube';
-import { previewOwned } from '@olm-ts/lifecycle';
+import { InvalidStepError } from '@olm-ts/v0-rules';
 import { unlessHidden } from '../cluster/hidden.ts';
 import type { ClusterTask } from '../cluster/writes.ts';
 import { RunError } from '../errors.ts';

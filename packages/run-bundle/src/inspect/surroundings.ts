@@ -1,5 +1,5 @@
 import { kinds, type KubeObject, type OperatorGroup, type ResourceType } from '@olm-ts/api';
-import type { Surroundings } from '@olm-ts/installer/internal';
+import type { Surroundings } from '@olm-ts/installer';
 import { unlessHidden } from '../cluster/hidden.ts';
 import type { ClusterTask } from '../cluster/writes.ts';
 

@@ -1,6 +1,6 @@
 import { kinds, type InstallPlan, type Subscription } from '@olm-ts/api';
 import { awaitsApproval, diagnose, type Diagnosis } from '@olm-ts/diagnosis';
-import { isManual } from '@olm-ts/installer/internal';
+import { isManual } from '@olm-ts/v0-rules';
 import { csvsOfPackage } from '../cluster/packages.ts';
 import { csvOf, named, observe, planOf, type Snapshot } from '../cluster/snapshot.ts';
 import type { Watcher } from '../cluster/watcher.ts';

@@ -6,8 +6,8 @@ import {
   type KubeObject,
   type Subscription,
 } from '@olm-ts/api';
+import { pinOf } from '@olm-ts/content-store';
 import { diagnoseCatalog, diagnoseDeployment } from '@olm-ts/diagnosis';
-import { pinOf } from '@olm-ts/installer/internal';
 import { removeCatalogParts } from '../cleanup/catalog-parts.ts';
 import { removeOperators } from '../cleanup/remove-operators.ts';
 import { named } from '../cluster/snapshot.ts';

@@ -1,6 +1,6 @@
 import { kinds, type ClusterServiceVersion } from '@olm-ts/api';
 import type { Diagnosis } from '@olm-ts/diagnosis';
-import { upgradeBlocker } from '@olm-ts/installer/internal';
+import { upgradeBlocker } from '@olm-ts/installer';
 import { waitFor } from '@olm-ts/kube';
 import { unlessHidden } from '../cluster/hidden.ts';
 import type { ClusterTask } from '../cluster/writes.ts';

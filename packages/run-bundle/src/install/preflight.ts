@@ -1,6 +1,7 @@
+import { describeRefusals } from '@olm-ts/applier';
 import type { Bundle } from '@olm-ts/bundle';
 import { isForbidden } from '@olm-ts/kube';
-import { describeRefusals, preflight } from '@olm-ts/lifecycle';
+import { preflight } from '@olm-ts/lifecycle';
 import type { Home } from '../cluster/home.ts';
 import type { ClusterTask } from '../cluster/writes.ts';
 import { RunError } from '../errors.ts';

@@ -1,13 +1,13 @@
 import { kinds, type KubeObject } from '@olm-ts/api';
-import { bundleObjects, checkCsv, csvObjects, isKind } from '@olm-ts/installer/internal';
+import { bundleObjects, checkCsv, csvObjects, isKind } from '@olm-ts/installer';
 import { memberAnnotations } from '@olm-ts/tenancy';
 import { RunError } from '../errors.ts';
 import { runTask } from '../task.ts';
 import { fetchDependencies } from './dependencies.ts';
 import { checkNamespaceName, chooseTargets, parseInstallMode } from './install-mode.ts';
+import { loadBundle, type BundleSource } from './load-bundle.ts';
 import { newGroup } from './operator-group.ts';
 import type { BundleOptions } from './options.ts';
-import { loadBundle, type BundleSource } from './load-bundle.ts';
 
 /** The objects that installing a bundle in an empty namespace creates. It needs no cluster. */
 export function renderInstall(

@@ -1,12 +1,14 @@
-import { kinds, OLM_GROUP, typeMeta } from '@olm-ts/api';
-import type {
-  ClusterRole,
-  ClusterRoleBinding,
-  PolicyRule,
-  Role,
-  RoleBinding,
-  ServiceAccount,
-  Subject,
+import {
+  kinds,
+  OLM_GROUP,
+  typeMeta,
+  type ClusterRole,
+  type ClusterRoleBinding,
+  type PolicyRule,
+  type Role,
+  type RoleBinding,
+  type ServiceAccount,
+  type Subject,
 } from '@olm-ts/api';
 import { NAMES, PART_OF } from './installation.ts';
 

@@ -1,5 +1,5 @@
 import { kinds, typeMeta, type ResourceType } from '@olm-ts/api';
-import { CSV_FINALIZER } from '@olm-ts/installer/internal';
+import { CSV_FINALIZER } from '@olm-ts/installer';
 import type { KubeClient } from '@olm-ts/kube';
 import { UNINSTALL_FINALIZER } from '@olm-ts/lifecycle';
 import { startSandbox, type Sandbox } from '@olm-ts/sandbox';

@@ -1,7 +1,7 @@
 import { kinds, type Job, type Pod } from '@olm-ts/api';
-import { unpackEndOf } from '@olm-ts/installer/internal';
+import { unpackEndOf } from '@olm-ts/content-store';
 import { Informer, nameSelector, onAbort, pause, withinScope } from '@olm-ts/kube';
-import type { Runtime } from '../../runtime/index.ts';
+import type { Runtime } from '../../runtime/context.ts';
 import { podTrouble, type Trouble } from '../pods.ts';
 import { chunkCache } from './bundle-chunks.ts';
 

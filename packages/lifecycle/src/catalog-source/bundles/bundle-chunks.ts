@@ -7,10 +7,12 @@ import {
   isChunk,
   type ChunkPlace,
 } from '@olm-ts/bundle/chunks';
-import { isOwnedBySource, ownedMetadata } from '@olm-ts/installer/internal';
+import { isOwnedBySource, ownedMetadata } from '@olm-ts/content-store';
+import { defineCache } from '@olm-ts/controller-kit';
 import { isAlreadyExists } from '@olm-ts/kube';
 import { boundedName } from '@olm-ts/naming';
-import { defineCache, type Runtime, type StoredBundle } from '../../runtime/index.ts';
+import type { StoredBundle } from '../../runtime/content.ts';
+import type { Runtime } from '../../runtime/context.ts';
 import { codeOf } from '../registry-access.ts';
 import { readChunks } from '../stored-chunks.ts';
 import { bundleChunks, parseBundle } from './bundle-format.ts';

@@ -1,14 +1,10 @@
 import { keyOf, type CatalogEntry, type CatalogSource } from '@olm-ts/api';
 import type { Catalog } from '@olm-ts/catalog';
-import { isOlmsOwn, unpackTimingOf } from '@olm-ts/installer/internal';
+import { isOlmsOwn, unpackTimingOf } from '@olm-ts/content-store';
 import { pause } from '@olm-ts/kube';
-import {
-  operatorGroupCache,
-  type BundleState,
-  type BundleStore,
-  type CatalogStore,
-  type Runtime,
-} from '../../runtime/index.ts';
+import { operatorGroupCache } from '../../runtime/caches.ts';
+import type { BundleState, BundleStore, CatalogStore } from '../../runtime/content.ts';
+import type { Runtime } from '../../runtime/context.ts';
 import type { Trouble } from '../pods.ts';
 import { retryPauseMs } from '../retry-pause.ts';
 import { isStored, readStoredBundle } from './bundle-chunks.ts';

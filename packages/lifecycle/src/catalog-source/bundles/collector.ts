@@ -1,12 +1,10 @@
 import { keyOf, kinds, parseKey, type InstallPlan } from '@olm-ts/api';
-import { storedBundleOf, UNPACK_LABEL } from '@olm-ts/installer/internal';
+import { UNPACK_LABEL } from '@olm-ts/content-store';
 import { pause, WorkQueue } from '@olm-ts/kube';
-import {
-  installPlanCache,
-  serviceAccountCache,
-  type Runtime,
-  type StoredBundle,
-} from '../../runtime/index.ts';
+import { storedBundleOf } from '@olm-ts/v0-rules';
+import { installPlanCache, serviceAccountCache } from '../../runtime/caches.ts';
+import type { StoredBundle } from '../../runtime/content.ts';
+import type { Runtime } from '../../runtime/context.ts';
 import { chunkCache, discardChunks, setOf } from './bundle-chunks.ts';
 import { removeUnpacking } from './unpack-on-node.ts';
 

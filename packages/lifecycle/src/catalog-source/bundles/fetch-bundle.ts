@@ -1,14 +1,15 @@
 import type { CatalogEntry, CatalogSource } from '@olm-ts/api';
 import { bundleFromManifests, pullBundle, type Bundle, type ChunkPlace } from '@olm-ts/bundle';
-import { pathAfterFailure } from '@olm-ts/installer/internal';
+import { pathAfterFailure } from '@olm-ts/content-store';
 import { withDeadline } from '@olm-ts/kube';
 import { contentHash } from '@olm-ts/naming';
 import { formatReference, parseReference, resolveDigest } from '@olm-ts/oci';
 import pLimit, { type LimitFunction } from 'p-limit';
-import type { CatalogStore, Runtime, StoredBundle } from '../../runtime/index.ts';
+import type { CatalogStore, StoredBundle } from '../../runtime/content.ts';
+import type { Runtime } from '../../runtime/context.ts';
+import { admittedImage } from '../admission.ts';
 import type { SourceState } from '../catalogs/follower.ts';
 import type { Trouble } from '../pods.ts';
-import { admittedImage } from '../admission.ts';
 import { codeOf, pullOptionsFor, pullPathFor } from '../registry-access.ts';
 import { isStored, placeFor, storeBundle } from './bundle-chunks.ts';
 import { unpackOnNode } from './unpack-on-node.ts';

@@ -6,24 +6,25 @@ import {
   type Pod,
   type ResourceType,
 } from '@olm-ts/api';
+import { ensureObject } from '@olm-ts/applier';
 import type { ChunkPlace } from '@olm-ts/bundle/chunks';
 import {
   isOlmsOwn,
   isOwnedBySource,
   podOfJob,
   reportedChecksumOf,
-  unpacksLike,
   unpackingOf,
+  unpacksLike,
   unpackStartFor,
   type Unpacking,
-} from '@olm-ts/installer/internal';
+} from '@olm-ts/content-store';
 import { waitFor } from '@olm-ts/kube';
-import { ensureObject, type Runtime } from '../../runtime/index.ts';
-import { belongsToSource, ensurePolicy, namespaceOf } from '../catalog-pods.ts';
+import type { Runtime } from '../../runtime/context.ts';
 import { admittedPod } from '../admission.ts';
+import { belongsToSource, ensurePolicy, namespaceOf } from '../catalog-pods.ts';
 import type { Trouble } from '../pods.ts';
-import { discardChunks, isStored } from './bundle-chunks.ts';
 import { awaitUnpack, UnpackFailedError } from './await-unpack.ts';
+import { discardChunks, isStored } from './bundle-chunks.ts';
 
 export interface NodeUnpack {
   readonly source: CatalogSource;

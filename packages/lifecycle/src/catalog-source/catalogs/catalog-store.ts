@@ -1,13 +1,11 @@
 import { keyOf, type CatalogSource, type ObjectName } from '@olm-ts/api';
 import type { Catalog } from '@olm-ts/catalog';
-import { catalogLocationOf } from '@olm-ts/installer/internal';
+import { isSameJson } from '@olm-ts/controller-kit';
 import { pause } from '@olm-ts/kube';
-import {
-  catalogSourceCache,
-  isSameJson,
-  type CatalogStore,
-  type Runtime,
-} from '../../runtime/index.ts';
+import { catalogLocationOf } from '@olm-ts/v0-rules';
+import { catalogSourceCache } from '../../runtime/caches.ts';
+import type { CatalogStore } from '../../runtime/content.ts';
+import type { Runtime } from '../../runtime/context.ts';
 import { followConfigMap } from './follow-config-map.ts';
 import { followImage } from './follow-image.ts';
 import { followAddress } from './follow-server.ts';

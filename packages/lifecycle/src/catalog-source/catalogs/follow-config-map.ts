@@ -2,7 +2,7 @@ import { kinds, type ConfigMap } from '@olm-ts/api';
 import { isChunk, streamChunks } from '@olm-ts/bundle/chunks';
 import { catalogFromBytes, type LoadOptions } from '@olm-ts/catalog';
 import { loadConfigMapCatalog } from '@olm-ts/catalog/configmap';
-import { checkPin, isOlmsOwn, pinOf } from '@olm-ts/installer/internal';
+import { checkPin, isOlmsOwn, pinOf } from '@olm-ts/content-store';
 import { Informer, nameSelector } from '@olm-ts/kube';
 import { fetchChunks } from '../stored-chunks.ts';
 import { latestTask, loadUntilDone, type Findings, type Follower } from './follower.ts';

@@ -1,7 +1,8 @@
 import { loadImageCatalog } from '@olm-ts/catalog/image';
-import { pathAfterFailure, pollingOf, type PullPath } from '@olm-ts/installer/internal';
+import { pathAfterFailure, type PullPath } from '@olm-ts/content-store';
 import { pause } from '@olm-ts/kube';
 import { resolveDigest } from '@olm-ts/oci';
+import { pollingOf } from '@olm-ts/v0-rules';
 import { codeOf, pullOptionsFor, pullPathFor } from '../registry-access.ts';
 import { retryPauseMs } from '../retry-pause.ts';
 import { followPod } from './follow-server.ts';

@@ -7,9 +7,9 @@ import {
   POD_SEALS_ANNOTATION,
   servesImage,
   servingPodOf,
-} from '@olm-ts/installer/internal';
+} from '@olm-ts/content-store';
 import { onAbort, pause } from '@olm-ts/kube';
-import { catalogSourceCache } from '../../runtime/index.ts';
+import { catalogSourceCache } from '../../runtime/caches.ts';
 import { catalogPodCache, catalogPodsOf, isGenuinePod, podTrouble } from '../pods.ts';
 import { latestTask, loadUntilDone, type Follower } from './follower.ts';
 

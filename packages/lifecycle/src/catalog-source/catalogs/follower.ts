@@ -1,8 +1,9 @@
 import type { CatalogSource } from '@olm-ts/api';
 import type { LoadOptions } from '@olm-ts/catalog';
-import type { SourceObservation } from '@olm-ts/installer/internal';
 import { onAbort } from '@olm-ts/kube';
-import type { CatalogState, Runtime } from '../../runtime/index.ts';
+import type { SourceObservation } from '@olm-ts/v0-rules';
+import type { CatalogState } from '../../runtime/content.ts';
+import type { Runtime } from '../../runtime/context.ts';
 import { retryPauseMs } from '../retry-pause.ts';
 import type { Shares } from './shares.ts';
 

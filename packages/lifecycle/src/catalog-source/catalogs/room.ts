@@ -1,5 +1,5 @@
 import { CatalogError } from '@olm-ts/catalog';
-import type { Settings } from '../../runtime/index.ts';
+import type { Settings } from '../../runtime/settings.ts';
 
 type Resource = keyof Settings['catalogRoomMiB'];
 type Amounts = Record<Resource, number>;

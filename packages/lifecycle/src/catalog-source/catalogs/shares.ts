@@ -1,6 +1,6 @@
 import { CatalogError, type Catalog, type LoadOptions, type ReadOptions } from '@olm-ts/catalog';
 import { onAbort, pause } from '@olm-ts/kube';
-import type { Settings } from '../../runtime/index.ts';
+import type { Settings } from '../../runtime/settings.ts';
 import { TimeShares } from '../../runtime/time-shares.ts';
 import { NoRoomError, Room } from './room.ts';
 

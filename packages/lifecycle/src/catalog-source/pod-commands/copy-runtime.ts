@@ -1,6 +1,6 @@
 import { copyFile } from 'node:fs/promises';
 import { basename, isAbsolute, join } from 'node:path';
-import { RUNTIME_FILE } from '@olm-ts/installer/pod-layout';
+import { RUNTIME_FILE } from '@olm-ts/content-store';
 
 /** glibc's `ld-linux-x86-64.so.2` or `ld64.so.2`, or musl's `ld-musl-aarch64.so.1`. */
 const LOADER = /^ld(?:-|\d*\.so)/;

@@ -1,4 +1,4 @@
-import { POD_COMMAND } from '@olm-ts/installer/pod-layout';
+import { POD_COMMAND } from '@olm-ts/content-store';
 
 /**
  * What the controller's image does in the pods of the node path, by subcommand. Each takes the

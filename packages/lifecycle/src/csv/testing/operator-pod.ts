@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:https';
 import { json } from 'node:stream/consumers';
 import { kinds, MANAGED, typeMeta } from '@olm-ts/api';
-import { certificateIn } from '@olm-ts/installer/internal';
+import { certificateIn } from '@olm-ts/installer';
 import { onTestFinished } from 'vitest';
 
 function answer(url, review, convert) {

@@ -1,5 +1,5 @@
 import { kinds, typeMeta } from '@olm-ts/api';
-import { componentLabels } from '@olm-ts/installer/internal';
+import { componentLabels } from '@olm-ts/installer';
 import { operatorGroup, subscription } from '../../testing/index.ts';
 
 export const CSV = kinds.ClusterServiceVersion;

@@ -1,5 +1,5 @@
 import { kinds, LABELS, resourceType, type CustomResourceDefinition } from '@olm-ts/api';
-import { checkCrdUpgrade } from '@olm-ts/installer/internal';
+import { checkCrdUpgrade } from '@olm-ts/installer';
 import type { ClusterTask } from '../../cluster/writes.ts';
 import { RunError } from '../../errors.ts';
 import { deploymentOf, flagOf } from './carried-settings.ts';

@@ -5,7 +5,8 @@ import {
   type Subscription,
 } from '@olm-ts/api';
 import { awaitsApproval } from '@olm-ts/diagnosis';
-import { crdStateOf, isHeldByNeighbour, isManual, RELEASE_HOLD } from '@olm-ts/installer/internal';
+import { crdStateOf } from '@olm-ts/installer';
+import { isHeldByNeighbour, isManual, RELEASE_HOLD } from '@olm-ts/v0-rules';
 import { planOf, type Snapshot } from '../../cluster/snapshot.ts';
 import { packageServerName } from './package-server.ts';
 import type { SavedOlm } from './saved-olm.ts';

@@ -1,5 +1,5 @@
 import { kinds, resourceType, typeMeta } from '@olm-ts/api';
-import { EXEMPTION } from '@olm-ts/installer/internal';
+import { EXEMPTION } from '@olm-ts/installer';
 import { waitFor } from '@olm-ts/kube';
 import { hasOurCrds, startOlm } from '@olm-ts/lifecycle';
 import { beforeAll, expect, test } from 'vitest';

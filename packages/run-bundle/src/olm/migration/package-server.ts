@@ -1,5 +1,5 @@
-import { kinds, LABELS, labelledOwner, type ObjectName } from '@olm-ts/api';
-import { CSV_FINALIZER } from '@olm-ts/installer/internal';
+import { kinds, labelledOwner, LABELS, type ObjectName } from '@olm-ts/api';
+import { CSV_FINALIZER } from '@olm-ts/installer';
 import { pause, waitFor } from '@olm-ts/kube';
 import { certificateSecretName, PACKAGE_API_SERVICE } from '@olm-ts/package-server/names';
 import { dropFinalizer, untilGone, type ClusterTask } from '../../cluster/writes.ts';

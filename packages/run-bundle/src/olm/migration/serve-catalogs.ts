@@ -1,4 +1,3 @@
-import { chunkNames, isChunk } from '@olm-ts/bundle/chunks';
 import {
   keyOf,
   kinds,
@@ -8,6 +7,7 @@ import {
   type ConfigMap,
   type Deployment,
 } from '@olm-ts/api';
+import { chunkNames, isChunk } from '@olm-ts/bundle/chunks';
 import { ApiError, waitFor, withDeadline } from '@olm-ts/kube';
 import { apply, type ClusterTask } from '../../cluster/writes.ts';
 import { catalogServer, catalogUser } from '../../install/upstream-server.ts';

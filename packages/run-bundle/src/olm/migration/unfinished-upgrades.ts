@@ -5,7 +5,7 @@ import {
   type CustomResourceDefinition,
   type KubeObject,
 } from '@olm-ts/api';
-import { crdStateOf, EXEMPTION } from '@olm-ts/installer/internal';
+import { crdStateOf, EXEMPTION } from '@olm-ts/installer';
 import type { ClusterTask } from '../../cluster/writes.ts';
 import { RunError } from '../../errors.ts';
 

@@ -1,5 +1,5 @@
 import { kinds, LABELS, type KubeObject, type Role, type RoleBinding } from '@olm-ts/api';
-import { CSV_FINALIZER } from '@olm-ts/installer/internal';
+import { CSV_FINALIZER } from '@olm-ts/installer';
 import { nameSelector } from '@olm-ts/kube';
 import { LEASE_NAME, UNINSTALL_FINALIZER } from '@olm-ts/lifecycle';
 import { certificateSecretName, PACKAGE_API_SERVICE } from '@olm-ts/package-server/names';

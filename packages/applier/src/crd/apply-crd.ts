@@ -1,0 +1,183 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { CustomResourceDefinition } from '@olm-ts/api';
+import { isSameJson } from '@olm-ts/controller-kit';
+import {
+  decideCrdWrite,
+  hasWebhook,
+  isReadOnly,
+  refusingDroppedFields,
+  storageOf,
+  surveyObjects,
+  withoutSeal,
+  type CrdClaim,
+  type CrdDecision,
+  type CrdOwner,
+  type CrdRefusal,
+  type StoredFacts,
+} from '@olm-ts/installer';
+import { isAlreadyExists, satisfies, type KubeClient } from '@olm-ts/kube';
+import { isForeignCrd } from '@olm-ts/tenancy';
+import {
+  hasObjects,
+  isUnreadable,
+  pagesIn,
+  readCrd,
+  readOwners,
+  untilUncontested,
+  updateCrd,
+  type CrdAccess,
+} from './access.ts';
+import {
+  checkKnownLoss,
+  checkRoundTrips,
+  migrateStorage,
+  MigrationError,
+  probeConverter,
+  SETTLE_MS,
+} from './migrate-storage.ts';
+
+type Crd = CustomResourceDefinition;
+
+export interface CrdPlan extends CrdDecision {
+  readonly live: Crd | undefined;
+}
+
+export class CrdRefusedError extends Error {
+  override readonly name = 'CrdRefusedError';
+
+  constructor(refusals: readonly CrdRefusal[]) {
+    super(refusals.map(({ message, remedy }) => `${message}. ${remedy}`).join(' '));
+  }
+}
+
+async function readFacts(access: CrdAccess, live: Crd, draft: CrdDecision): Promise<StoredFacts> {
+  try {
+    const { readings, needsCount } = draft;
+    const facts = await surveyObjects(readings, (version) => pagesIn(access, live, version));
+    const any = needsCount && (await hasObjects(access, live, storageOf(live)));
+    return { ...facts, hasObjects: any };
+  } catch (error) {
+    // A broken converter must not keep out the release that fixes it. Then every field is kept.
+    if (hasWebhook(live) && isUnreadable(error)) return { hasObjects: true };
+    throw error;
+  }
+}
+
+async function decide(
+  access: CrdAccess,
+  wanted: Crd,
+  owner: CrdOwner | undefined,
+  claim?: CrdClaim,
+): Promise<CrdPlan> {
+  const live = await readCrd(access, wanted.metadata.name);
+  const write = {
+    live,
+    wanted,
+    owner,
+    claim,
+    others: live ? await readOwners(access, live, owner) : [],
+  };
+  const draft = decideCrdWrite(write);
+  if (!live || (draft.readings.length === 0 && !draft.needsCount)) return { ...draft, live };
+  return { ...decideCrdWrite(write, await readFacts(access, live, draft)), live };
+}
+
+function refusalOf(error: unknown): CrdRefusal {
+  if (!(error instanceof MigrationError)) throw error;
+  return {
+    reason: 'UnsafeCrdChange',
+    message: error.message,
+    remedy: 'The running version stays.',
+  };
+}
+
+/** What installing a CRD would do, and whether it would be refused. It only reads. */
+export async function planCrd(
+  access: CrdAccess,
+  wanted: Crd,
+  owner: CrdOwner | undefined,
+): Promise<CrdPlan> {
+  const plan = await decide(access, wanted, owner);
+  const { live, migrateFirst: storage, refusals } = plan;
+  if (!live || !storage || refusals.length > 0) return plan;
+  try {
+    await checkKnownLoss(access, live, storage);
+    await probeConverter(access, live, storage);
+    // A sealed version is a migration that was cut short, which only another try can undo.
+    if (storageOf(live) === storage && !live.spec.versions.some(isReadOnly))
+      await checkRoundTrips(access, live);
+    return plan;
+  } catch (error) {
+    return { ...plan, refusals: [refusalOf(error)] };
+  }
+}
+
+export interface ApplyCrdOptions {
+  readonly claim: CrdClaim;
+  /** The install's own rights, for a CRD that is not its to define. */
+  readonly installer: KubeClient;
+  readonly dryRun: boolean;
+  readonly onWarning?: ((warning: string) => void) | undefined;
+}
+
+/** Writes a CRD as `decideCrdWrite` says. What has to wait for the operator is left to `finishCrd`. */
+export function applyCrd(
+  access: CrdAccess,
+  wanted: Crd,
+  owner: CrdOwner | undefined,
+  { claim, installer, dryRun, onWarning }: ApplyCrdOptions,
+): Promise<'created' | 'updated' | 'unchanged'> {
+  const { client, signal } = access;
+  const options = { dryRun, onWarning, signal };
+  async function decideOrRefuse(): Promise<CrdPlan> {
+    const plan = await decide(access, wanted, owner, claim);
+    if (plan.refusals.length > 0) throw new CrdRefusedError(plan.refusals);
+    return plan;
+  }
+
+  const needsOwnRights = (plan: CrdPlan) =>
+    claim.isScoped &&
+    (plan.needsOwnRights === true || isForeignCrd(wanted.metadata.name, plan.live));
+  const authorOf = (plan: CrdPlan) => ({
+    client: needsOwnRights(plan) ? installer : client,
+    signal,
+  });
+
+  async function attempt() {
+    let plan = await decideOrRefuse();
+    const definition = { ...plan.crd, metadata: { name: wanted.metadata.name } };
+    // Using another's CRD leaves no record, so a claimed version cannot hold back its true owners.
+    if (plan.live && needsOwnRights(plan) && satisfies(definition, plan.live)) {
+      if (plan.ifOnlyUsed && !dryRun) await updateCrd(access, plan.live, plan.ifOnlyUsed);
+      return 'unchanged';
+    }
+    if (plan.live && plan.migrateFirst && !dryRun) {
+      const move = { storage: plan.migrateFirst, required: true };
+      const former = storageOf(plan.live);
+      const moved = await migrateStorage(authorOf(plan), plan.live, move).catch(
+        (error: unknown) => {
+          throw error instanceof MigrationError ? new CrdRefusedError([refusalOf(error)]) : error;
+        },
+      );
+      await updateCrd(authorOf(plan), moved, withoutSeal(moved, former));
+      plan = await decideOrRefuse();
+    }
+    if (plan.live && plan.dropsKeptFields && !dryRun) {
+      await updateCrd(authorOf(plan), plan.live, refusingDroppedFields(plan.live, plan.crd));
+      await sleep(SETTLE_MS, undefined, { signal });
+      plan = await decideOrRefuse();
+    }
+    const { live, crd } = plan;
+    const author = authorOf(plan).client;
+    if (!live) return author.create(crd, options).then(() => 'created' as const);
+    if (isSameJson(crd.metadata, live.metadata) && satisfies(crd, live)) return 'unchanged';
+    return author.update(crd, options).then(() => 'updated' as const);
+  }
+
+  return untilUncontested(() =>
+    attempt().catch((error: unknown) => {
+      if (isAlreadyExists(error)) return attempt();
+      throw error;
+    }),
+  );
+}

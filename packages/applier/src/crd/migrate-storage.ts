@@ -1,0 +1,245 @@
+import { createHash } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { keyOf, type CustomResourceDefinition, type KubeObject } from '@olm-ts/api';
+import { together } from '@olm-ts/controller-kit';
+import {
+  contentHashOf,
+  crdStateOf,
+  FORCE_WRITE,
+  hasWebhook,
+  isReadOnly,
+  lostInRoundTrip,
+  READ_ONLY_MESSAGE,
+  storageOf,
+  storedVersionsOf,
+  versionOf,
+  withObstacle,
+  withStorage,
+  withWritableVersions,
+  type Obstacle,
+} from '@olm-ts/installer';
+import { ApiError, isConflict, isNotFound } from '@olm-ts/kube';
+import {
+  hasObjects,
+  isUnreadable,
+  pagesIn,
+  readCrd,
+  typeIn,
+  untilUncontested,
+  updateCrd,
+  type CrdAccess,
+} from './access.ts';
+
+type Crd = CustomResourceDefinition;
+
+const WRITES_AT_ONCE = 8;
+/** For writes that began under the former definition, and for the other API servers to catch up. */
+export const SETTLE_MS = 1000;
+const POLL_MS = 100;
+const MAX_POLLS = 300;
+
+export class MigrationError extends Error {
+  override readonly name = 'MigrationError';
+  readonly obstacle: Obstacle;
+
+  constructor(obstacle: Obstacle) {
+    super(obstacle.message);
+    this.obstacle = obstacle;
+  }
+}
+
+/** Throws unless the converter gives the objects in that version. */
+export async function probeConverter(access: CrdAccess, crd: Crd, version: string): Promise<void> {
+  try {
+    await hasObjects(access, crd, version);
+  } catch (error) {
+    throw asMigrationError(crd, error);
+  }
+}
+
+function asMigrationError({ metadata }: Crd, error: unknown): unknown {
+  if (!isUnreadable(error)) return error;
+  return new MigrationError({
+    kind: 'ConverterFails',
+    message: `the converter of ${metadata.name} does not answer: ${error.message}. Check the operator's pods`,
+  });
+}
+
+/** Sends a write that changes no field for each object, and hands `inspect` the reply. */
+async function touchAll(
+  access: CrdAccess,
+  crd: Crd,
+  { version, dryRun }: { version: string; dryRun: boolean },
+  inspect: (before: KubeObject, after: KubeObject) => void,
+): Promise<void> {
+  const { client, signal } = access;
+  const definition = versionOf(crd, version);
+  const force = definition && isReadOnly(definition) && { [FORCE_WRITE]: true };
+  async function touch(object: KubeObject) {
+    const { metadata } = object;
+    const patch = { ...force, metadata: { resourceVersion: metadata.resourceVersion } };
+    try {
+      inspect(
+        object,
+        await client.patch(typeIn(crd, version), metadata, patch, { dryRun, signal }),
+      );
+    } catch (error) {
+      // Somebody else has just stored it in the new version, or removed it.
+      if (isConflict(error) || isNotFound(error)) return;
+      if (!(error instanceof ApiError)) throw error;
+      throw new MigrationError({
+        kind: 'RewriteFails',
+        message: `${object.kind} ${keyOf(metadata)} cannot be rewritten as ${storageOf(crd)}: ${error.message}. Correct or delete that object`,
+      });
+    }
+  }
+  try {
+    for await (const page of pagesIn(access, crd, version))
+      for (let at = 0; at < page.length; at += WRITES_AT_ONCE)
+        await together(page.slice(at, at + WRITES_AT_ONCE).map(touch));
+  } catch (error) {
+    throw asMigrationError(crd, error);
+  }
+}
+
+/** Throws if an object would lose a value. A dry run goes through the storage version and back. */
+export async function checkRoundTrips(access: CrdAccess, crd: Crd): Promise<void> {
+  const storage = storageOf(crd);
+  for (const version of storedVersionsOf(crd)) {
+    if (version === storage || !versionOf(crd, version)?.served) continue;
+    await touchAll(access, crd, { version, dryRun: true }, (before, after) => {
+      const path = lostInRoundTrip(before, after);
+      if (!path) return;
+      const { name, namespace } = before.metadata;
+      throw new MigrationError({
+        kind: 'LossyConversion',
+        message: `risk of data loss updating "${crd.metadata.name}": ${before.kind} ${keyOf(before.metadata)} would lose ${path} on its way from stored version ${version} to ${storage}. Remove that value, or choose a version that keeps ${version}`,
+        witness: { name, namespace, version, storage, hash: contentHashOf(before) },
+      });
+    });
+  }
+}
+
+/** Throws the loss that an earlier try found, unless its object has changed. */
+export async function checkKnownLoss({ client, signal }: CrdAccess, crd: Crd, storage: string) {
+  const { obstacle } = crdStateOf(crd);
+  if (obstacle?.witness?.storage !== storage) return;
+  const { witness } = obstacle;
+  const object = await client.get(typeIn(crd, witness.version), witness, { signal });
+  if (object && contentHashOf(object) === witness.hash) throw new MigrationError(obstacle);
+}
+
+/** The server adopts a definition some time after it has stored it. Discovery tells when. */
+async function awaitStorage({ client, signal }: CrdAccess, crd: Crd): Promise<void> {
+  const { group, names } = crd.spec;
+  const storage = storageOf(crd);
+  const digest = createHash('sha256').update(`${group}/${storage}/${names.kind}`).digest();
+  const hash = digest.subarray(0, 8).toString('base64');
+  const request = { method: 'GET', path: `/apis/${group}/${accessVersion(crd)}`, signal } as const;
+  for (let polls = 0; polls < MAX_POLLS; polls++) {
+    const found = await client
+      .request<{ resources: { name: string; storageVersionHash?: string }[] }>(request)
+      .catch((error: unknown) => {
+        if (!isNotFound(error)) throw error;
+      });
+    const entry = found?.resources.find(({ name }) => name === names.plural);
+    if (entry && (entry.storageVersionHash ?? hash) === hash)
+      return sleep(SETTLE_MS, undefined, { signal });
+    await sleep(POLL_MS, undefined, { signal });
+  }
+  throw new Error(`The API server does not yet store ${crd.metadata.name} as ${storage}.`);
+}
+
+/** The storage version, unless it is one that is not served. */
+function accessVersion({ spec }: Crd): string {
+  const served = spec.versions.filter((version) => version.served);
+  return (served.find(({ storage }) => storage) ?? served[0])?.name ?? '';
+}
+
+/** Changes the CRD as it is now, provided that its spec is still the same. */
+async function amend(
+  access: CrdAccess,
+  crd: Crd,
+  write: (live: Crd) => Promise<Crd>,
+): Promise<Crd> {
+  const isSame = (live: Crd) =>
+    live.metadata.uid === crd.metadata.uid && live.metadata.generation === crd.metadata.generation;
+  const written = await untilUncontested(async () => {
+    const live = await readCrd(access, crd.metadata.name);
+    return live && isSame(live) ? write(live) : undefined;
+  });
+  if (written) return written;
+  const message = `CustomResourceDefinition ${crd.metadata.name} changed during its migration`;
+  throw new ApiError({ code: 409, reason: 'Conflict', message });
+}
+
+async function checkSealed(access: CrdAccess, crd: Crd): Promise<Crd> {
+  try {
+    await checkRoundTrips(access, crd);
+    return crd;
+  } catch (error) {
+    if (!(error instanceof MigrationError) || !error.message.includes(READ_ONLY_MESSAGE))
+      throw error;
+  }
+  // The operator's mutating webhook strips the field that lets the dry run in.
+  const open = await amend(access, crd, (live) =>
+    updateCrd(access, live, withWritableVersions(live)),
+  );
+  await awaitStorage(access, open);
+  await checkRoundTrips(access, open);
+  return open;
+}
+
+/**
+ * Stores every object as `storage`, and trims `storedVersions`. No object is rewritten unless all
+ * survive the round trip. If one does not, a `required` move is taken back, and the cause recorded.
+ */
+export async function migrateStorage(
+  access: CrdAccess,
+  live: Crd,
+  { storage, required }: { storage: string; required: boolean },
+): Promise<Crd> {
+  const { client, signal } = access;
+  await checkKnownLoss(access, live, storage);
+  const seals = required && hasWebhook(live);
+  let crd = await updateCrd(access, live, withStorage(live, storage, seals));
+  if (storedVersionsOf(crd).length === 1) return crd;
+  try {
+    await awaitStorage(access, crd);
+    crd = await checkSealed(access, crd);
+    // The second pass catches a slow write that the former definition still let through.
+    for (let pass = 0; pass < 2; pass++)
+      await touchAll(access, crd, { version: accessVersion(crd), dryRun: false }, () => undefined);
+  } catch (error) {
+    if (error instanceof MigrationError && required) await giveUp(access, live, error.obstacle);
+    throw error;
+  }
+  return amend(access, crd, (now) =>
+    client.updateStatus(
+      { ...now, status: { ...now.status, storedVersions: [storage] } },
+      { signal },
+    ),
+  );
+}
+
+/** Gives storage back, so that the old API works as before. A killed try left its version sealed. */
+async function giveUp(access: CrdAccess, before: Crd, obstacle: Obstacle): Promise<void> {
+  await untilUncontested(async () => {
+    const live = await readCrd(access, before.metadata.name);
+    if (!live) return;
+    const sealed = live.spec.versions.find(
+      (version) => isReadOnly(version) && storedVersionsOf(live).includes(version.name),
+    );
+    const back = withStorage(live, sealed?.name ?? storageOf(before), false);
+    await updateCrd(access, live, withObstacle(back, obstacle));
+  });
+}
+
+/** Moves storage, and the objects too unless one would be harmed. Gives the CRD as it then is. */
+export async function migrateIfPossible(access: CrdAccess, live: Crd, storage: string) {
+  const moved = await updateCrd(access, live, withStorage(live, storage, false));
+  return migrateStorage(access, moved, { storage, required: false }).catch((error: unknown) => {
+    if (error instanceof MigrationError) return moved;
+    throw error;
+  });
+}

@@ -1,0 +1,63 @@
+import type { ClusterServiceVersion } from '@olm-ts/api';
+import {
+  crdOwnerOf,
+  ownedCrdNamesOf,
+  refugeOf,
+  storageOf,
+  withoutConverter,
+  withoutUnfinishedChange,
+  type CrdOwner,
+} from '@olm-ts/installer';
+import type { KubeClient } from '@olm-ts/kube';
+import { readCrd, readOwners, untilUncontested, updateCrd, type CrdAccess } from './access.ts';
+import {
+  migrateIfPossible,
+  migrateStorage,
+  MigrationError,
+  probeConverter,
+} from './migrate-storage.ts';
+
+async function releaseCrd(access: CrdAccess, name: string, leaving: CrdOwner, known: CrdOwner[]) {
+  let crd = await readCrd(access, name);
+  if (!crd) return;
+  // The caller knows best who stays in the leaving operator's own namespace.
+  const elsewhere = (await readOwners(access, crd, leaving)).filter(
+    ({ namespace }) => namespace !== leaving.namespace,
+  );
+  const remaining = [...known, ...elsewhere];
+  const storage = refugeOf(crd, leaving, remaining);
+  if (!storage) {
+    await updateCrd(access, crd, withoutUnfinishedChange(crd, leaving, remaining));
+    return;
+  }
+  try {
+    if (storage === storageOf(crd)) crd = await migrateIfPossible(access, crd, storage);
+    else {
+      await probeConverter(access, crd, storage);
+      crd = await migrateStorage(access, crd, { storage, required: true });
+    }
+  } catch (error) {
+    if (!(error instanceof MigrationError)) throw error;
+    crd = await readCrd(access, name);
+  }
+  if (crd) await updateCrd(access, crd, withoutConverter(crd, remaining));
+}
+
+/**
+ * Frees a leaving operator's CRDs from its converter: their objects move to the storage version,
+ * and the others stop being served. Call it while the pods still run. If they do not, it still
+ * returns, and nothing is lost.
+ */
+export async function releaseConversions(
+  client: KubeClient,
+  csv: ClusterServiceVersion,
+  remaining: readonly ClusterServiceVersion[],
+  signal: AbortSignal,
+): Promise<void> {
+  for (const name of ownedCrdNamesOf(csv)) {
+    const leaving = crdOwnerOf(csv, name);
+    if (!leaving.converter) continue;
+    const known = remaining.map((other) => crdOwnerOf(other, name));
+    await untilUncontested(() => releaseCrd({ client, signal }, name, leaving, known));
+  }
+}

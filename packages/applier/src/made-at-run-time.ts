@@ -1,0 +1,88 @@
+import {
+  gvkOf,
+  kinds,
+  type ClusterServiceVersion,
+  type KubeObject,
+  type ResourceType,
+} from '@olm-ts/api';
+import { ownedCrdNamesOf, permissionsOf } from '@olm-ts/installer';
+import { isForbidden, type KubeClient } from '@olm-ts/kube';
+
+/** From a Pod, by way of its ReplicaSet and Deployment, to the CSV. */
+const LONGEST_CHAIN = 4;
+/** The annotations of what a person has applied. */
+const APPLIED = ['kubectl.kubernetes.io/last-applied-configuration', 'meta.helm.sh/release-name'];
+
+/** Whether one of an operator's accounts was there before an object, and may create its like. */
+async function couldHaveMade(
+  client: KubeClient,
+  csv: ClusterServiceVersion,
+  { group, plural }: ResourceType,
+  { metadata }: KubeObject,
+  signal: AbortSignal,
+): Promise<boolean> {
+  if (APPLIED.some((key) => metadata.annotations?.[key] !== undefined)) return false;
+  const { namespace } = csv.metadata;
+  const resourceAttributes = {
+    verb: 'create',
+    group,
+    resource: plural,
+    namespace: metadata.namespace,
+  };
+  for (const name of new Set(permissionsOf(csv).map((each) => each.serviceAccountName))) {
+    const account = await client.get(kinds.ServiceAccount, { name, namespace }, { signal });
+    const since = account?.metadata.creationTimestamp;
+    if (!since || since > (metadata.creationTimestamp ?? '')) continue;
+    const review = await client
+      .request<{ status?: { allowed?: boolean } }>({
+        method: 'POST',
+        path: '/apis/authorization.k8s.io/v1/subjectaccessreviews',
+        body: { spec: { user: `system:serviceaccount:${namespace}:${name}`, resourceAttributes } },
+        signal,
+      })
+      .catch((error: unknown) => {
+        if (!isForbidden(error)) throw error;
+      });
+    if (review?.status?.allowed) return true;
+  }
+  return false;
+}
+
+/**
+ * Whether the version that `csv` replaces made an object while it ran: all of the object's owners
+ * lead to that CSV, or to a resource of a kind that it defines. Only someone who may write the
+ * object can give it such an owner, and labels prove nothing. With no owner, it is enough that the
+ * operator could have made it.
+ */
+export async function isMadeByPredecessor(
+  client: KubeClient,
+  { metadata, spec }: ClusterServiceVersion,
+  type: ResourceType,
+  object: KubeObject,
+  signal: AbortSignal,
+): Promise<boolean> {
+  if (!spec.replaces) return false;
+  const name = { namespace: metadata.namespace, name: spec.replaces };
+  const predecessor = await client.get(kinds.ClusterServiceVersion, name, { signal });
+  if (!predecessor) return false;
+  if (!object.metadata.ownerReferences?.length)
+    return couldHaveMade(client, predecessor, type, object, signal);
+  const crds = ownedCrdNamesOf(predecessor);
+
+  async function leadsToIt(dependent: KubeObject, steps: number): Promise<boolean> {
+    const { ownerReferences = [], namespace } = dependent.metadata;
+    if (ownerReferences.length === 0 || steps === 0) return false;
+    for (const reference of ownerReferences) {
+      if (reference.uid === predecessor?.metadata.uid) continue;
+      const ownerType = await client.discover(reference.apiVersion, reference.kind, { signal });
+      if (!ownerType || (ownerType.namespaced && !namespace)) return false;
+      if (crds.includes(`${ownerType.plural}.${gvkOf(reference).group}`)) continue;
+      const at = { name: reference.name, namespace: ownerType.namespaced ? namespace : undefined };
+      const owner = await client.get(ownerType, at, { signal, metadataOnly: true });
+      if (owner?.metadata.uid !== reference.uid || !(await leadsToIt(owner, steps - 1)))
+        return false;
+    }
+    return true;
+  }
+  return leadsToIt(object, LONGEST_CHAIN);
+}

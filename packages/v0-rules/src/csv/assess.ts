@@ -1,0 +1,83 @@
+import { kinds, type RequirementStatus } from '@olm-ts/api';
+import {
+  checkCsv,
+  checkRequirements,
+  crdConflict,
+  healthOf,
+  isMet,
+  isOwnedBy,
+  mayAdopt,
+  mayHoldBack,
+  owningCsvs,
+  planComponents,
+  serversOf,
+  upgradeBlocker,
+  type ClusterView,
+  type Component,
+  type Components,
+  type Install,
+} from '@olm-ts/installer';
+import type { CsvFacts } from './next-phase.ts';
+
+export interface Assessment extends CsvFacts {
+  readonly requirements: RequirementStatus[];
+  /** Absent when `problem` is set: nothing should be built from such a CSV. */
+  readonly components?: Components | undefined;
+}
+
+/** Gathers what `nextTransition` needs to know about a CSV. */
+export function assessCsv(install: Install, view: ClusterView, now: Date): Assessment {
+  const { csv, lineage, group, config } = install;
+  const { namespace } = csv.metadata;
+  const [problem] = checkCsv(csv, { config });
+  const requirements = checkRequirements(csv, lineage, view);
+  const components = problem ? undefined : planComponents(install, view);
+  const [rotateAt] = serversOf(csv)
+    .flatMap(({ secretName: name }) => view.certificate({ name, namespace })?.rotateAt ?? [])
+    .sort((a, b) => a.getTime() - b.getTime());
+  // Once its pods have started, a hold could only keep it half installed.
+  const hasTakenOver = components?.workloads.some(
+    ({ live }) => live && isOwnedBy(live, csv.metadata),
+  );
+  // Kubernetes reads the largest 32-bit number as "no deadline", which would keep a fix out for good.
+  const deadlines = (components?.workloads ?? [])
+    .map(({ desired }) => desired.spec?.progressDeadlineSeconds ?? 0)
+    .filter((seconds) => seconds < 2 ** 31 - 1);
+  return {
+    now,
+    lineage,
+    problem,
+    requirements,
+    components,
+    rotateAt,
+    progressDeadlineSeconds: Math.max(0, ...deadlines),
+    requirementsMet: requirements.every(isMet),
+    missingAccount: group?.status?.serviceAccountRef ? undefined : group?.spec?.serviceAccountName,
+    upgradeBlocker: (hasTakenOver ? [] : mayHoldBack(csv, lineage))
+      .map(({ metadata }) => upgradeBlocker(view.get(kinds.OperatorCondition, metadata)))
+      .find(Boolean),
+    conflict:
+      crdConflict(csv, lineage) ?? (components && objectConflict(install, allOf(components))),
+    health: components
+      ? healthOf(csv, components, view)
+      : { state: 'missing', message: 'nothing is installed' },
+  };
+}
+
+function allOf({ workloads, registrations, supports }: Components): Component[] {
+  return [...workloads, ...registrations, ...supports];
+}
+
+/** Names an object that a CSV needs and may not write over. */
+export function objectConflict(
+  { csv, lineage }: Install,
+  needed: readonly Pick<Component, 'live'>[],
+): string | undefined {
+  const taken = needed.find(({ live }) => live && !mayAdopt(csv, lineage, live))?.live;
+  if (!taken) return undefined;
+  const [owner] = owningCsvs(taken.metadata);
+  return (
+    `${taken.kind} ${taken.metadata.name} already exists and belongs to ` +
+    `${owner ? `csv ${owner.namespace}/${owner.name}` : 'something else'}. Remove one of the two.`
+  );
+}

@@ -1,0 +1,45 @@
+import { csvObjects, lineageOf } from '@olm-ts/installer';
+import { expect, test } from 'vitest';
+import { csv, NOW, viewOf, webhook } from '../../../installer/src/csv/testing/objects.ts';
+import { assessCsv } from './assess.ts';
+import { recheckAt } from './recheck.ts';
+
+const source = csv('app.v1', { webhookdefinitions: [webhook()] });
+const rotateAt = new Date('2031-01-01');
+const AVAILABLE = { type: 'Available', status: 'True' };
+const STALLED = { type: 'Progressing', reason: 'ProgressDeadlineExceeded' };
+
+function assess({ status = {}, without = '', config = undefined }) {
+  const objects = csvObjects(source).filter(({ kind }) => kind !== without);
+  for (const deployment of objects.filter(({ kind }) => kind === 'Deployment')) {
+    deployment.metadata.generation = 2;
+    deployment.status = { observedGeneration: 2, conditions: [AVAILABLE], ...status };
+  }
+  const certificate = () => (without === 'Secret' ? undefined : { ca: '', rotateAt });
+  const install = { csv: source, lineage: lineageOf(source, []), config };
+  return assessCsv(install, viewOf(objects, { certificate }), NOW);
+}
+
+test.each([
+  [{}, 'healthy'],
+  [{ without: 'Secret' }, 'uncertified'],
+  [{ without: 'Deployment' }, 'missing'],
+  [{ without: 'ValidatingWebhookConfiguration' }, 'missing'],
+  [{ status: { conditions: [] } }, 'unavailable'],
+  [{ status: { replicas: 2, updatedReplicas: 1 } }, 'rolling'],
+  [{ status: { replicas: 1, updatedReplicas: 1 } }, 'rolling'],
+  [{ status: { replicas: 1, updatedReplicas: 1, availableReplicas: 1 } }, 'healthy'],
+  [{ status: { conditions: [AVAILABLE, STALLED] } }, 'stalled'],
+  [{ status: { conditions: [AVAILABLE, STALLED], observedGeneration: 1 } }, 'rolling'],
+  [{ status: { conditions: [STALLED] }, config: { nodeSelector: { a: 'b' } } }, 'stale'],
+])('%j is %s', (cluster, state) => {
+  expect(assess(cluster).health.state).toBe(state);
+});
+
+test.each([
+  ['Succeeded', rotateAt],
+  ['Installing', new Date('2030-01-01T00:05:00Z')],
+])('a CSV that is %s sleeps until its next deadline', (phase, want) => {
+  const status = { phase, lastTransitionTime: NOW.toISOString() };
+  expect(recheckAt(source, status, assess({}))).toEqual(want);
+});

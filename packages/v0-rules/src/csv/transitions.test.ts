@@ -1,0 +1,35 @@
+import { expect, test } from 'vitest';
+import { NOW } from '../../../installer/src/csv/testing/objects.ts';
+import { afterTransition, worthRecording } from './transitions.ts';
+
+const step = (phase, reason, message = '') => ({ phase, reason, message });
+const LATER = new Date('2030-01-02T00:00:00Z');
+const pending = afterTransition({}, step('Pending', 'A'), NOW);
+
+test.each([
+  ['a new message', step('Pending', 'A', 'more'), 1, NOW],
+  ['a new reason', step('Pending', 'B'), 2, NOW],
+  ['a new phase', step('Failed', 'A'), 2, LATER],
+])('%s', (_name, transition, entries, since) => {
+  const status = afterTransition(pending, transition, LATER);
+  expect(status).toMatchObject({ ...transition, conditions: { length: entries } });
+  expect(new Date(status.lastTransitionTime)).toEqual(since);
+  expect(new Date(status.lastUpdateTime)).toEqual(LATER);
+});
+
+test('the history keeps the last twenty', () => {
+  let status = {};
+  for (let count = 0; count < 25; count++)
+    status = afterTransition(status, step('Pending', `${count}`), NOW);
+  expect(status.conditions).toHaveLength(20);
+  expect(status.conditions[0].reason).toBe('5');
+});
+
+test('a retry that fails in the same way records only a new message', () => {
+  const failed = step('Failed', 'OwnerConflict', 'taken');
+  const retry = step('Pending', 'RequirementsUnknown');
+  const [reworded, other] = [{ ...failed, message: 'still' }, step('Failed', 'Other')];
+  expect(worthRecording(failed, [retry, failed])).toEqual([]);
+  expect(worthRecording(failed, [retry, reworded])).toEqual([reworded]);
+  expect(worthRecording(failed, [retry, other])).toEqual([retry, other]);
+});

@@ -1,0 +1,215 @@
+import {
+  apiVersionOf,
+  gvkOf,
+  kinds,
+  type KubeObject,
+  type Manifest,
+  type PlanStep,
+  type Property,
+} from '@olm-ts/api';
+import {
+  bundleObjects,
+  identityOf,
+  isKind,
+  splitBundleObjects,
+  type BundleContent,
+  type Placement,
+} from '@olm-ts/installer';
+import { contentHash } from '@olm-ts/naming';
+
+interface Name {
+  readonly name: string;
+  readonly namespace: string;
+}
+
+export interface StoredContent {
+  readonly bundle: BundleContent;
+  /** The first chunk of the stored bundle. */
+  readonly stored: Name;
+  readonly catalog: Name;
+}
+
+/** The step kind of a Secret, so that its content is never mistaken for a pull secret to copy. */
+const BUNDLE_SECRET = 'BundleSecret';
+const OPTIONAL_MANIFESTS = 'olm.manifests.optional';
+
+export function stepFor(
+  object: KubeObject,
+  resolving: string,
+  catalog: Name,
+  manifest = JSON.stringify(object),
+): PlanStep {
+  const resource = {
+    ...gvkOf(object),
+    ...(isKind(object, kinds.Secret) && { kind: BUNDLE_SECRET }),
+    name: object.metadata.name,
+    sourceName: catalog.name,
+    sourceNamespace: catalog.namespace,
+    manifest,
+  };
+  return { resolving, resource, status: 'Unknown' };
+}
+
+/** Whether the bundle's `olm.manifests.optional` property lists an object. */
+export function isOptional(object: KubeObject, properties: readonly Property[]): boolean {
+  const { group, kind } = gvkOf(object);
+  return properties
+    .filter(({ type }) => type === OPTIONAL_MANIFESTS)
+    .flatMap(({ value }) => (value as { manifests?: unknown } | null)?.manifests)
+    .some((listed) => {
+      const each = listed as Record<string, unknown> | undefined;
+      return (
+        (each?.group ?? '') === group && each?.kind === kind && each.name === object.metadata.name
+      );
+    });
+}
+
+/** Chunks are immutable, but whoever may write ConfigMaps can put others under their names. */
+function checksumOf({ csv, manifests }: BundleContent): string {
+  return contentHash(JSON.stringify([csv, manifests]));
+}
+
+/** The steps for one bundle. Its own objects are referred to, so that a plan is small at any size. */
+export function bundleSteps(
+  { bundle, stored, catalog }: StoredContent,
+  placement: Placement,
+): PlanStep[] {
+  const { csv, manifests, generated } = splitBundleObjects(bundle, placement);
+  const { properties = bundle.properties } = placement;
+  const resolving = csv.metadata.name;
+  const reference = {
+    kind: 'ConfigMap',
+    name: stored.name,
+    namespace: stored.namespace,
+    catalogSourceName: catalog.name,
+    catalogSourceNamespace: catalog.namespace,
+    replaces: csv.spec.replaces ?? '',
+  };
+  const withProperties = {
+    ...reference,
+    properties: JSON.stringify({ properties }),
+    checksum: checksumOf(bundle),
+  };
+  return [
+    stepFor(csv, resolving, catalog, JSON.stringify(withProperties)),
+    ...manifests.map((object) => ({
+      ...stepFor(object, resolving, catalog, JSON.stringify(reference)),
+      ...(isOptional(object, properties) && { optional: true }),
+    })),
+    ...generated.map((object) => stepFor(object, resolving, catalog)),
+  ];
+}
+
+export class InvalidStepError extends Error {
+  override readonly name = 'InvalidStepError';
+  readonly code = 'INVALID_STEP';
+
+  constructor({ resource }: PlanStep, cause: string) {
+    super(
+      `The step for ${resource.kind} ${resource.name} ${cause}. Delete the plan to get a new one.`,
+    );
+  }
+}
+
+function jsonObject(text: string | undefined): Record<string, unknown> {
+  try {
+    return { ...(JSON.parse(text ?? '') as object) };
+  } catch {
+    return {};
+  }
+}
+
+/** The stored bundle that holds a step's object, unless the step holds the object itself. */
+export function storedBundleOf({ resource }: PlanStep): Name | undefined {
+  const { name, namespace, catalogSourceName } = jsonObject(resource.manifest);
+  const refers = typeof name === 'string' && typeof namespace === 'string' && catalogSourceName;
+  return refers ? { name, namespace } : undefined;
+}
+
+/** The CSV that a plan's CSV `name` replaces, as far as its steps say. */
+export function predecessorIn(steps: readonly PlanStep[], name: string): unknown {
+  return jsonObject(csvStepOf(steps, name)?.resource.manifest).replaces;
+}
+
+/** Whether a plan says which content a step's stored bundle must have. */
+export function hasChecksum(steps: readonly PlanStep[], { resolving }: PlanStep): boolean {
+  return Boolean(jsonObject(csvStepOf(steps, resolving)?.resource.manifest).checksum);
+}
+
+function csvStepOf(steps: readonly PlanStep[], name: string): PlanStep | undefined {
+  return steps.find(
+    ({ resolving, resource }) =>
+      resolving === name && resource.kind === kinds.ClusterServiceVersion.kind,
+  );
+}
+
+/** OLM v0 knows Kubernetes' own kinds by name, so a step may give one of them a bare version. */
+function withGroup(apiVersion: string, kind: string): string {
+  const known = Object.values(kinds).find((type) => type.kind === kind);
+  return known && !apiVersion.includes('/')
+    ? apiVersionOf({ group: known.group, version: apiVersion })
+    : apiVersion;
+}
+
+/** The CSV that a step's own manifest names as its owner. It must exist by the time of the step. */
+export function declaredOwnerOf({ metadata }: KubeObject): string | undefined {
+  return metadata.ownerReferences?.find(({ kind }) => kind === kinds.ClusterServiceVersion.kind)
+    ?.name;
+}
+
+export interface StepObject {
+  readonly step: PlanStep;
+  readonly object: Manifest;
+}
+
+/** Finds the object of each step. `bundleAt` gives the content of what `storedBundleOf` named. */
+export function objectsOfSteps(
+  steps: readonly PlanStep[],
+  namespace: string,
+  bundleAt: (stored: Name) => BundleContent,
+): StepObject[] {
+  const byCsv = new Map<string, Map<string, Manifest>>();
+
+  function storedObjects(step: PlanStep, stored: Name): Map<string, Manifest> {
+    const known = byCsv.get(step.resolving);
+    if (known) return known;
+    const csvStep = csvStepOf(steps, step.resolving);
+    const reference = jsonObject(csvStep?.resource.manifest) as {
+      replaces?: string;
+      properties?: string;
+      checksum?: string;
+    };
+    const bundle = bundleAt(stored);
+    // A plan of OLM v0's has no checksum.
+    if (reference.checksum && reference.checksum !== checksumOf(bundle))
+      throw new InvalidStepError(
+        step,
+        'refers to content that has changed since the plan was made',
+      );
+    const { properties } = jsonObject(reference.properties) as { properties?: Property[] };
+    const objects = bundleObjects(bundle, {
+      namespace,
+      replaces: reference.replaces,
+      properties,
+    });
+    const found = new Map(objects.map((object) => [identityOf(object), object]));
+    byCsv.set(step.resolving, found);
+    return found;
+  }
+
+  return steps.map((step) => {
+    const { group, version, name, manifest } = step.resource;
+    const kind = step.resource.kind === BUNDLE_SECRET ? 'Secret' : step.resource.kind;
+    const stored = storedBundleOf(step);
+    if (stored) {
+      const object = storedObjects(step, stored).get(`${kind}/${name}`);
+      if (!object) throw new InvalidStepError(step, 'names an object that its bundle lacks');
+      return { step, object };
+    }
+    const inline = jsonObject(manifest) as Partial<Manifest>;
+    if (!inline.metadata?.name)
+      throw new InvalidStepError(step, 'holds no JSON object with a name');
+    const apiVersion = withGroup(inline.apiVersion ?? apiVersionOf({ group, version }), kind);
+    return { step, object: { ...inline, apiVersion, kind, metadata: inline.metadata } };
+  });
+}
