@@ -98,3 +98,4 @@ export { isMadeFromCsv, type ObjectChange } from './upgrade/objects.ts';
 export type { Power } from './upgrade/powers.ts';
 export type { Surroundings } from './upgrade/release.ts';
 export { type UpgradeChanges, upgradeChanges } from './upgrade/upgrade-changes.ts';
+export { belongsTo, csvOwner, ownersOf, type InstallOwner, type OwnerName } from './owner.ts';
