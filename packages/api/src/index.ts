@@ -2,6 +2,7 @@
 export type * from './built-in-types.ts';
 export type * from './catalog-entry.ts';
 export * from './conditions.ts';
+export * from './csv.ts';
 export * from './duration.ts';
 export * from './json.ts';
 export * from './kinds.ts';

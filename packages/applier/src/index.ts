@@ -15,4 +15,4 @@ export { recreate } from './recreate.ts';
 export { rehearse } from './rehearse.ts';
 export { find, tearDown, type TearDownOptions } from './teardown/tear-down.ts';
 export { writeCrd } from './write-crd.ts';
-export { createUnlessPresent, type Writer, writeOwned } from './write-object.ts';
+export { createUnlessPresent, writeOwned, type Writer } from './write-object.ts';

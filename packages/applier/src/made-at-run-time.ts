@@ -1,11 +1,12 @@
 import {
   gvkOf,
   kinds,
+  ownedCrdNamesOf,
+  permissionsOf,
   type ClusterServiceVersion,
   type KubeObject,
   type ResourceType,
 } from '@olm-ts/api';
-import { ownedCrdNamesOf, permissionsOf } from '@olm-ts/installer';
 import { isForbidden, type KubeClient } from '@olm-ts/kube';
 
 /** From a Pod, by way of its ReplicaSet and Deployment, to the CSV. */

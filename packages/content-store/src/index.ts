@@ -6,11 +6,11 @@ export {
   withIssuedSecrets,
 } from './pulling/catalog-server.ts';
 export {
-  POD_SEALS_ANNOTATION,
   checkPin,
   isOlmsOwn,
   isSealedBy,
   pinOf,
+  POD_SEALS_ANNOTATION,
   reportedChecksumOf,
   sealOf,
   unpacksLike,
@@ -25,7 +25,7 @@ export {
   servingPodOf,
   type PodStep,
 } from './pulling/pod-rotation.ts';
-export { podOfJob, probePodOf, probedImageOf, type ImageUse } from './pulling/probe-pod.ts';
+export { podOfJob, probedImageOf, probePodOf, type ImageUse } from './pulling/probe-pod.ts';
 export {
   choosePullPath,
   pathAfterFailure,
@@ -35,9 +35,9 @@ export {
 } from './pulling/pull-path.ts';
 export {
   UNPACK_LABEL,
-  type Unpacking,
+  unpackingOf,
   unpackPolicyOf,
   unpackTimingOf,
-  unpackingOf,
+  type Unpacking,
 } from './pulling/unpack-job.ts';
 export { unpackEndOf, unpackStartFor } from './pulling/unpack-outcome.ts';

@@ -8,7 +8,7 @@ import {
   type Metadata,
   type NamespacedMetadata,
 } from '@olm-ts/api';
-import { componentLabelsOf } from './csv/operator.ts';
+import { componentLabelsOf } from './csv/component-labels.ts';
 
 /** Names an owner as its objects do, in their owner labels and owner references. */
 export interface OwnerName {

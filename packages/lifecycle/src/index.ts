@@ -1,5 +1,5 @@
 export type { CatalogState, CatalogStore } from './runtime/content.ts';
-export type { Logger, Telemetry } from './runtime/context.ts';
+export type { Context, Logger, Runtime, Telemetry } from './runtime/context.ts';
 export { DEFAULT_SETTINGS, type Settings } from './runtime/settings.ts';
 export { startOlm, type Olm, type OlmOptions } from './start-olm.ts';
 export {
@@ -18,4 +18,3 @@ export { readChunks } from './catalog-source/stored-chunks.ts';
 export { LEASE_NAME } from './runtime/leadership.ts';
 export { hasOurCrds } from './runtime/own-crds.ts';
 export { UNINSTALL_FINALIZER } from './subscription/uninstall.ts';
-export type { Context, Runtime } from './runtime/context.ts';

@@ -5,7 +5,7 @@ export { assessCsv, type Assessment } from './csv/assess.ts';
 export { afterInstall, handOver, nextTransition, type InstallFailure } from './csv/next-phase.ts';
 export { obstaclesTo } from './csv/obstacles.ts';
 export { recheckAt } from './csv/recheck.ts';
-export { afterTransition, type Transition, worthRecording } from './csv/transitions.ts';
+export { afterTransition, worthRecording, type Transition } from './csv/transitions.ts';
 export { draftPlan, planContentHash, recordOf, type PlanRequest } from './plan/draft-plan.ts';
 export { groupToInstallUnder } from './plan/install-group.ts';
 export {
@@ -21,9 +21,9 @@ export {
   type Attempt,
 } from './plan/plan-state.ts';
 export {
-  InvalidStepError,
   declaredOwnerOf,
   hasChecksum,
+  InvalidStepError,
   isOptional,
   objectsOfSteps,
   storedBundleOf,
@@ -31,10 +31,10 @@ export {
 } from './plan/steps.ts';
 export { dependsOnOthers, owesPodInputs } from './plan/write-order.ts';
 export {
-  RELEASE_HOLD,
   isHeldByNeighbour,
   isManual,
   needsApproval,
+  RELEASE_HOLD,
 } from './subscription/approval.ts';
 export {
   milestoneOf,
@@ -44,12 +44,12 @@ export {
 } from './subscription/changes.ts';
 export {
   DEPRECATION_TYPES,
-  RESOLUTION_TYPES,
   deprecationConditions,
   heldBackConditions,
   heldByNeighbour,
   keptConditions,
   raised,
+  RESOLUTION_TYPES,
   resolutionFailed,
 } from './subscription/conditions.ts';
 export {

@@ -1,7 +1,6 @@
-import type { ClusterServiceVersion } from '@olm-ts/api';
+import { ownedCrdNamesOf, type ClusterServiceVersion } from '@olm-ts/api';
 import {
   crdOwnerOf,
-  ownedCrdNamesOf,
   refugeOf,
   storageOf,
   withoutConverter,

@@ -1,5 +1,5 @@
 import type { CustomResourceDefinition } from '@olm-ts/api';
-import type { Conversion } from '../csv/registrations.ts';
+import type { Conversion } from '../render/registrations.ts';
 import { isConvertedBy, leadsToSameService, type CrdOwner } from './owner.ts';
 import { crdStateOf } from './state.ts';
 import * as v from './versions.ts';

@@ -1,11 +1,11 @@
 import {
   compareVersions,
+  conversionWebhookOf,
   parseTolerantVersion,
   type ClusterServiceVersion,
   type CustomResourceDefinition,
 } from '@olm-ts/api';
-import { conversionFor, type Conversion } from '../csv/registrations.ts';
-import { conversionWebhookOf } from '../csv/strategy.ts';
+import { conversionFor, type Conversion } from '../render/registrations.ts';
 
 /** An install that ships a CRD, through whichever API it was asked for. */
 export interface CrdOwner {

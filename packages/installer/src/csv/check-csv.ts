@@ -1,13 +1,16 @@
 import {
+  deploymentsOf,
   OLM_GROUP,
+  ownedCrdNamesOf,
+  permissionsOf,
+  webhooksOf,
   type ClusterServiceVersion,
   type StrategyDeployment,
   type SubscriptionConfig,
   type WebhookDescription,
 } from '@olm-ts/api';
+import { configProblems } from '../render/config.ts';
 import { isMet, kubeVersionRequirement } from './requirements.ts';
-import { deploymentsOf, ownedCrdNamesOf, permissionsOf, webhooksOf } from './strategy.ts';
-import { configProblems } from './subscription-config.ts';
 
 /** Why a CSV cannot be installed. `reason` is what its status would say. */
 export interface CsvProblem {

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
+import { serviceNameOf } from '../render/serving.ts';
 import { csvObjects } from './csv-objects.ts';
-import { serviceNameOf } from './serving.ts';
 import { csv, webhook } from './testing/objects.ts';
 
 const names = (source) =>

@@ -1,10 +1,10 @@
 import type { ClusterServiceVersion, KubeObject, Manifest } from '@olm-ts/api';
-import { certificateSecret } from './certificate.ts';
-import { EMPTY_CLUSTER } from './cluster-view.ts';
-import { planComponents, type Install } from './components.ts';
+import { certificateSecret } from '../render/certificate.ts';
+import { EMPTY_CLUSTER } from '../render/cluster-view.ts';
+import { planComponents, type Install } from '../render/components.ts';
+import { serversOf } from '../render/serving.ts';
 import { operatorConditionAccess, operatorConditionFor } from './operator-condition.ts';
 import { lineageOf } from './replacement.ts';
-import { serversOf } from './serving.ts';
 
 /**
  * Every object that a CSV will create in `metadata.namespace`, with certificates left empty. Check

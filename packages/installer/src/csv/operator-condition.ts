@@ -1,4 +1,6 @@
 import {
+  accountsOf,
+  deploymentsOf,
   findCondition,
   kinds,
   MANAGED,
@@ -13,10 +15,9 @@ import {
   type RoleBinding,
 } from '@olm-ts/api';
 import { hasRun, newestCsvFirst } from '@olm-ts/resolver';
-import { grant } from './bindings.ts';
-import { componentLabelsOf } from './operator.ts';
+import { grant } from '../render/bindings.ts';
+import { componentLabelsOf } from './component-labels.ts';
 import type { Lineage } from './replacement.ts';
-import { accountsOf, deploymentsOf } from './strategy.ts';
 
 function controlledBy(
   owner: KubeObject & { metadata: NamespacedMetadata },

@@ -3,6 +3,7 @@ import {
   labelledOwner,
   LABELS,
   MANAGED,
+  ownedCrdNamesOf,
   ownerLabels,
   ownerReferenceTo,
   type ClusterServiceVersion,
@@ -13,9 +14,8 @@ import {
   type Subject,
 } from '@olm-ts/api';
 import { isRetiring } from '@olm-ts/resolver';
-import { componentLabelsOf } from './operator.ts';
+import { componentLabelsOf } from './component-labels.ts';
 import type { Lineage } from './replacement.ts';
-import { ownedCrdNamesOf } from './strategy.ts';
 
 /** Holds a CSV until what it owns outside its namespace has been removed. */
 export const CSV_FINALIZER = 'operators.coreos.com/csv-cleanup';

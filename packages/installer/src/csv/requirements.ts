@@ -1,23 +1,27 @@
 import {
+  accountsOf,
   ANNOTATIONS,
+  apiServiceName,
   compareText,
   compareVersions,
+  deploymentsOf,
   isConditionTrue,
   keyOf,
   kinds,
+  ownedApiServicesOf,
   parseTolerantVersion,
   parseVersion,
+  permissionsOf,
   type ClusterServiceVersion,
   type CrdDescription,
   type GroupVersionKind,
   type PolicyRule,
   type RequirementStatus,
 } from '@olm-ts/api';
-import type { ClusterView } from './cluster-view.ts';
+import type { ClusterView } from '../render/cluster-view.ts';
 import { isOwnedBy, owningCsvs } from './ownership.ts';
 import type { Lineage } from './replacement.ts';
 import { coversRule, rulesOf } from './rule-coverage.ts';
-import * as strategy from './strategy.ts';
 
 function entry(
   { group, version, kind }: GroupVersionKind,
@@ -36,30 +40,30 @@ export function checkRequirements(
 ): RequirementStatus[] {
   const { owned = [], required = [] } = csv.spec.customresourcedefinitions ?? {};
   const crds = new Map([...required, ...owned].map((crd) => [crd.name, crd]));
-  const deployments = strategy.deploymentsOf(csv).map(({ name }) => name);
+  const deployments = deploymentsOf(csv).map(({ name }) => name);
   return [
     ...kubeVersionRequirement(csv, view.serverVersion),
     ...[...crds.values()]
       .sort((a, b) => compareText(a.name, b.name))
       .map((crd) => crdRequirement(crd, owned.includes(crd) ? lineage.ancestors : [], csv, view)),
     ...(csv.spec.apiservicedefinitions?.required ?? []).map((api) => {
-      const name = strategy.apiServiceName(api);
+      const name = apiServiceName(api);
       const live = view.get(kinds.APIService, { name });
       return isConditionTrue(live?.status?.conditions, 'Available') && view.serves(api)
         ? { ...entry(kinds.APIService, name, 'Present'), uuid: live?.metadata.uid }
         : entry(kinds.APIService, name, 'NotPresent');
     }),
-    ...strategy.ownedApiServicesOf(csv).map((api) => {
+    ...ownedApiServicesOf(csv).map((api) => {
       const found = deployments.includes(api.deploymentName ?? '');
       const status = found ? 'DeploymentFound' : 'DeploymentNotFound';
-      return entry(kinds.APIService, strategy.apiServiceName(api), status);
+      return entry(kinds.APIService, apiServiceName(api), status);
     }),
     ...(csv.spec.nativeAPIs ?? []).map((api) =>
       view.serves(api)
-        ? entry(api, strategy.apiServiceName(api), 'Present', 'Native API exists')
-        : entry(api, strategy.apiServiceName(api), 'NotPresent', 'Native API does not exist'),
+        ? entry(api, apiServiceName(api), 'Present', 'Native API exists')
+        : entry(api, apiServiceName(api), 'NotPresent', 'Native API does not exist'),
     ),
-    ...strategy.accountsOf(csv).map((name) => accountRequirement(name, csv, view)),
+    ...accountsOf(csv).map((name) => accountRequirement(name, csv, view)),
   ];
 }
 
@@ -142,8 +146,7 @@ function accountRequirement(
     return result('PresentNotSatisfied', message);
   }
 
-  const dependents = strategy
-    .permissionsOf(csv)
+  const dependents = permissionsOf(csv)
     .filter(({ serviceAccountName }) => serviceAccountName === name)
     .flatMap(({ scope, rules }) => {
       const where = scope === 'cluster' ? undefined : namespace;

@@ -8,7 +8,7 @@ import {
   type ResourceType,
 } from '@olm-ts/api';
 import type { Bundle } from '@olm-ts/bundle';
-import { componentLabels } from '../csv/operator.ts';
+import { componentLabels } from '../csv/component-labels.ts';
 import { generatedRbac } from './generated-rbac.ts';
 
 export type BundleContent = Pick<Bundle, 'package' | 'csv' | 'manifests' | 'properties'>;

@@ -11,7 +11,7 @@ import {
   type ObjectName,
 } from '@olm-ts/api';
 import { installedAlongsideKey } from '@olm-ts/naming';
-import { operatorNamesOf } from '../csv/operator.ts';
+import { operatorNamesOf } from '../csv/component-labels.ts';
 import { isKind } from './bundle-objects.ts';
 
 const CSV = kinds.ClusterServiceVersion.kind;

@@ -10,7 +10,7 @@ import {
 } from '@olm-ts/api';
 import { componentLabelKey } from '@olm-ts/naming';
 import { extendedFrom } from '@olm-ts/tenancy';
-import { componentLabels, operatorNamesOf } from '../csv/operator.ts';
+import { componentLabels, operatorNamesOf } from '../csv/component-labels.ts';
 import { CSV_FINALIZER } from '../csv/ownership.ts';
 import { lineageOf } from '../csv/replacement.ts';
 import { PERMISSIONS_HASH } from '../plan/generated-rbac.ts';

@@ -2,6 +2,7 @@ import {
   InvalidSelectorError,
   kinds,
   matchesSelector,
+  permissionsOf,
   type ClusterRole,
   type ClusterRoleBinding,
   type KubeObject,
@@ -11,9 +12,8 @@ import {
 } from '@olm-ts/api';
 import { extendedRole } from '@olm-ts/tenancy';
 import { coversRule } from '../csv/rule-coverage.ts';
-import { authDelegation, serversOf } from '../csv/serving.ts';
-import { permissionsOf } from '../csv/strategy.ts';
 import { identityOf, isKind } from '../plan/bundle-objects.ts';
+import { authDelegation, serversOf } from '../render/serving.ts';
 import type { Power } from './powers.ts';
 import { itemsOf, workloadsOf, type Release, type Surroundings } from './release.ts';
 

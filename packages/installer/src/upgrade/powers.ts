@@ -1,5 +1,12 @@
-import { kinds, type Container, type KubeObject, type WebhookDescription } from '@olm-ts/api';
-import { apiServiceName, ownedApiServicesOf, webhooksOf } from '../csv/strategy.ts';
+import {
+  apiServiceName,
+  kinds,
+  ownedApiServicesOf,
+  webhooksOf,
+  type Container,
+  type KubeObject,
+  type WebhookDescription,
+} from '@olm-ts/api';
 import { isKind } from '../plan/bundle-objects.ts';
 import { itemsOf, workloadsOf, type Release, type Surroundings, type Workload } from './release.ts';
 

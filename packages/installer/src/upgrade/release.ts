@@ -1,6 +1,10 @@
-import type { ClusterServiceVersion, KubeObject, PodSpec } from '@olm-ts/api';
+import {
+  deploymentsOf,
+  type ClusterServiceVersion,
+  type KubeObject,
+  type PodSpec,
+} from '@olm-ts/api';
 import type { Targets } from '@olm-ts/tenancy';
-import { deploymentsOf } from '../csv/strategy.ts';
 
 /** One side of an upgrade. Before a first install there is no CSV, though objects may exist. */
 export interface Release {

@@ -1,11 +1,10 @@
-import { formatSelector, kinds } from '@olm-ts/api';
+import { formatSelector, kinds, ownedCrdNamesOf } from '@olm-ts/api';
 import { finishCrd, resumeCrd } from '@olm-ts/applier';
 import { MAX_PAGE_BYTES } from '@olm-ts/controller-kit';
 import {
   crdOwnerOf,
   crdStateOf,
   isRolledOut,
-  ownedCrdNamesOf,
   waitsFor,
   type Components,
   type Install,

@@ -1,4 +1,5 @@
 import {
+  apiServiceName,
   apiVersionOf,
   isConditionTrue,
   kinds,
@@ -8,7 +9,7 @@ import {
   type ObjectName,
   type ResourceType,
 } from '@olm-ts/api';
-import { apiServiceName, checkCsv, type ClusterView, type ProxySettings } from '@olm-ts/installer';
+import { checkCsv, type ClusterView, type ProxySettings } from '@olm-ts/installer';
 import { ApiError, type Informer } from '@olm-ts/kube';
 import {
   clusterRoleBindingCache,

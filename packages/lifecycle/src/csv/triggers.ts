@@ -1,4 +1,5 @@
 import {
+  apiServiceName,
   keyOf,
   kinds,
   parseKey,
@@ -8,7 +9,7 @@ import {
   type Subscription,
 } from '@olm-ts/api';
 import { isSameJson } from '@olm-ts/controller-kit';
-import { apiServiceName, lineageOf, owningCsvs } from '@olm-ts/installer';
+import { lineageOf, owningCsvs } from '@olm-ts/installer';
 import { isStepDone } from '@olm-ts/v0-rules';
 import { onAdmissionChange } from '../operator-group/admit-csv.ts';
 import { csvCache, installPlanCache, subscriptionCache } from '../runtime/caches.ts';

@@ -1,7 +1,6 @@
-import { keyOf, kinds, type ClusterServiceVersion } from '@olm-ts/api';
+import { deploymentsOf, keyOf, kinds, type ClusterServiceVersion } from '@olm-ts/api';
 import { objectsOfKind, type Located, type Refusal } from '@olm-ts/applier';
 import {
-  deploymentsOf,
   lineageOf,
   mayHoldBack,
   planTakeOver,

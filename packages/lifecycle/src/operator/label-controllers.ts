@@ -4,17 +4,12 @@ import {
   keyOf,
   kinds,
   LABELS,
+  ownedCrdNamesOf,
   parseKey,
   type KubeObject,
 } from '@olm-ts/api';
 import type { Controller } from '@olm-ts/controller-kit';
-import {
-  componentLabels,
-  componentLabelsOf,
-  isOwnedBy,
-  ownedCrdNamesOf,
-  owningCsvs,
-} from '@olm-ts/installer';
+import { componentLabels, componentLabelsOf, isOwnedBy, owningCsvs } from '@olm-ts/installer';
 import { hasStatus } from '@olm-ts/kube';
 import { crdCache, csvCache, installPlanCache, subscriptionCache } from '../runtime/caches.ts';
 import type { Runtime } from '../runtime/context.ts';

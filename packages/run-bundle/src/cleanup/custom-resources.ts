@@ -1,11 +1,12 @@
 import {
   kinds,
   LABELS,
+  ownedCrdNamesOf,
   resourceType,
   type ClusterServiceVersion,
   type CustomResourceDefinition,
 } from '@olm-ts/api';
-import { componentLabels, ownedCrdNamesOf } from '@olm-ts/installer';
+import { componentLabels } from '@olm-ts/installer';
 import { ApiError } from '@olm-ts/kube';
 import { unlessHidden } from '../cluster/hidden.ts';
 import { packageOf } from '../cluster/packages.ts';

@@ -1,6 +1,10 @@
-import type { ClusterServiceVersion, Deployment, Subscription } from '@olm-ts/api';
+import {
+  deploymentsOf,
+  type ClusterServiceVersion,
+  type Deployment,
+  type Subscription,
+} from '@olm-ts/api';
 import { awaitsApproval, type Observed } from '@olm-ts/diagnosis';
-import { deploymentsOf } from '@olm-ts/installer';
 import { csvsOfPackage } from '../cluster/packages.ts';
 import type { Snapshot } from '../cluster/snapshot.ts';
 

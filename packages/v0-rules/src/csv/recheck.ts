@@ -1,5 +1,5 @@
-import { kinds, type ClusterServiceVersion, type CsvStatus } from '@olm-ts/api';
-import { isMet, ownedApiServicesOf } from '@olm-ts/installer';
+import { kinds, ownedApiServicesOf, type ClusterServiceVersion, type CsvStatus } from '@olm-ts/api';
+import { isMet } from '@olm-ts/installer';
 import type { Assessment } from './assess.ts';
 import { installDeadline } from './next-phase.ts';
 

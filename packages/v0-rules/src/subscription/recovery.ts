@@ -1,11 +1,12 @@
 import {
   kinds,
+  ownedCrdNamesOf,
   type ClusterServiceVersion,
   type InstallPlan,
   type KubeObject,
   type Subscription,
 } from '@olm-ts/api';
-import { MADE_BY_PLAN, ownedCrdNamesOf } from '@olm-ts/installer';
+import { MADE_BY_PLAN } from '@olm-ts/installer';
 import { isPlanned } from '@olm-ts/resolver';
 import { recordOf } from '../plan/draft-plan.ts';
 import { hasFailed, isComplete, newestFirst } from '../plan/plan-state.ts';

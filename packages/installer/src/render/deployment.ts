@@ -10,9 +10,9 @@ import {
 } from '@olm-ts/api';
 import { contentHash } from '@olm-ts/naming';
 import { diff } from '@olm-ts/semantic-diff';
+import { isOwnedBy, ownedByReference } from '../csv/ownership.ts';
 import { CA_HASH_ANNOTATION, caHash } from './certificate.ts';
-import { isOwnedBy, ownedByReference } from './ownership.ts';
-import { applyConfig, mergeByName, type ProxySettings } from './subscription-config.ts';
+import { applyConfig, mergeByName, type ProxySettings } from './config.ts';
 
 export const SPEC_HASH_LABEL = 'olm.deployment-spec-hash';
 // Upstream's hashes are base 62, so a dash tells ours apart.

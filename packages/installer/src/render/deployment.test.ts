@@ -1,8 +1,8 @@
+import { deploymentsOf } from '@olm-ts/api';
 import { describe, expect, test } from 'vitest';
+import { csv } from '../csv/testing/objects.ts';
 import { caHash } from './certificate.ts';
 import { deploymentFor, driftOf, needsRecreating, SPEC_HASH_LABEL } from './deployment.ts';
-import { deploymentsOf } from './strategy.ts';
-import { csv } from './testing/objects.ts';
 
 const build = (source, inputs = {}) =>
   deploymentFor(deploymentsOf(source)[0], { csv: source, ...inputs });

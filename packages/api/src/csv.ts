@@ -4,7 +4,7 @@ import type {
   Permission,
   StrategyDeployment,
   WebhookDescription,
-} from '@olm-ts/api';
+} from './schemas/types.ts';
 
 export function deploymentsOf(csv: ClusterServiceVersion): StrategyDeployment[] {
   return csv.spec.install.spec?.deployments ?? [];

@@ -1,10 +1,17 @@
-import { findCondition, keyOf, kinds, type ClusterServiceVersion } from '@olm-ts/api';
+import {
+  apiServiceName,
+  findCondition,
+  keyOf,
+  kinds,
+  ownedApiServicesOf,
+  ownedCrdNamesOf,
+  type ClusterServiceVersion,
+} from '@olm-ts/api';
 import { crdStateOf, waitsFor } from '../crd/state.ts';
 import type { ClusterView } from './cluster-view.ts';
 import type { Components } from './components.ts';
 import { rolloutOf } from './rollout.ts';
 import { serversOf } from './serving.ts';
-import { apiServiceName, ownedApiServicesOf, ownedCrdNamesOf } from './strategy.ts';
 
 /** How long an APIService may be away, as it is while its pods restart. */
 const API_SERVICE_GRACE_MS = 5 * 60_000;

@@ -6,8 +6,8 @@ import {
   serviceDnsNames,
   type ServingCertificate,
 } from '@olm-ts/certificates';
+import { ownedByReference } from '../csv/ownership.ts';
 import type { CertificateSummary } from './cluster-view.ts';
-import { ownedByReference } from './ownership.ts';
 
 export const CA_HASH_ANNOTATION = 'olmcahash';
 /** A month leaves time to notice a rollout that is stuck. */

@@ -1,6 +1,12 @@
 import {
+  apiServiceName,
+  conversionWebhookOf,
+  deploymentsOf,
   keyOf,
   kinds,
+  ownedApiServicesOf,
+  ownedCrdNamesOf,
+  webhooksOf,
   type ApiServiceDescription,
   type ClusterServiceVersion,
   type CustomResourceDefinition,
@@ -10,21 +16,13 @@ import { contentHash } from '@olm-ts/naming';
 import { recordedOwners } from '../crd/placement.ts';
 import { crdStateOf } from '../crd/state.ts';
 import { hasWebhook } from '../crd/versions.ts';
+import { isOwnedBy } from '../csv/ownership.ts';
 import { fromBase64, toBase64, trustBundle } from './certificate.ts';
 import type { ClusterView } from './cluster-view.ts';
 import type { Components, CrdConversion, Install, Registration, Workload } from './components.ts';
-import { isOwnedBy } from './ownership.ts';
 import * as build from './registrations.ts';
 import { isAvailable, rolloutOf } from './rollout.ts';
 import { serversOf, serviceNameOf } from './serving.ts';
-import {
-  apiServiceName,
-  conversionWebhookOf,
-  deploymentsOf,
-  ownedApiServicesOf,
-  ownedCrdNamesOf,
-  webhooksOf,
-} from './strategy.ts';
 
 /** Where a registration sends the API server now, and whom it trusts there. */
 interface Route {

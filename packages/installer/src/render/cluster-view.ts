@@ -1,5 +1,5 @@
 import type { GroupVersionKind, KubeObject, ObjectName, ResourceType } from '@olm-ts/api';
-import type { RbacView } from './rule-coverage.ts';
+import type { RbacView } from '../csv/rule-coverage.ts';
 
 /** What is kept of a certificate Secret. */
 export interface CertificateSummary {

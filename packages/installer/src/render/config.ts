@@ -10,7 +10,7 @@ import type {
   Subscription,
   SubscriptionConfig,
 } from '@olm-ts/api';
-import { componentLabels } from './operator.ts';
+import { componentLabels } from '../csv/component-labels.ts';
 
 /** The `status` of OpenShift's cluster-wide Proxy. */
 export interface ProxySettings {

@@ -1,4 +1,5 @@
 import {
+  deploymentsOf,
   kinds,
   type ClusterServiceVersion,
   type CustomResourceDefinition,
@@ -8,13 +9,14 @@ import {
   type ResourceType,
   type SubscriptionConfig,
 } from '@olm-ts/api';
+import { isOwnedBy, mayAdopt } from '../csv/ownership.ts';
+import type { Lineage } from '../csv/replacement.ts';
 import type { ClusterView } from './cluster-view.ts';
+import type { ProxySettings } from './config.ts';
 import { deploymentFor, driftOf, needsRecreating, type Drift } from './deployment.ts';
 import { exemptingOwnPods } from './own-pod-exemption.ts';
-import { isOwnedBy, mayAdopt } from './ownership.ts';
 import { isEarlierPodServing, planRegistrations } from './plan-registrations.ts';
 import { WEBHOOK_NAME_LABEL, type Conversion } from './registrations.ts';
-import type { Lineage } from './replacement.ts';
 import {
   authDelegation,
   certificateAccess,
@@ -22,8 +24,6 @@ import {
   serviceFor,
   type Server,
 } from './serving.ts';
-import { deploymentsOf } from './strategy.ts';
-import type { ProxySettings } from './subscription-config.ts';
 
 /** Everything that decides what a CSV's objects look like. */
 export interface Install {

@@ -1,4 +1,5 @@
 import {
+  apiServiceName,
   kinds,
   MANAGED,
   ownerLabels,
@@ -15,9 +16,8 @@ import {
 } from '@olm-ts/api';
 import { boundedName, contentHash } from '@olm-ts/naming';
 import { selectorOf, targetLabel } from '@olm-ts/tenancy';
-import { ownedByLabel } from './ownership.ts';
+import { ownedByLabel } from '../csv/ownership.ts';
 import { DEFAULT_PORT, serviceNameOf } from './serving.ts';
-import { apiServiceName } from './strategy.ts';
 
 // The objects that tell the API server to call an operator. Each takes its CA bundle as base64.
 

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { componentLabelsOf, operatorNamesOf, operatorsFoundedBy } from './operator.ts';
+import { componentLabelsOf, operatorNamesOf, operatorsFoundedBy } from './component-labels.ts';
 
 const LONG = 'p'.repeat(60);
 const labelled = (kind, names, namespace = 'team') => ({

@@ -1,6 +1,9 @@
 import {
+  deploymentsOf,
   kinds,
+  ownedApiServicesOf,
   typeMeta,
+  webhooksOf,
   type ClusterRoleBinding,
   type ClusterServiceVersion,
   type Role,
@@ -9,9 +12,8 @@ import {
   type StrategyDeployment,
 } from '@olm-ts/api';
 import { boundedName } from '@olm-ts/naming';
+import { ownedByLabel, ownedByReference } from '../csv/ownership.ts';
 import { accountSubjects, grant, roleRefTo } from './bindings.ts';
-import { ownedByLabel, ownedByReference } from './ownership.ts';
-import { deploymentsOf, ownedApiServicesOf, webhooksOf } from './strategy.ts';
 
 export const DEFAULT_PORT = 443;
 

@@ -1,7 +1,7 @@
 import { issueServingCertificate, serviceDnsNames } from '@olm-ts/certificates';
 import { expect, test } from 'vitest';
+import { csv, NOW } from '../csv/testing/objects.ts';
 import { certificateSecret, summariseCertificate, trustBundle } from './certificate.ts';
-import { csv, NOW } from './testing/objects.ts';
 
 const dnsNames = serviceDnsNames({ name: 'app-service', namespace: 'ns' });
 const issue = () => issueServingCertificate(dnsNames, { now: NOW });
