@@ -56,6 +56,13 @@ export async function hasObjects(access: CrdAccess, crd: Crd, version: string): 
 export const isUnreadable = (error: unknown): error is ApiError =>
   error instanceof ApiError && (error.status >= 500 || error.status === 429);
 
+/**
+ * The server's message, in words that stay the same from one try to the next, so that a retry
+ * causes no write. Those for a webhook's broken connection vary, and name its ports.
+ */
+export const steadyMessageOf = ({ message }: Error) =>
+  message.replace(/(?<=": )(EOF|(read|write) tcp .*)$/, 'the connection was closed');
+
 async function readOwner({ client, signal }: CrdAccess, crd: Crd, key: ObjectName) {
   const { name, namespace = '' } = key;
   const readCsv = () => client.get(kinds.ClusterServiceVersion, key, { signal });

@@ -24,6 +24,7 @@ import {
   isUnreadable,
   pagesIn,
   readCrd,
+  steadyMessageOf,
   typeIn,
   untilUncontested,
   updateCrd,
@@ -61,7 +62,7 @@ function asMigrationError({ metadata }: Crd, error: unknown): unknown {
   if (!isUnreadable(error)) return error;
   return new MigrationError({
     kind: 'ConverterFails',
-    message: `the converter of ${metadata.name} does not answer: ${error.message}. Check the operator's pods`,
+    message: `the converter of ${metadata.name} does not answer: ${steadyMessageOf(error)}. Check the operator's pods`,
   });
 }
 
@@ -89,7 +90,7 @@ async function touchAll(
       if (!(error instanceof ApiError)) throw error;
       throw new MigrationError({
         kind: 'RewriteFails',
-        message: `${object.kind} ${keyOf(metadata)} cannot be rewritten as ${storageOf(crd)}: ${error.message}. Correct or delete that object`,
+        message: `${object.kind} ${keyOf(metadata)} cannot be rewritten as ${storageOf(crd)}: ${steadyMessageOf(error)}. Correct or delete that object`,
       });
     }
   }
