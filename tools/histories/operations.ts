@@ -30,8 +30,10 @@ async function publishTo(world, { namespace }) {
   await world.client.apply(source, { force: true, fieldManager: 'person' });
 }
 
+/** A fix goes before the later major versions, whose upgrades then lead through it. */
 export async function publish(world, release) {
-  world.releases.push(release);
+  const at = world.releases.findLastIndex(({ major }) => major <= release.major) + 1;
+  world.releases.splice(at, 0, release);
   world.note(`  published ${JSON.stringify(release)}`);
   await Promise.all(world.sites.map((site) => publishTo(world, site)));
 }

@@ -21,6 +21,14 @@ async function chooseVersion(world, site, fits = () => true) {
   await pinTo(world, site, choice.version);
 }
 
+/** If every release with a converter is broken, its publisher has to fix one first. */
+async function chooseConverter(world, site) {
+  const converting = world.releases.filter(({ converts }) => converts);
+  if (converting.length > 0 && converting.every(({ broken }) => broken))
+    await publish(world, fixOf(converting.at(-1), false));
+  await chooseVersion(world, site, ({ converts }) => converts);
+}
+
 /** Patches the spec of every widget with what `edit` makes of it. */
 async function editWidgets(world, edit) {
   const api = storageOf(world.crd);
@@ -98,7 +106,14 @@ export const REMEDIES = [
     reasons: ['UnsafeCrdChange'],
     says: /version (with|that has) the conversion webhook/,
     applies: (world) => world.isGlobal,
-    follow: (world, site) => chooseVersion(world, site, ({ converts }) => converts),
+    follow: chooseConverter,
+  },
+  {
+    name: 'choose a version whose converter answers',
+    reasons: ['InstallPlanFailed'],
+    says: /converter .* does not answer.*set spec\.version to a version that works/,
+    applies: (world, site) => world.installedRelease(site)?.broken,
+    follow: chooseConverter,
   },
   {
     name: 'uninstall the other operator',
