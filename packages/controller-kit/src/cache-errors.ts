@@ -1,4 +1,4 @@
-import type { Runtime } from '@olm-ts/lifecycle';
+import type { Runtime } from './runtime.ts';
 
 const QUIET_MS = 60_000;
 

@@ -1,29 +1,7 @@
 import { kinds, typeMeta, type KubeObject, type ResourceType } from '@olm-ts/api';
-import {
-  Informer,
-  onAbort,
-  toError,
-  type InformerOptions,
-  type KubeClient,
-  type Share,
-} from '@olm-ts/kube';
-import type { Runtime } from '@olm-ts/lifecycle';
+import { Informer, onAbort, toError, type InformerOptions, type KubeClient } from '@olm-ts/kube';
+import type { CacheDefinition, Runtime } from './runtime.ts';
 import { DEFAULT_SHARE, describeExcess, MAX_PAGE_BYTES, OVER_SHARE_REASON } from './shares.ts';
-
-export interface CacheDefinition<
-  T extends KubeObject,
-  U extends KubeObject = T,
-> extends InformerOptions<T, U> {
-  readonly type: ResourceType<T>;
-  /** Watches every namespace even when the engine serves a single install. */
-  readonly allNamespaces?: boolean;
-  /** Its first list can be long, so it is read last, and only `needsSlowCaches` waits for it. */
-  readonly slowToSync?: boolean;
-  /** What it keeps for one namespace. Only kinds that tenants cannot write may be `unlimited`. */
-  readonly share?: Share | 'unlimited';
-  /** Decisions rest on what it lacks, so installs wait in a namespace that is over its share. */
-  readonly mustBeWhole?: boolean;
-}
 
 /** Declares a cache. Controllers that import the same definition share its watch. */
 export function defineCache<T extends KubeObject, U extends KubeObject = T>(
@@ -36,15 +14,18 @@ export function defineCache<T extends KubeObject, U extends KubeObject = T>(
 export function createCacheSet(
   client: KubeClient,
   {
-    settings,
+    namespace: watchedNamespace,
+    trusted,
     log,
     errorHandlerFor,
     signal,
     recordEvent,
-  }: Pick<Runtime, 'settings' | 'log' | 'signal' | 'recordEvent' | 'errorHandlerFor'>,
+  }: Pick<Runtime, 'log' | 'signal' | 'recordEvent' | 'errorHandlerFor'> & {
+    namespace: string | undefined;
+    trusted: string[];
+  },
 ) {
   const informers = new Map<{ readonly slowToSync?: boolean }, Informer<never, KubeObject>>();
-  const trusted = [settings.namespace, settings.globalCatalogNamespace];
   /** By namespace, what is wrong with each cache that must be whole and is not. */
   const excesses = new Map<string, Set<string>>();
   const listeners = new Set<(namespace: string) => void>();
@@ -87,7 +68,7 @@ export function createCacheSet(
     const existing = informers.get(definition);
     if (existing) return existing as unknown as Informer<T, U>;
     const { type, allNamespaces, slowToSync, share, mustBeWhole, ...options } = definition;
-    const namespace = type.namespaced && !allNamespaces ? settings.only?.namespace : undefined;
+    const namespace = type.namespaced && !allNamespaces ? watchedNamespace : undefined;
     const informer = new Informer(client, type, {
       namespace,
       onError: errorHandlerFor(type),
@@ -111,6 +92,7 @@ export function createCacheSet(
 
   return {
     cache,
+    peek: cache,
     shares,
     synced,
     health: () => [...informers.values()].map(({ health }) => health),

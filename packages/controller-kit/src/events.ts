@@ -1,12 +1,6 @@
 import { kinds, referenceTo, timestamp, typeMeta, type Event, type KubeObject } from '@olm-ts/api';
 import type { KubeClient } from '@olm-ts/kube';
-import type { Logger } from '@olm-ts/lifecycle';
-
-export interface EventDetails {
-  readonly type: 'Normal' | 'Warning';
-  readonly reason: string;
-  readonly message: string;
-}
+import type { EventDetails, Logger } from './runtime.ts';
 
 const MAX_WAITING = 1000;
 

@@ -1,7 +1,14 @@
 export { cacheErrorReporter } from './cache-errors.ts';
-export { createCacheSet, defineCache, type CacheDefinition } from './cache-set.ts';
-export { prepareController, type Controller, type Reconcile } from './controller.ts';
-export { createEventRecorder, eventOn, type EventDetails } from './events.ts';
+export { createCacheSet, defineCache } from './cache-set.ts';
+export {
+  prepareController,
+  type Controller,
+  type Reconcile,
+  type Reconciler,
+} from './controller.ts';
+export { createEventRecorder, eventOn } from './events.ts';
+export { changedFinalizers, setFinalizer } from './finalizers.ts';
+export type { CacheDefinition, EventDetails, Logger, Runtime, Telemetry } from './runtime.ts';
 export {
   DEPLOYMENT_SHARE,
   MAX_PAGE_BYTES,
@@ -10,4 +17,14 @@ export {
   WHILE_OVER_SHARE,
 } from './shares.ts';
 export { failuresOf, together } from './together.ts';
+export {
+  ownersOf,
+  watch,
+  watchChanges,
+  watchSource,
+  type Keys,
+  type Watch,
+  type Watchable,
+} from './watches.ts';
 export { isSameJson, writeStatus } from './write-status.ts';
+export { TimeShares } from './time-shares.ts';

@@ -1,5 +1,5 @@
 import type { KubeObject } from '@olm-ts/api';
-import type { Runtime } from '@olm-ts/lifecycle';
+import type { Runtime } from './runtime.ts';
 import { contentHash } from '@olm-ts/naming';
 
 /** Whether two values would be stored as the same JSON. */

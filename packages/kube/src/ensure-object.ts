@@ -19,6 +19,7 @@ const ATTEMPTS = 5;
 export class OwnedByAnotherError extends Error {
   override readonly name = 'OwnedByAnotherError';
   readonly code = 'OWNED_BY_ANOTHER';
+  readonly retry = 'slowly';
 
   constructor({ kind, metadata }: KubeObject) {
     super(

@@ -1,3 +1,5 @@
+import type { Retry } from './retry.ts';
+
 /** The body of a Kubernetes error response. */
 export interface Status {
   readonly code?: number;
@@ -13,6 +15,13 @@ export interface Status {
   };
 }
 
+function retryFor(status: number, reason: string): Retry {
+  if (reason === 'Conflict' || reason === 'AlreadyExists') return 'after-reread';
+  if ([404, 409, 429, 503, 504].includes(status)) return 'soon';
+  // Admission policies, which nobody watches, refuse with these too.
+  return [400, 413, 422].includes(status) ? 'slowly' : 'backoff';
+}
+
 /** The API server refused a request. The message is the server's own. */
 export class ApiError extends Error {
   override readonly name = 'ApiError';
@@ -22,12 +31,21 @@ export class ApiError extends Error {
   /** Kubernetes' name for the failure, such as `AlreadyExists`; empty if it gave none. */
   readonly reason: string;
   readonly details: Status['details'];
+  readonly retry: Retry;
+  /** The wait that the server asked for, or 0. */
+  readonly retryAfterMs: number;
+  /** A cache was behind, or the namespace is being deleted: not worth a warning. */
+  readonly isRoutine: boolean;
 
   constructor({ code = 500, reason = '', message = `HTTP ${code}`, details }: Status) {
     super(message);
     this.status = code;
     this.reason = reason;
     this.details = details;
+    this.retry = retryFor(code, reason);
+    this.retryAfterMs = (details?.retryAfterSeconds ?? 0) * 1000;
+    const causes = details?.causes?.map((cause) => cause.reason) ?? [];
+    this.isRoutine = reason === 'Conflict' || causes.includes('NamespaceTerminating');
   }
 }
 

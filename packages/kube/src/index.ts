@@ -26,6 +26,7 @@ export type { Share } from './informer/shares.ts';
 export type { Indexes } from './informer/store.ts';
 export type { LeaderOptions } from './leader/lease.ts';
 export { installCrds, isEstablished } from './install-crds.ts';
+export { askedWaitMs, retryOf, type Retry } from './retry.ts';
 export { waitFor } from './wait-for.ts';
 export { runAsLeader } from './leader/run-as-leader.ts';
 export { WorkQueue, type WorkHandler, type WorkQueueOptions } from './work-queue.ts';

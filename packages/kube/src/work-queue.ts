@@ -2,6 +2,7 @@ import { setImmediate as yieldToEventLoop } from 'node:timers/promises';
 import { LONGEST_TIMER_MS, onAbort } from './abort.ts';
 import { backoffMs } from './backoff.ts';
 import { toError } from './errors.ts';
+import { askedWaitMs, retryOf } from './retry.ts';
 
 export type WorkHandler = (key: string) => Promise<{ requeueAfterMs: number } | void>;
 
@@ -13,12 +14,17 @@ export interface WorkQueueOptions {
    * even past `concurrency`, unless that many groups run already, so no group can hold up the rest.
    */
   readonly groupOf?: ((key: string) => string) | undefined;
-  /** Receives what the handler throws. The key is retried either way. */
+  /** Receives what the handler throws. By default it becomes a process warning. */
   readonly onError?: ((error: Error, key: string) => void) | undefined;
 }
 
 const FIRST_RETRY_MS = 20;
+const FIRST_SLOW_RETRY_MS = 1000;
 const LAST_RETRY_MS = 60_000;
+
+function warnOfFailure(error: Error, key: string): void {
+  process.emitWarning(`Work on ${key} failed: ${error.message}`);
+}
 
 /** The waiting keys of one group. */
 interface Lane {
@@ -90,7 +96,10 @@ export class WorkQueue {
     this.#timers.set(key, { due, timer });
   }
 
-  /** Handles keys until `signal` aborts, then waits for those in progress. A throw is retried. */
+  /**
+   * Handles keys until `signal` aborts, then waits for those in progress. A throw is retried as the
+   * error's `retry` says.
+   */
   async run(handler: WorkHandler, signal: AbortSignal): Promise<void> {
     this.#stopped = false;
     onAbort(signal, () => {
@@ -143,15 +152,22 @@ export class WorkQueue {
       if (result) this.addAfter(key, result.requeueAfterMs);
     } catch (error) {
       if (signal.aborted) return;
-      const failures = this.#failures.get(key) ?? 0;
-      this.#failures.set(key, failures + 1);
-      this.addAfter(key, backoffMs(failures, FIRST_RETRY_MS, LAST_RETRY_MS));
-      this.#options.onError?.(toError(error), key);
+      this.#retry(key, error);
+      (this.#options.onError ?? warnOfFailure)(toError(error), key);
     } finally {
       this.#active.delete(key);
       if (this.#addedWhileActive.delete(key)) this.add(key);
       this.#reportIdle();
     }
+  }
+
+  #retry(key: string, error: unknown): void {
+    const retry = retryOf(error);
+    if (retry === 'on-change') return void this.#failures.delete(key);
+    const failures = this.#failures.get(key) ?? 0;
+    this.#failures.set(key, failures + 1);
+    const firstMs = retry === 'slowly' ? FIRST_SLOW_RETRY_MS : FIRST_RETRY_MS;
+    this.addAfter(key, Math.max(backoffMs(failures, firstMs, LAST_RETRY_MS), askedWaitMs(error)));
   }
 
   #reportIdle(): void {

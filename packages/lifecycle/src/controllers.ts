@@ -1,4 +1,3 @@
-import type { Controller } from '@olm-ts/controller-kit';
 import { catalogSourceController } from './catalog-source/index.ts';
 import { COPY_CONTROLLERS } from './copies/index.ts';
 import { csvController } from './csv/csv-controller.ts';
@@ -6,17 +5,20 @@ import { installPlanController } from './install-plan/controller.ts';
 import { operatorConditionController } from './operator-condition/operator-condition-controller.ts';
 import { OPERATOR_GROUP_CONTROLLERS } from './operator-group/index.ts';
 import { OPERATOR_CONTROLLERS } from './operator/index.ts';
+import type { Controller, Duty } from './runtime/context.ts';
 import { subscriptionController } from './subscription/controller.ts';
 import { journalController } from './subscription/journal.ts';
 
-export const CONTROLLERS: readonly Controller[] = [
-  catalogSourceController,
-  subscriptionController,
-  installPlanController,
-  csvController,
-  operatorConditionController,
-  journalController,
-  ...OPERATOR_CONTROLLERS,
-  ...OPERATOR_GROUP_CONTROLLERS,
-  ...COPY_CONTROLLERS,
-];
+export const CONTROLLERS: Record<Duty, readonly Controller[]> = {
+  installs: [
+    catalogSourceController,
+    subscriptionController,
+    installPlanController,
+    csvController,
+    operatorConditionController,
+    ...OPERATOR_GROUP_CONTROLLERS,
+  ],
+  journal: [journalController],
+  operators: OPERATOR_CONTROLLERS,
+  copies: COPY_CONTROLLERS,
+};

@@ -1,5 +1,6 @@
 export type { CatalogState, CatalogStore } from './runtime/content.ts';
-export type { Context, Logger, Runtime, Telemetry } from './runtime/context.ts';
+export type { Logger } from '@olm-ts/controller-kit';
+export type { Context, Runtime, Telemetry } from './runtime/context.ts';
 export { DEFAULT_SETTINGS, type Settings } from './runtime/settings.ts';
 export { startOlm, type Olm, type OlmOptions } from './start-olm.ts';
 export {

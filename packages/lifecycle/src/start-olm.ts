@@ -4,14 +4,16 @@ import {
   createCacheSet,
   createEventRecorder,
   prepareController,
+  type Logger,
 } from '@olm-ts/controller-kit';
 import { withinScope, type KubeClient } from '@olm-ts/kube';
 import { createBundleStore, createCatalogStore } from './catalog-source/index.ts';
 import { CONTROLLERS } from './controllers.ts';
 import type { CatalogStore } from './runtime/content.ts';
-import type { Logger, Runtime, Telemetry } from './runtime/context.ts';
+import type { Runtime, Telemetry } from './runtime/context.ts';
 import { createInstallPriority } from './runtime/install-priority.ts';
 import { whenInCharge } from './runtime/leadership.ts';
+import { scopeOf } from './runtime/scope.ts';
 import { DEFAULT_SETTINGS, type Settings } from './runtime/settings.ts';
 
 export interface OlmOptions {
@@ -46,6 +48,7 @@ const SILENT: Logger = { debug: ignore, info: ignore, warn: ignore, error: ignor
 export async function startOlm(options: OlmOptions): Promise<Olm> {
   const { client, log = SILENT, telemetry = {} } = options;
   const settings = { ...DEFAULT_SETTINGS, ...options.settings };
+  const scope = scopeOf(settings);
   const stopping = new AbortController();
   const signal = AbortSignal.any([stopping.signal, ...(options.signal ? [options.signal] : [])]);
   setMaxListeners(0, signal);
@@ -53,7 +56,8 @@ export async function startOlm(options: OlmOptions): Promise<Olm> {
   const events = createEventRecorder(client, log, signal);
   const errorHandlerFor = cacheErrorReporter({ log, telemetry });
   const caches = createCacheSet(client, {
-    settings,
+    namespace: scope.watchedNamespace,
+    trusted: [settings.namespace, settings.globalCatalogNamespace],
     log,
     errorHandlerFor,
     signal,
@@ -65,7 +69,9 @@ export async function startOlm(options: OlmOptions): Promise<Olm> {
     log,
     telemetry,
     signal,
+    scope,
     cache: caches.cache,
+    peek: caches.peek,
     errorHandlerFor,
     shares: caches.shares,
     recordEvent: events.record,
@@ -90,7 +96,9 @@ export async function startOlm(options: OlmOptions): Promise<Olm> {
       bundles: createBundleStore(leader, catalogs),
       yieldToInstalls: createInstallPriority(leader),
     };
-    controllers = CONTROLLERS.map((controller) => prepareController(controller, context));
+    controllers = scope.duties
+      .flatMap((duty) => CONTROLLERS[duty])
+      .map((controller) => prepareController(controller, context));
     await caches.synced('quick', term.signal);
     log.info({}, 'reconciling');
     const running = [run(false)];

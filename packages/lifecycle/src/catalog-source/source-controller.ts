@@ -9,7 +9,7 @@ import {
 } from '@olm-ts/api';
 import { describeProblem } from '@olm-ts/catalog';
 import { isOwnedBySource } from '@olm-ts/content-store';
-import { defineCache, writeStatus, type Controller } from '@olm-ts/controller-kit';
+import { defineCache, writeStatus } from '@olm-ts/controller-kit';
 import { isConflict } from '@olm-ts/kube';
 import {
   catalogSourceStatus,
@@ -24,7 +24,7 @@ import {
   serviceAccountCache,
   serviceCache,
 } from '../runtime/caches.ts';
-import type { Context } from '../runtime/context.ts';
+import type { Context, Controller } from '../runtime/context.ts';
 import { removeCatalogPod, runCatalogPod } from './catalog-pods.ts';
 import type { SourceState } from './catalogs/follower.ts';
 import { catalogPodCache } from './pods.ts';

@@ -1,4 +1,4 @@
-import type { Controller } from '@olm-ts/controller-kit';
+import type { Controller } from '../runtime/context.ts';
 import { copies } from './copy-controller.ts';
 import { noticeController } from './notice-controller.ts';
 import { olmConfigController } from './olm-config-controller.ts';

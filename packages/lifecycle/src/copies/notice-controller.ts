@@ -1,10 +1,11 @@
 import { isCopiedCsv, keyOf, kinds, parseKey, type Event } from '@olm-ts/api';
-import { defineCache, eventOn, type Controller } from '@olm-ts/controller-kit';
+import { defineCache, eventOn } from '@olm-ts/controller-kit';
 import { copySettingsOf, OLM_CONFIG_NAME } from '@olm-ts/copied-csv';
 import { boundedName } from '@olm-ts/naming';
 import { annotatedTargets } from '@olm-ts/tenancy';
 import { isOpen } from '../operator-group/tenancy-view.ts';
 import { csvCache, olmConfigCache } from '../runtime/caches.ts';
+import type { Controller } from '../runtime/context.ts';
 
 const REASON = 'DisabledCopiedCSVs';
 

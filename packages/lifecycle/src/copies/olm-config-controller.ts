@@ -1,5 +1,5 @@
 import { datedConditions, kinds } from '@olm-ts/api';
-import { writeStatus, type Controller } from '@olm-ts/controller-kit';
+import { writeStatus } from '@olm-ts/controller-kit';
 import {
   copySettingsOf,
   disabledCopiesCondition,
@@ -8,6 +8,7 @@ import {
   protectedNamespacesOf,
 } from '@olm-ts/copied-csv';
 import { olmConfigCache } from '../runtime/caches.ts';
+import type { Controller } from '../runtime/context.ts';
 import { copies, plannedWrites } from './copy-controller.ts';
 
 /** A backlog shorter than this, such as one new namespace's, is not worth two status writes. */

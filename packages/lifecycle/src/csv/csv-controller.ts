@@ -5,12 +5,12 @@ import {
   parseKey,
   type ClusterServiceVersion,
 } from '@olm-ts/api';
-import { WHILE_OVER_SHARE, type Controller } from '@olm-ts/controller-kit';
+import { WHILE_OVER_SHARE } from '@olm-ts/controller-kit';
 import { CSV_FINALIZER, lineageOf, subscriptionOf } from '@olm-ts/installer';
 import { handOver } from '@olm-ts/v0-rules';
 import { admitCsv } from '../operator-group/admit-csv.ts';
 import { csvCache, subscriptionCache } from '../runtime/caches.ts';
-import type { Runtime } from '../runtime/context.ts';
+import type { Controller, Runtime } from '../runtime/context.ts';
 import { servesCsv } from '../runtime/scope.ts';
 import { advanceCsv } from './advance-csv.ts';
 import { clearUpAfter, removeDeployments, retireCsv } from './cleanup.ts';

@@ -6,7 +6,7 @@ import {
   type CustomResourceDefinition,
   type InstallPlan,
 } from '@olm-ts/api';
-import { WHILE_OVER_SHARE, writeStatus, type Controller } from '@olm-ts/controller-kit';
+import { WHILE_OVER_SHARE, writeStatus } from '@olm-ts/controller-kit';
 import {
   bypassedPlans,
   groupToInstallUnder,
@@ -29,7 +29,7 @@ import {
   roleBindingCache,
   subscriptionCache,
 } from '../runtime/caches.ts';
-import type { Context } from '../runtime/context.ts';
+import type { Context, Controller } from '../runtime/context.ts';
 import { servesSubscription } from '../runtime/scope.ts';
 import { attemptPlan } from './attempt.ts';
 import { withPlans } from './plan-lock.ts';

@@ -1,6 +1,6 @@
-import { isCopiedCsv, keyOf, kinds, LABELS, parseKey, type KubeObject } from '@olm-ts/api';
+import { isCopiedCsv, kinds, LABELS, parseKey, type KubeObject } from '@olm-ts/api';
 import { ensureObject } from '@olm-ts/applier';
-import { writeStatus, type Controller } from '@olm-ts/controller-kit';
+import { watch, writeStatus } from '@olm-ts/controller-kit';
 import {
   mirroredConditions,
   operatorConditionAccess,
@@ -13,6 +13,7 @@ import {
   roleCache,
   subscriptionCache,
 } from '../runtime/caches.ts';
+import type { Controller } from '../runtime/context.ts';
 import { createOlmObject } from '../runtime/create-olm-object.ts';
 import { servesCsv } from '../runtime/scope.ts';
 
@@ -36,17 +37,7 @@ export const operatorConditionController: Controller = {
     const roles = runtime.cache(roleCache);
     const bindings = runtime.cache(roleBindingCache);
 
-    // All four objects share the CSV's name.
-    const wake = (current?: KubeObject, previous?: KubeObject) => {
-      const metadata = (current ?? previous)?.metadata;
-      if (metadata && csvs.get(metadata)) enqueue(keyOf(metadata));
-    };
-    for (const cache of [csvs, conditions, roles, bindings]) cache.onChange(wake);
-    if (runtime.settings.only) {
-      runtime.cache(subscriptionCache).onChange(() => csvs.list().forEach((csv) => wake(csv)));
-    }
-
-    return async (key) => {
+    async function reconcile(key: string) {
       const name = parseKey(key);
       const csv = csvs.get(name);
       if (!csv || isCopiedCsv(csv) || !servesCsv(runtime, csv)) return;
@@ -72,6 +63,16 @@ export const operatorConditionController: Controller = {
         ...options,
         live: bindings.get(name),
       });
+    }
+
+    return {
+      for: csvs,
+      watches: [
+        // All four objects share the CSV's name.
+        watch([conditions, roles, bindings], ({ metadata }) => csvs.get(metadata)),
+        !runtime.scope.servesUnsubscribed && watch(subscriptionCache, () => csvs.list()),
+      ],
+      reconcile,
     };
   },
 };

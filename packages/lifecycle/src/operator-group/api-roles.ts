@@ -8,10 +8,11 @@ import {
   type KubeObject,
 } from '@olm-ts/api';
 import { ensureObject } from '@olm-ts/applier';
-import { failuresOf, type Controller } from '@olm-ts/controller-kit';
+import { failuresOf } from '@olm-ts/controller-kit';
 import { isForbidden, OwnedByAnotherError, type KubeClient } from '@olm-ts/kube';
 import { apiRoleNames, apiRoles, isForeignCrd, ownedApis, type OwnedApi } from '@olm-ts/tenancy';
 import { clusterRoleCache, crdCache, csvCache, operatorGroupCache } from '../runtime/caches.ts';
+import type { Controller } from '../runtime/context.ts';
 import { installerClient, servesCsv } from '../runtime/scope.ts';
 import { underFreeName } from './under-free-name.ts';
 

@@ -1,5 +1,4 @@
-import type { Controller } from '@olm-ts/controller-kit';
-import type { Context } from '../runtime/context.ts';
+import type { Context, Controller } from '../runtime/context.ts';
 import { FanOut, type Handlers, type Spread } from './fan-out.ts';
 
 /** The two controllers of a fan-out, and the way for a later controller to reach it. */

@@ -1,7 +1,8 @@
 import { keyOf, parseKey } from '@olm-ts/api';
-import { writeStatus, type Controller } from '@olm-ts/controller-kit';
+import { writeStatus } from '@olm-ts/controller-kit';
 import { groupStatus, listedApis, prunedApis, selects, targetsOf } from '@olm-ts/tenancy';
 import { csvCache, namespaceCache, operatorGroupCache } from '../runtime/caches.ts';
+import type { Controller } from '../runtime/context.ts';
 import { writeProvidedApis } from './admit-csv.ts';
 import { watchGroupAccounts } from './group-account.ts';
 import { onMembersChange, originalsIn, servesGroupsIn } from './tenancy-view.ts';

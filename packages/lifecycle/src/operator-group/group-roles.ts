@@ -1,8 +1,8 @@
 import { keyOf, kinds, labelledOwner, parseKey, type ClusterRole } from '@olm-ts/api';
 import { ensureObject } from '@olm-ts/applier';
-import type { Controller } from '@olm-ts/controller-kit';
 import { groupRoles } from '@olm-ts/tenancy';
 import { clusterRoleCache, operatorGroupCache } from '../runtime/caches.ts';
+import type { Controller } from '../runtime/context.ts';
 import { onMembersChange, originalsIn, servesGroupsIn } from './tenancy-view.ts';
 
 function groupKeyOf(role: ClusterRole | undefined): string | undefined {

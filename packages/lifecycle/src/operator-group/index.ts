@@ -1,4 +1,4 @@
-import type { Controller } from '@olm-ts/controller-kit';
+import type { Controller } from '../runtime/context.ts';
 import { apiRoleController } from './api-roles.ts';
 import { operatorGroupController } from './group-controller.ts';
 import { groupRoleController } from './group-roles.ts';

@@ -1,7 +1,7 @@
 import { kinds, type OperatorGroup } from '@olm-ts/api';
-import type { Controller } from '@olm-ts/controller-kit';
 import { targetLabelChanges } from '@olm-ts/tenancy';
 import { namespaceCache, operatorGroupCache } from '../runtime/caches.ts';
+import type { Controller } from '../runtime/context.ts';
 import { servesGroupsIn } from './tenancy-view.ts';
 
 /** Labels each namespace with the groups that target it. */

@@ -1,4 +1,4 @@
-import type { Controller } from '@olm-ts/controller-kit';
+import type { Controller } from '../runtime/context.ts';
 import { componentLabelController, subscriptionLabelController } from './label-controllers.ts';
 import { operatorController } from './operator-controller.ts';
 

@@ -8,11 +8,10 @@ import {
   parseKey,
   type KubeObject,
 } from '@olm-ts/api';
-import type { Controller } from '@olm-ts/controller-kit';
 import { componentLabels, componentLabelsOf, isOwnedBy, owningCsvs } from '@olm-ts/installer';
 import { hasStatus } from '@olm-ts/kube';
 import { crdCache, csvCache, installPlanCache, subscriptionCache } from '../runtime/caches.ts';
-import type { Runtime } from '../runtime/context.ts';
+import type { Controller, Runtime } from '../runtime/context.ts';
 import { watchComponents, type Typed } from './components.ts';
 
 /** Sets labels, or removes those that are null, unless the object is that way already. */

@@ -6,8 +6,8 @@ import type { Runtime } from './context.ts';
  * two seconds while the CRD is new, as it is when the CLI has just added it; an apply goes through.
  */
 export function createOlmObject<T extends KubeObject>(
-  { client, settings, signal }: Pick<Runtime, 'client' | 'settings' | 'signal'>,
+  { client, scope, signal }: Pick<Runtime, 'client' | 'scope' | 'signal'>,
   object: T,
 ): Promise<T> {
-  return settings.only ? client.apply(object, { signal }) : client.create(object, { signal });
+  return scope.hasNewCrds ? client.apply(object, { signal }) : client.create(object, { signal });
 }

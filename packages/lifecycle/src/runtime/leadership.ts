@@ -42,7 +42,7 @@ export async function whenInCharge(
   work: (signal: AbortSignal) => Promise<void>,
 ): Promise<void> {
   const { client, settings, signal } = runtime;
-  if (settings.only) return work(signal);
+  if (!runtime.scope.takesLease) return work(signal);
   await upstreamHasStopped(runtime);
   if (!(await hasOurCrds(client, signal))) throw new ForeignCrdsError();
   const identity = `${hostname()}_${randomUUID()}`;

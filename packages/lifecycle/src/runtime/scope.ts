@@ -1,19 +1,49 @@
 import type { ClusterServiceVersion, OperatorGroup, Subscription } from '@olm-ts/api';
 import type { KubeClient } from '@olm-ts/kube';
 import { csvCache, subscriptionCache } from './caches.ts';
-import type { Runtime } from './context.ts';
+import type { Runtime, Scope } from './context.ts';
+import type { Settings } from './settings.ts';
 
-/** Whether this engine is in charge of a Subscription: see `Settings.only`. */
-export function servesSubscription(
-  { settings: { only } }: Runtime,
-  { spec }: Subscription,
-): boolean {
-  return !only || (spec.source === only.catalogSource && spec.sourceNamespace === only.namespace);
+const WHOLE_CLUSTER: Scope = {
+  watchedNamespace: undefined,
+  watchesNamespace: () => true,
+  servesCatalog: () => true,
+  servesUnsubscribed: true,
+  holdsFinalizers: true,
+  collectsGarbage: true,
+  limitsTenants: true,
+  takesLease: true,
+  hasNewCrds: false,
+  duties: ['installs', 'journal', 'operators', 'copies'],
+};
+
+/** The one place that reads `Settings.only`. */
+export function scopeOf({ only }: Pick<Settings, 'only'>): Scope {
+  if (!only) return WHOLE_CLUSTER;
+  return {
+    watchedNamespace: only.namespace,
+    watchesNamespace: (namespace) => namespace === only.namespace,
+    servesCatalog: ({ name, namespace }) =>
+      name === only.catalogSource && namespace === only.namespace,
+    servesUnsubscribed: false,
+    holdsFinalizers: false,
+    collectsGarbage: false,
+    limitsTenants: false,
+    takesLease: false,
+    hasNewCrds: true,
+    // A person watches a single install, and nothing would be there to remove its Operator or copies.
+    duties: ['installs'],
+  };
+}
+
+/** Whether this engine is in charge of a Subscription. */
+export function servesSubscription({ scope }: Runtime, { spec }: Subscription): boolean {
+  return scope.servesCatalog({ name: spec.source, namespace: spec.sourceNamespace });
 }
 
 /** Whether this engine is in charge of a CSV: one of its Subscriptions has it, or is replacing it. */
 export function servesCsv(runtime: Runtime, { metadata }: ClusterServiceVersion): boolean {
-  if (!runtime.settings.only) return true;
+  if (runtime.scope.servesUnsubscribed) return true;
   const { namespace } = metadata;
   const names = new Set(
     runtime

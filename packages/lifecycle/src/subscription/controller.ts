@@ -1,5 +1,5 @@
 import { kinds } from '@olm-ts/api';
-import { together, type Controller } from '@olm-ts/controller-kit';
+import { together } from '@olm-ts/controller-kit';
 import { plansToCollect, spentPlans } from '@olm-ts/v0-rules';
 import pLimit from 'p-limit';
 import {
@@ -12,7 +12,7 @@ import {
   operatorGroupCache,
   subscriptionCache,
 } from '../runtime/caches.ts';
-import type { Context } from '../runtime/context.ts';
+import type { Context, Controller } from '../runtime/context.ts';
 import { adoptRestored } from './adopt-restored.ts';
 import { observeNamespace, type NamespaceView } from './observe.ts';
 import { report } from './report.ts';

@@ -1,5 +1,5 @@
 import { keyOf, parseKey, type InstallPlan, type KubeObject } from '@olm-ts/api';
-import type { Controller, Reconcile } from '@olm-ts/controller-kit';
+import type { Reconcile } from '@olm-ts/controller-kit';
 import type { Informer } from '@olm-ts/kube';
 import {
   milestoneOf,
@@ -10,7 +10,7 @@ import {
   type Notice,
 } from '@olm-ts/v0-rules';
 import { csvCache, installPlanCache, subscriptionCache } from '../runtime/caches.ts';
-import type { Context } from '../runtime/context.ts';
+import type { Context, Controller } from '../runtime/context.ts';
 
 /** A Subscription that is not ready for this long is stuck, even if it names no obstacle. */
 const PATIENCE_MS = 5 * 60_000;

@@ -1,4 +1,5 @@
 import { kinds, typeMeta, type SubscriptionCondition } from '@olm-ts/api';
+import { TimeShares } from '@olm-ts/controller-kit';
 import { toError } from '@olm-ts/kube';
 import { resolve, type Failure, type Group } from '@olm-ts/resolver';
 import {
@@ -12,7 +13,6 @@ import {
   type Progress,
 } from '@olm-ts/v0-rules';
 import type { Context } from '../runtime/context.ts';
-import { TimeShares } from '../runtime/time-shares.ts';
 import { findCatalog, isLoading, type NamespaceView } from './observe.ts';
 import { planGroup } from './plan-group.ts';
 

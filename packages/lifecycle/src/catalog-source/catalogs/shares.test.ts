@@ -1,11 +1,11 @@
 import { setImmediate as tick } from 'node:timers/promises';
 import { catalogFromBytes } from '@olm-ts/catalog';
 import { RegistryClient } from '@olm-ts/catalog/grpc';
+import { TimeShares } from '@olm-ts/controller-kit';
 import { afterEach, expect, onTestFinished, test, vi } from 'vitest';
 import { bundle, jsonLines, soundPackage } from '../../../../catalog/src/testing/catalogs.ts';
 import { startUnrulyServer } from '../../../../catalog/src/testing/unruly-server.ts';
 import { DEFAULT_SETTINGS } from '../../runtime/settings.ts';
-import { TimeShares } from '../../runtime/time-shares.ts';
 import { Shares } from './shares.ts';
 
 const MIB = 2 ** 20;

@@ -1,7 +1,7 @@
 import { CatalogError, type Catalog, type LoadOptions, type ReadOptions } from '@olm-ts/catalog';
+import { TimeShares } from '@olm-ts/controller-kit';
 import { onAbort, pause } from '@olm-ts/kube';
 import type { Settings } from '../../runtime/settings.ts';
-import { TimeShares } from '../../runtime/time-shares.ts';
 import { NoRoomError, Room } from './room.ts';
 
 /** How many loads, and how many reads of descriptions, one namespace has under way. */
