@@ -29,13 +29,58 @@ const forbid = (names, message) => ({
 });
 const scoped = (names) => names.map((name) => `@olm-ts/${name}`);
 
-const NO_IO = forbid(
-  [
-    ...scoped(['kube', 'oci', 'sandbox']),
-    ...['fs', 'net', 'tls', 'http', 'https', 'http2', 'child_process'].map((m) => `node:${m}`),
-  ],
-  'Engines do no I/O: take what was observed as an argument.',
-);
+const NO_IO = 'Engines do no I/O: take what was observed as an argument.';
+const PURE_PACKAGES = scoped(['api', 'naming', 'semantic-diff', 'certificates', ...LAYERS.engines]);
+// Libraries that only compute, and what engines may take from modules that also do I/O.
+const PURE_LIBRARIES = ['@bufbuild/cel', '@bufbuild/re2', 'ajv', 're2js', 'semver'];
+const PURE_IMPORTS = {
+  '@olm-ts/bundle': ['relatedImagesOf'],
+  'node:crypto': ['createHash'],
+  'node:timers/promises': ['setImmediate'],
+  'node:util': ['isDeepStrictEqual'],
+};
+const PURE_MODULES = [...PURE_PACKAGES, ...PURE_LIBRARIES].map((name) => `${name}(/.*)?`);
+
+// What is not listed is refused, so a new reader or module needs no new rule.
+const engineRules = {
+  files: LAYERS.engines.map((name) => `packages/${name}/src/**`),
+  ignores: TESTS,
+  rules: {
+    '@typescript-eslint/no-restricted-imports': [
+      'error',
+      {
+        paths: Object.entries(PURE_IMPORTS).map(([name, allowImportNames]) => ({
+          name,
+          allowImportNames,
+          allowTypeImports: true,
+          message: NO_IO,
+        })),
+        patterns: [
+          {
+            regex: `^(?!\\.|(${[...PURE_MODULES, ...Object.keys(PURE_IMPORTS)].join('|')})$)`,
+            allowTypeImports: true,
+            message: NO_IO,
+          },
+        ],
+      },
+    ],
+    // `import { type A }` would still load the module.
+    '@typescript-eslint/no-import-type-side-effects': 'error',
+    'no-restricted-syntax': [
+      'error',
+      {
+        selector: 'ImportExpression:not([source.value=/^\\./])',
+        message: `${NO_IO} To load a library late, import a file that imports it.`,
+      },
+    ],
+    'no-restricted-globals': [
+      'error',
+      ...['console', 'fetch', 'global', 'globalThis', 'process', 'require', 'WebSocket'].map(
+        (name) => ({ name, message: NO_IO }),
+      ),
+    ],
+  },
+};
 const NO_REACHING_IN = {
   regex: '^(\\.\\./)+(packages/|apps/)?[^./][^/]*/src/',
   message: 'Import another package by its name.',
@@ -54,7 +99,6 @@ const layerRules = PACKAGES.map((name, index) => ({
             'Imports point down the layers: see docs/architecture.md.',
           ),
           NO_REACHING_IN,
-          ...(LAYERS.engines.includes(name) ? [NO_IO] : []),
         ],
       },
     ],
@@ -74,6 +118,7 @@ export default defineConfig(
     },
   },
   layerRules,
+  engineRules,
   {
     files: [...TESTS, '**/*.js', 'vitest.config.ts'],
     extends: [tseslint.configs.disableTypeChecked],

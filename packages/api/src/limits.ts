@@ -1,5 +1,3 @@
-import type { Subscription } from './schemas/types.ts';
-
 /** Bounds on what tenants write. The CRDs state them, and the controller checks them again. */
 export const FIELD_LIMITS = {
   /** Characters of a name, a channel or the like. */
@@ -21,19 +19,20 @@ const NAMES = [
   'installPlanApproval',
 ] as const;
 
+type LimitedSpec = Partial<Record<(typeof NAMES)[number] | 'version', string> & { config: object }>;
 type Measure = readonly [field: string, size: number, limit: number, unit: string];
 
 /**
  * Says which field of a Subscription is over its limit, without repeating it. One that was stored
  * under an older CRD, or under OLM v0's, has never been checked.
  */
-export function exceededLimit({ spec }: Pick<Subscription, 'spec'>): string | undefined {
+export function exceededLimit({ spec }: { readonly spec: LimitedSpec }): string | undefined {
   const { name, version, items, config } = FIELD_LIMITS;
   const measures: Measure[] = [
     ...NAMES.map((field): Measure => [field, spec[field]?.length ?? 0, name, 'characters']),
     ['version', spec.version?.length ?? 0, version, 'characters'],
     ['config', JSON.stringify(spec.config ?? {}).length, config, 'characters as JSON'],
-    ...Object.entries(spec.config ?? {}).map(([field, value]): Measure => [
+    ...Object.entries<object | undefined>({ ...spec.config }).map(([field, value]): Measure => [
       `config.${field}`,
       Object.keys(value ?? {}).length,
       items,

@@ -1,21 +1,7 @@
 import type { Command } from 'commander';
 import { addCommonFlags, type CommonFlags } from '../bundle/flags.ts';
-import { addExamples, addRegistryFlags, type RegistryFlags } from '../flags.ts';
-
-export interface ListFlags extends CommonFlags {
-  allNamespaces?: boolean;
-  protectedNamespace?: string[];
-}
-
-export interface ReviewFlags extends CommonFlags {
-  all?: boolean;
-}
-
-export interface DiffFlags extends ReviewFlags, RegistryFlags {}
-
-export interface RollbackFlags extends CommonFlags {
-  to?: string;
-}
+import { addExamples, addRegistryFlags } from '../flags.ts';
+import type { DiffFlags, ListFlags, ReviewFlags, RollbackFlags } from '../inspect/actions.ts';
 
 const actions = () => import('../inspect/actions.ts');
 

@@ -1,13 +1,27 @@
 import * as inspect from '@olm-ts/run-bundle/inspect';
 import type { CommonFlags } from '../bundle/flags.ts';
 import { withCluster } from '../cluster.ts';
-import type { DiffFlags, ListFlags, ReviewFlags, RollbackFlags } from '../commands/inspect.ts';
-import { pullOptionsOf } from '../flags.ts';
+import { pullOptionsOf, type RegistryFlags } from '../flags.ts';
 import { interruptSignal } from '../interruption.ts';
 import { printResult } from '../terminal/output.ts';
 import { withProgress } from '../terminal/progress.ts';
 import { describeDiff } from './diff-text.ts';
 import { describeApproval, describeExplanation, describeOperators } from './results.ts';
+
+export interface ListFlags extends CommonFlags {
+  allNamespaces?: boolean;
+  protectedNamespace?: string[];
+}
+
+export interface ReviewFlags extends CommonFlags {
+  all?: boolean;
+}
+
+export interface DiffFlags extends ReviewFlags, RegistryFlags {}
+
+export interface RollbackFlags extends CommonFlags {
+  to?: string;
+}
 
 function inspecting<T>(
   flags: CommonFlags,
