@@ -44,22 +44,3 @@ export type Service = Namespaced<core.Service>;
 export type ServiceAccount = Namespaced<core.ServiceAccount>;
 export type ValidatingWebhookConfiguration =
   ClusterScoped<admission.ValidatingWebhookConfiguration>;
-
-export type {
-  CustomResourceDefinitionVersion,
-  JSONSchemaProps,
-} from 'kubernetes-types/apiextensions/v1.js';
-export type { DeploymentSpec } from 'kubernetes-types/apps/v1.js';
-export type {
-  Affinity,
-  Container,
-  ContainerStatus,
-  EnvVar,
-  ObjectReference,
-  PodSpec,
-  PodTemplateSpec,
-  Volume,
-  VolumeMount,
-} from 'kubernetes-types/core/v1.js';
-export type { LabelSelector, OwnerReference } from 'kubernetes-types/meta/v1.js';
-export type { PolicyRule, RoleRef, Subject } from 'kubernetes-types/rbac/v1.js';

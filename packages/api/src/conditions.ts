@@ -6,6 +6,7 @@ interface AnyCondition {
   lastTransitionTime?: string | undefined;
 }
 
+/** The condition of that type, if there is one. */
 export function findCondition<C extends AnyCondition>(
   conditions: readonly C[] | undefined,
   type: string,
@@ -13,6 +14,7 @@ export function findCondition<C extends AnyCondition>(
   return conditions?.find((condition) => condition.type === type);
 }
 
+/** Whether the condition of that type is there and `True`. */
 export function isConditionTrue(
   conditions: readonly AnyCondition[] | undefined,
   type: string,

@@ -1,15 +1,120 @@
 // Nothing here loads zod. The schemas are in `@olm-ts/api/schemas`, the CRDs in `@olm-ts/api/crds`.
-export type * from './built-in-types.ts';
-export type * from './catalog-entry.ts';
-export * from './conditions.ts';
-export * from './csv.ts';
-export * from './duration.ts';
-export * from './json.ts';
-export * from './kinds.ts';
-export * from './limits.ts';
-export * from './names.ts';
-export * from './object.ts';
-export * from './ownership.ts';
-export type * from './schemas/types.ts';
-export * from './selectors/index.ts';
-export * from './versions/index.ts';
+export type {
+  CustomResourceDefinitionVersion,
+  JSONSchemaProps,
+} from 'kubernetes-types/apiextensions/v1.js';
+export type { DeploymentSpec } from 'kubernetes-types/apps/v1.js';
+export type {
+  Affinity,
+  Container,
+  ContainerStatus,
+  EnvVar,
+  ObjectReference,
+  PodSpec,
+  PodTemplateSpec,
+  Volume,
+  VolumeMount,
+} from 'kubernetes-types/core/v1.js';
+export type { LabelSelector, OwnerReference } from 'kubernetes-types/meta/v1.js';
+export type { PolicyRule, RoleRef, Subject } from 'kubernetes-types/rbac/v1.js';
+export type {
+  APIService,
+  ClusterRole,
+  ClusterRoleBinding,
+  ConfigMap,
+  CustomResourceDefinition,
+  Deployment,
+  Event,
+  Job,
+  Lease,
+  MutatingWebhookConfiguration,
+  Namespace,
+  NetworkPolicy,
+  Pod,
+  ReplicaSet,
+  Role,
+  RoleBinding,
+  Secret,
+  Service,
+  ServiceAccount,
+  ValidatingWebhookConfiguration,
+} from './built-in-types.ts';
+export type { CatalogEntry, Property } from './catalog-entry.ts';
+export { datedConditions, findCondition, isConditionTrue } from './conditions.ts';
+export {
+  accountsOf,
+  apiServiceName,
+  conversionWebhookOf,
+  deploymentsOf,
+  ownedApiServicesOf,
+  ownedCrdNamesOf,
+  permissionsOf,
+  webhooksOf,
+  type ScopedPermission,
+} from './csv.ts';
+export { parseDuration } from './duration.ts';
+export { compareText, isRecord } from './json.ts';
+export { kinds, OLM_GROUP, resourceType, typeMeta, type ResourceType } from './kinds.ts';
+export { exceededLimit, FIELD_LIMITS } from './limits.ts';
+export { isDnsLabel, isDnsSubdomain } from './names.ts';
+export {
+  apiVersionOf,
+  gvkOf,
+  keyOf,
+  ownerReferenceTo,
+  parseKey,
+  referenceTo,
+  timestamp,
+  type GroupVersionKind,
+  type KubeObject,
+  type Manifest,
+  type Metadata,
+  type NamespacedMetadata,
+  type ObjectName,
+} from './object.ts';
+export {
+  ANNOTATIONS,
+  isCopiedCsv,
+  labelledOwner,
+  LABELS,
+  MANAGED,
+  MANAGED_SELECTOR,
+  ownerLabels,
+} from './ownership.ts';
+export type {
+  ApiServiceDescription,
+  BundleLookup,
+  CatalogSource,
+  CatalogSourceStatus,
+  ClusterServiceVersion,
+  Condition,
+  CrdDescription,
+  CsvStatus,
+  InstallPlan,
+  InstallPlanStatus,
+  OLMConfig,
+  Operator,
+  OperatorCondition,
+  OperatorGroup,
+  Permission,
+  PlanStep,
+  RequirementStatus,
+  StrategyDeployment,
+  Subscription,
+  SubscriptionCondition,
+  SubscriptionConfig,
+  SubscriptionStatus,
+  WebhookDescription,
+} from './schemas/types.ts';
+export { formatSelector } from './selectors/format-selector.ts';
+export { matchesSelector } from './selectors/matches-selector.ts';
+export { parseSelector } from './selectors/parse-selector.ts';
+export { InvalidSelectorError, isLabelKey, isLabelValue } from './selectors/requirements.ts';
+export { InvalidRangeError, parseRange, type VersionRange } from './versions/range.ts';
+export {
+  compareVersions,
+  formatVersion,
+  parseTolerantVersion,
+  parseVersion,
+  type Version,
+} from './versions/version.ts';

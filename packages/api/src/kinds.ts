@@ -11,6 +11,7 @@ export interface ResourceType<T extends KubeObject = KubeObject> extends GroupVe
   readonly objectType?: T;
 }
 
+/** Describes a kind that `kinds` lacks, such as that of your own CRD. */
 export function resourceType<T extends KubeObject = KubeObject>(
   apiVersion: string,
   kind: string,
@@ -20,6 +21,7 @@ export function resourceType<T extends KubeObject = KubeObject>(
   return { ...gvkOf({ apiVersion, kind }), apiVersion, plural, namespaced: scope === 'Namespaced' };
 }
 
+/** The API group of OLM's own kinds. */
 export const OLM_GROUP = 'operators.coreos.com';
 const V1ALPHA1 = `${OLM_GROUP}/v1alpha1`;
 const V1 = `${OLM_GROUP}/v1`;

@@ -1,10 +1,12 @@
 import type { ObjectReference } from 'kubernetes-types/core/v1.js';
 import type { ObjectMeta, OwnerReference } from 'kubernetes-types/meta/v1.js';
 
+/** The metadata of an object that has a name. */
 export interface Metadata extends ObjectMeta {
   name: string;
 }
 
+/** The metadata of an object that lives in a namespace. */
 export interface NamespacedMetadata extends Metadata {
   namespace: string;
 }
@@ -27,6 +29,7 @@ export interface ObjectName {
   readonly namespace?: string | undefined;
 }
 
+/** Identifies a kind. The core group is `''`. */
 export interface GroupVersionKind {
   readonly group: string;
   readonly version: string;
@@ -44,15 +47,18 @@ export function parseKey(key: string): { namespace: string; name: string } {
   return { namespace: key.slice(0, Math.max(slash, 0)), name: key.slice(slash + 1) };
 }
 
+/** `group/version`, or the version alone in the core group. */
 export function apiVersionOf({ group, version }: Omit<GroupVersionKind, 'kind'>): string {
   return group ? `${group}/${version}` : version;
 }
 
+/** Splits an object's `apiVersion` into its group and version. */
 export function gvkOf({ apiVersion, kind }: Omit<KubeObject, 'metadata'>): GroupVersionKind {
   const { namespace: group, name: version } = parseKey(apiVersion);
   return { group, version, kind };
 }
 
+/** A reference to an object, as statuses and Events hold it. */
 export function referenceTo({ apiVersion, kind, metadata }: KubeObject): ObjectReference {
   return {
     apiVersion,

@@ -24,8 +24,9 @@ export const ANNOTATIONS = {
   installedAlongsidePrefix: 'operatorframework.io/installed-alongside-',
 } as const;
 
-/** The label on every built-in object that OLM makes, and the selector that finds them. */
+/** The label on every built-in object that OLM makes. */
 export const MANAGED = { [LABELS.managed]: 'true' } as const;
+/** The selector that finds the objects labelled `MANAGED`. */
 export const MANAGED_SELECTOR = `${LABELS.managed}=true`;
 
 /** Ownership that works across namespaces and scopes, where an owner reference cannot. */

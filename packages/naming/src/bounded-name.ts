@@ -6,6 +6,7 @@ const HASH_LENGTH = 13; // 61 bits
 const ENDS_IN_HASH = new RegExp(`(^|-)[${ALPHABET}]{${HASH_LENGTH}}$`);
 const LABEL = /^[a-z0-9]([-a-z0-9]*[a-z0-9])?$/;
 
+/** The options of `boundedName`. */
 export interface BoundedNameOptions {
   /** At least 13. The default, 63, suits every kind of object and label values. */
   readonly maxLength?: number;

@@ -6,6 +6,7 @@ import { childField } from './schema.ts';
 import { DROPPED_WHEN_ZERO } from './server-behaviour.ts';
 import { areSynonyms, fieldValue, isEmptyTextOrList, isObject, type JsonObject } from './values.ts';
 
+/** One place where a live object is not what was asked for. */
 export interface Difference {
   /** Such as `spec.containers[name=app].image` or `metadata.labels["example.com/tier"]`. */
   readonly path: string;

@@ -8,6 +8,7 @@ import { fieldValue } from './values.ts';
 // The base64 of a newline, which kubebuilder's manifests hold until a CA is injected.
 const CA_PLACEHOLDER = 'Cg==';
 
+/** The options of `diff`. */
 export interface DiffOptions {
   /** Paths, spelt as in a `Difference`, at and below which anything is accepted. */
   readonly ignore?: readonly string[];

@@ -7,8 +7,10 @@ import { withAncestors } from './paths.ts';
 import { ALTERNATIVES, DEFAULTED_FROM, DERIVED, DISPLACES } from './server-behaviour.ts';
 import { isObject, type JsonObject } from './values.ts';
 
+/** The options of `merge`. */
 export type MergeOptions = OwnershipOptions;
 
+/** What `merge` returns. */
 export interface Merged<T> {
   /** The whole object to write, with the live object's `resourceVersion`. */
   readonly object: T;

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { JSONSchemaProps } from '../built-in-types.ts';
+import type { JSONSchemaProps } from 'kubernetes-types/apiextensions/v1.js';
 
 type JsonSchema = z.core.JSONSchema.JSONSchema;
 

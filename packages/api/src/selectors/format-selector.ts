@@ -1,4 +1,4 @@
-import type { LabelSelector } from '../built-in-types.ts';
+import type { LabelSelector } from 'kubernetes-types/meta/v1.js';
 import { checkRequirement, type Requirement } from './requirements.ts';
 
 /** Writes a selector in `kubectl -l` syntax. Throws `InvalidSelectorError` on an illegal one. */

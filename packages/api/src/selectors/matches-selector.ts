@@ -1,4 +1,4 @@
-import type { LabelSelector } from '../built-in-types.ts';
+import type { LabelSelector } from 'kubernetes-types/meta/v1.js';
 import { unknownOperator, type Requirement } from './requirements.ts';
 
 type Labels = Readonly<Record<string, string>>;

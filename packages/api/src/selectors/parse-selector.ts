@@ -1,4 +1,4 @@
-import type { LabelSelector } from '../built-in-types.ts';
+import type { LabelSelector } from 'kubernetes-types/meta/v1.js';
 import { checkRequirement, InvalidSelectorError, type Requirement } from './requirements.ts';
 
 const TERM = /(?:[^,(]|\([^)]*\)?)*/y;

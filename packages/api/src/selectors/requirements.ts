@@ -1,8 +1,9 @@
-import type { LabelSelector } from '../built-in-types.ts';
+import type { LabelSelector } from 'kubernetes-types/meta/v1.js';
 import { isDnsSubdomain } from '../names.ts';
 
 export type Requirement = NonNullable<LabelSelector['matchExpressions']>[number];
 
+/** A label selector that Kubernetes would refuse. */
 export class InvalidSelectorError extends Error {
   override readonly name = 'InvalidSelectorError';
   readonly code = 'INVALID_SELECTOR';
@@ -11,11 +12,13 @@ export class InvalidSelectorError extends Error {
 const NAME = /^[a-z0-9]([\w.-]{0,61}[a-z0-9])?$/i;
 const NAME_RULE = 'up to 63 letters, digits, "-", "_" or ".", with a letter or digit at each end';
 
+/** Whether Kubernetes accepts this as a label's key. */
 export function isLabelKey(key: string): boolean {
   const slash = key.indexOf('/');
   return NAME.test(key.slice(slash + 1)) && (slash < 0 || isDnsSubdomain(key.slice(0, slash)));
 }
 
+/** Whether Kubernetes accepts this as a label's value. */
 export function isLabelValue(value: string): boolean {
   return value === '' || NAME.test(value);
 }

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { formatSelector, InvalidSelectorError, matchesSelector, parseSelector } from './index.ts';
+import { formatSelector, InvalidSelectorError, matchesSelector, parseSelector } from '../index.ts';
 
 test.each([
   ['', true],

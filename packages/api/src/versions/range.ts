@@ -7,6 +7,7 @@ export interface VersionRange {
   readonly warnings: readonly string[];
 }
 
+/** A version range that OLM cannot parse. */
 export class InvalidRangeError extends Error {
   override readonly name = 'InvalidRangeError';
   readonly code = 'INVALID_RANGE';

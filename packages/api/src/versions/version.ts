@@ -37,6 +37,7 @@ export function parseTolerantVersion(text: string): Version | undefined {
   return parseVersion([...numbers, ...rest].join('.'));
 }
 
+/** The inverse of `parseVersion`. */
 export function formatVersion({ major, minor, patch, prerelease, build }: Version): string {
   const suffix = (mark: string, parts: Version['prerelease']) =>
     parts.length > 0 ? mark + parts.join('.') : '';

@@ -1,2 +1,0 @@
-export * from './range.ts';
-export * from './version.ts';
