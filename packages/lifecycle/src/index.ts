@@ -18,4 +18,3 @@ export { readReviewCopies } from './install-plan/review-copy.ts';
 export { readChunks } from './catalog-source/stored-chunks.ts';
 export { LEASE_NAME } from './runtime/leadership.ts';
 export { hasOurCrds } from './runtime/own-crds.ts';
-export { UNINSTALL_FINALIZER } from './subscription/uninstall.ts';

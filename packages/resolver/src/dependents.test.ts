@@ -19,5 +19,11 @@ test.each([
   ],
   ['also lacks something else', [bundle('a.v1', [needs('lib'), needs('gone')])], ['a.v1']],
 ])('%s', async (_, others, want) => {
-  expect(await dependentsOf('lib.v1', [lib, ...others])).toEqual(want);
+  expect(await dependentsOf(['lib.v1'], [lib, ...others])).toEqual(want);
+});
+
+test('operators that leave together stand in for none of each other, and hold none back', async () => {
+  const twin = bundle('twin.v1', [labelled('storage'), needs('lib')]);
+  const installed = [lib, twin, bundle('a.v1', [needsLabel('storage')])];
+  expect(await dependentsOf(['lib.v1', 'twin.v1'], installed)).toEqual(['a.v1']);
 });

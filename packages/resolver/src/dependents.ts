@@ -2,20 +2,24 @@ import { Budget } from './budget.ts';
 import { Candidates } from './candidates.ts';
 import type { InstalledOperator, ResolveOptions } from './request.ts';
 
-/** The installed operators with a requirement that only the one called `name` meets. */
+/** The installed operators with a requirement that only those named in `leaving` meet. */
 export async function dependentsOf(
-  name: string,
+  leaving: readonly string[],
   installed: readonly InstalledOperator[],
   options: ResolveOptions = {},
 ): Promise<string[]> {
   const request = { catalogs: [], subscriptions: [], installed };
   const candidates = new Candidates(request, new Budget(options));
-  const provider = candidates.installed.get(name);
+  const providers = new Set<unknown>(leaving.map((name) => candidates.installed.get(name)));
   const dependents = [];
   for (const operator of candidates.installed.values()) {
-    if (operator === provider) continue;
+    if (providers.has(operator)) continue;
     const needs = await candidates.demandsOf(operator);
-    if (needs.some(({ options }) => options.length === 1 && options[0] === provider))
+    if (
+      needs.some(
+        ({ options }) => options.length > 0 && options.every((each) => providers.has(each)),
+      )
+    )
       dependents.push(operator.ref.name);
   }
   return dependents;

@@ -6,7 +6,7 @@ export { afterInstall, handOver, nextTransition, type InstallFailure } from './c
 export { obstaclesTo } from './csv/obstacles.ts';
 export { recheckAt } from './csv/recheck.ts';
 export { afterTransition, worthRecording, type Transition } from './csv/transitions.ts';
-export { draftPlan, planContentHash, recordOf, type PlanRequest } from './plan/draft-plan.ts';
+export { draftPlan, recordOf, type PlanRequest } from './plan/draft-plan.ts';
 export { groupToInstallUnder } from './plan/install-group.ts';
 export {
   hasFailed,
@@ -15,8 +15,6 @@ export {
   isRunning,
   isStepDone,
   isWaitingForApproval,
-  plansToCollect,
-  refusedFrom,
   statusAfter,
   type Attempt,
 } from './plan/plan-state.ts';
@@ -30,46 +28,23 @@ export {
   type StepObject,
 } from './plan/steps.ts';
 export { dependsOnOthers, owesPodInputs } from './plan/write-order.ts';
-export {
-  isHeldByNeighbour,
-  isManual,
-  needsApproval,
-  RELEASE_HOLD,
-} from './subscription/approval.ts';
+export { isHeldByNeighbour, isManual, RELEASE_HOLD } from './subscription/approval.ts';
+export { findCatalog } from './subscription/catalog-health.ts';
 export {
   milestoneOf,
   planEvents,
   subscriptionEvents,
   type Notice,
 } from './subscription/changes.ts';
+export { viewNamespace, type NamespaceView } from './subscription/namespace-view.ts';
 export {
-  DEPRECATION_TYPES,
-  deprecationConditions,
-  heldBackConditions,
-  heldByNeighbour,
-  keptConditions,
-  raised,
-  RESOLUTION_TYPES,
-  resolutionFailed,
-} from './subscription/conditions.ts';
-export {
-  isBusy,
-  isCatchingUp,
-  isHalfDone,
-  keepsWaiting,
-  mustGo,
-  replaceablePlans,
+  keepsOpenPlans,
+  nextGeneration,
+  obsoletePlans,
+  replacePlans,
 } from './subscription/open-plans.ts';
-export { isOperatorOver, planUninstall } from './subscription/plan-uninstall.ts';
-export { progressOf, type Progress } from './subscription/progress.ts';
-export {
-  bypassedPlans,
-  hasLostCrd,
-  hasLostOwner,
-  needsRepair,
-  refusedUpgrades,
-  spentPlans,
-} from './subscription/recovery.ts';
+export type { Progress } from './subscription/progress.ts';
+export { bypassedPlans, hasLostOwner } from './subscription/recovery.ts';
 export {
   holdOf,
   isAwaitingApproval,
@@ -79,3 +54,17 @@ export {
   updatesStopped,
 } from './subscription/standing.ts';
 export { subscriptionStatus } from './subscription/status.ts';
+export {
+  isOperatorOver,
+  nextUninstallStep,
+  planUninstall,
+  UNINSTALL_FINALIZER,
+  type UninstallStep,
+} from './subscription/uninstall.ts';
+export { judgeGroup, type Verdict } from './subscription/verdict.ts';
+export {
+  catalogNamespaces,
+  hidesGlobalCatalogs,
+  seesSource,
+  sourceHealthOf,
+} from './subscription/visibility.ts';

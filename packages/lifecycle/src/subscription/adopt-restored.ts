@@ -1,9 +1,7 @@
 import { kinds, MANAGED, ownerReferenceTo, type ResourceType } from '@olm-ts/api';
 import { componentLabels } from '@olm-ts/installer';
-import { hasLostOwner } from '@olm-ts/v0-rules';
-import { csvCache } from '../runtime/caches.ts';
+import { hasLostOwner, type NamespaceView } from '@olm-ts/v0-rules';
 import type { Context } from '../runtime/context.ts';
-import type { NamespaceView } from './observe.ts';
 
 const ADOPTED: readonly ResourceType[] = [
   kinds.ConfigMap,
@@ -19,8 +17,7 @@ const ADOPTED: readonly ResourceType[] = [
 export async function adoptRestored(context: Context, view: NamespaceView): Promise<void> {
   const { client, signal } = context;
   const { namespace } = view;
-  for (const { subscription, installed } of view.progress.values()) {
-    const csv = installed && context.cache(csvCache).get({ namespace, name: installed });
+  for (const { subscription, csv } of view.progress) {
     const component = componentLabels(subscription.spec.name, namespace);
     if (!csv || Object.keys(component).length === 0) continue;
     const labelSelector = { matchLabels: { ...MANAGED, ...component } };

@@ -1,4 +1,4 @@
-import { keyOf, parseKey, type InstallPlan, type KubeObject } from '@olm-ts/api';
+import { parseKey, type InstallPlan, type KubeObject } from '@olm-ts/api';
 import type { Reconcile } from '@olm-ts/controller-kit';
 import type { Informer } from '@olm-ts/kube';
 import {
@@ -76,20 +76,14 @@ function stuckLogger(context: Context): (key: string) => Awaited<ReturnType<Reco
 /** Tells on-call what happens to operators, in Events and in the log. The key is a Subscription. */
 export const journalController: Controller = {
   name: 'journal',
-  concurrency: 1,
-  setUp(context, enqueue) {
-    // A single install has a person watching it.
-    if (context.settings.only) return () => Promise.resolve();
+  setUp(context) {
     const subscriptions = context.cache(subscriptionCache);
     recordChanges(context, subscriptions, subscriptionEvents);
     recordChanges(context, context.cache(installPlanCache), (before, after) =>
       planEvents(before, after, isUpgrade(context, after)),
     );
     logMilestones(context);
-    subscriptions.onChange((after, before) =>
-      enqueue(keyOf((after ?? before)?.metadata ?? { name: '' })),
-    );
     const logIfStuck = stuckLogger(context);
-    return (key) => Promise.resolve(logIfStuck(key));
+    return { for: subscriptions, reconcile: (key) => Promise.resolve(logIfStuck(key)) };
   },
 };

@@ -1,5 +1,5 @@
 import type { CatalogSource, ClusterServiceVersion, Subscription } from '@olm-ts/api';
-import { resolve } from '@olm-ts/resolver';
+import { dependentsOf } from '@olm-ts/resolver';
 import { asInstalled, csvsOfPackage } from '../cluster/packages.ts';
 import { named, type Snapshot } from '../cluster/snapshot.ts';
 import {
@@ -41,10 +41,12 @@ export async function chooseLeaving(install: Install, snapshot: Snapshot): Promi
     .filter((name) => name !== install.package)
     .flatMap((name) => csvsOfPackage(snapshot, name));
 
-  const needed = await stillNeeded(
-    dependencies,
-    snapshot.csvs.filter((csv) => !own.includes(csv)),
+  const dependents = await dependentsOf(
+    dependencies.map(({ metadata }) => metadata.name),
+    asInstalled(snapshot.csvs.filter((csv) => !own.includes(csv))),
   );
+  // They may need each other, so they stay or go together.
+  const needed = dependents.length > 0 ? dependencies : [];
   return {
     source,
     subscriptions,
@@ -53,23 +55,4 @@ export async function chooseLeaving(install: Install, snapshot: Snapshot): Promi
     needed,
     foreign: staying.find(({ spec }) => spec.name === install.package),
   };
-}
-
-/** The dependencies stay if the other operators resolve with them, and not without. */
-async function stillNeeded(
-  dependencies: readonly ClusterServiceVersion[],
-  remaining: readonly ClusterServiceVersion[],
-): Promise<readonly ClusterServiceVersion[]> {
-  const others = remaining.filter((csv) => !dependencies.includes(csv));
-  if (dependencies.length === 0 || others.length === 0) return [];
-  const broken = async (csvs: readonly ClusterServiceVersion[]) => {
-    const { groups } = await resolve({
-      catalogs: [],
-      subscriptions: [],
-      installed: asInstalled(csvs),
-    });
-    return groups.flatMap((group) => (group.ok ? [] : group.unmanaged));
-  };
-  const anyway = await broken(remaining);
-  return (await broken(others)).some((name) => !anyway.includes(name)) ? dependencies : [];
 }

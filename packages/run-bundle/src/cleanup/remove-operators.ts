@@ -7,7 +7,7 @@ import {
 } from '@olm-ts/api';
 import { tearDown } from '@olm-ts/applier';
 import { CSV_FINALIZER, fitsOwnerLabel, type Owner } from '@olm-ts/installer';
-import { UNINSTALL_FINALIZER } from '@olm-ts/lifecycle';
+import { UNINSTALL_FINALIZER } from '@olm-ts/v0-rules';
 import { unlessHidden } from '../cluster/hidden.ts';
 import type { Home } from '../cluster/home.ts';
 import { dropFinalizer, untilGone, type ClusterTask } from '../cluster/writes.ts';

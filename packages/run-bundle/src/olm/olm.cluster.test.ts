@@ -1,7 +1,7 @@
 import { kinds, typeMeta, type ResourceType } from '@olm-ts/api';
 import { CSV_FINALIZER } from '@olm-ts/installer';
 import type { KubeClient } from '@olm-ts/kube';
-import { UNINSTALL_FINALIZER } from '@olm-ts/lifecycle';
+import { UNINSTALL_FINALIZER } from '@olm-ts/v0-rules';
 import { startSandbox, type Sandbox } from '@olm-ts/sandbox';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { controllerDeployment } from './controller-objects.ts';

@@ -1,8 +1,10 @@
 import { findCondition, type Subscription } from '@olm-ts/api';
 
+/** The annotation that ends the hold of `isHeldByNeighbour`. */
 export const RELEASE_HOLD = 'olm.release-hold';
 export const HELD_BY_NEIGHBOUR = 'HeldByManualNeighbour';
 
+/** Whether a Subscription itself asks that its plans be approved. */
 export const isManual = ({ spec }: Subscription): boolean => spec.installPlanApproval === 'Manual';
 
 /**

@@ -9,13 +9,25 @@ import {
   type SubscriptionCondition,
   type SubscriptionStatus,
 } from '@olm-ts/api';
+import type { Catalog } from '@olm-ts/catalog';
 
 type CatalogHealth = NonNullable<SubscriptionStatus['catalogHealth']>;
 
 export interface ObservedCatalog {
   readonly source: CatalogSource;
-  /** Unknown while it loads, when the last verdict stands: a restart changes no status. */
-  readonly healthy: boolean | undefined;
+  /** The last content that could be read. */
+  readonly catalog?: Pick<Catalog, 'entries' | 'packages' | 'problems'>;
+  /** Why it cannot be read now. */
+  readonly problem?: string;
+}
+
+export const isLoading = ({ catalog, problem }: ObservedCatalog): boolean => !catalog && !problem;
+
+/** The catalog of this name, among those that a namespace sees. */
+export function findCatalog(catalogs: readonly ObservedCatalog[], namespace: string, name: string) {
+  return catalogs.find(
+    ({ source: { metadata } }) => metadata.name === name && metadata.namespace === namespace,
+  );
 }
 
 export function catalogHealthOf(
@@ -26,16 +38,15 @@ export function catalogHealthOf(
   const order = ({ source }: ObservedCatalog) => keyOf(source.metadata);
   return catalogs
     .toSorted((a, b) => compareText(order(a), order(b)))
-    .map(({ source, healthy }) => {
+    .map((state) => {
+      const { source } = state;
+      const healthy = !state.problem;
       const before = status?.catalogHealth?.find(
         ({ catalogSourceRef }) => catalogSourceRef.uid === source.metadata.uid,
       );
-      if (before && (healthy ?? before.healthy) === before.healthy) return before;
-      return {
-        catalogSourceRef: referenceTo(source),
-        healthy: healthy ?? true,
-        lastUpdated: timestamp(now),
-      };
+      // While a catalog loads, its last health stands: a restart changes no status.
+      if (before && (isLoading(state) || before.healthy === healthy)) return before;
+      return { catalogSourceRef: referenceTo(source), healthy, lastUpdated: timestamp(now) };
     });
 }
 

@@ -1,7 +1,8 @@
-import { findCondition, keyOf, type CatalogEntry, type SubscriptionCondition } from '@olm-ts/api';
-import type { Failure, SubscriptionOutcome } from '@olm-ts/resolver';
+import { findCondition, keyOf, type SubscriptionCondition } from '@olm-ts/api';
+import type { SubscriptionOutcome } from '@olm-ts/resolver';
 import { hasFailed, isComplete } from '../plan/plan-state.ts';
 import { HELD_BY_NEIGHBOUR, RELEASE_HOLD } from './approval.ts';
+import type { ObservedCatalog } from './catalog-health.ts';
 import type { Progress } from './progress.ts';
 
 type Conditions = SubscriptionCondition[];
@@ -25,10 +26,6 @@ export const RESOLUTION_TYPES = [
   'BundleUnpackFailed',
   'UpgradeHeld',
 ];
-
-export function resolutionFailed({ reason, olmMessage }: Failure): SubscriptionCondition {
-  return raised('ResolutionFailed', reason, olmMessage);
-}
 
 export function planConditions({ subscription, plan, installed }: Progress): Conditions {
   if (!plan) {
@@ -71,29 +68,31 @@ export function heldBackConditions({
   return message ? [raised('UpgradeHeld', 'OutsideVersionRange', message)] : [];
 }
 
-export const DEPRECATION_TYPES = [
+const DEPRECATION_TYPES = [
   'PackageDeprecated',
   'ChannelDeprecated',
   'BundleDeprecated',
   'Deprecated',
 ];
 
-/** `entry` is that of the installed CSV. */
+/** What its `catalog` says of a Subscription's CSV. Without the catalog, what it said last. */
 export function deprecationConditions(
-  { subscription }: Progress,
-  entry: CatalogEntry | undefined,
+  progress: Progress,
+  catalog: ObservedCatalog['catalog'],
 ): Conditions {
+  if (!catalog) return keptConditions(progress, DEPRECATION_TYPES);
+  const { name, channel } = progress.subscription.spec;
+  const entry = catalog.packages
+    .get(name)
+    ?.channels.flatMap(({ entries }) => entries)
+    .find((each) => each.name === progress.installed && (!channel || each.channel === channel));
   if (!entry?.deprecations) return [];
   const notice = (type: string, subject: string, text: string | undefined) =>
     text ? [raised(type, undefined, `${subject}: ${text}`)] : [];
   const { deprecations } = entry;
   const notices = [
     ...notice('PackageDeprecated', `olm.package/${entry.package}`, deprecations.package),
-    ...notice(
-      'ChannelDeprecated',
-      `olm.channel/${entry.channel}`,
-      subscription.spec.channel && deprecations.channel,
-    ),
+    ...notice('ChannelDeprecated', `olm.channel/${entry.channel}`, channel && deprecations.channel),
     ...notice('BundleDeprecated', `olm.bundle/${entry.name}`, deprecations.bundle),
   ];
   const all = notices.map(({ message }) => message).join('; ');

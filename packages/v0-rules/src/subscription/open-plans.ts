@@ -1,13 +1,17 @@
-import type { InstallPlan } from '@olm-ts/api';
-import { recordOf, requestsHash, type PlanRequest } from '../plan/draft-plan.ts';
+import type { InstallPlan, Subscription } from '@olm-ts/api';
+import { planContentHash, recordOf, requestsHash, type PlanRequest } from '../plan/draft-plan.ts';
 import {
   hasFailed,
   hasStepsLeft,
+  isComplete,
   isRunning,
   isUnderWay,
   isWaitingForApproval,
+  plansToCollect,
 } from '../plan/plan-state.ts';
+import type { NamespaceView } from './namespace-view.ts';
 import type { Progress } from './progress.ts';
+import { spentPlans } from './recovery.ts';
 
 /** Whether a plan is writing for one of a group's Subscriptions, so that what exists is half done. */
 export function isBusy({ plan, pending }: Progress, failing: readonly InstallPlan[]): boolean {
@@ -16,14 +20,14 @@ export function isBusy({ plan, pending }: Progress, failing: readonly InstallPla
   return isUnderWay(plan) || (isRunning(plan) && !pending && !failing.includes(plan));
 }
 
-/** Whether all that is wanted now is what a plan that has made its CSV is still trying to add. */
-export function isCatchingUp({ plan, pending }: Progress, { selections }: PlanRequest): boolean {
+/** Whether a plan has made its CSV, and is still trying to install everything else that is selected. */
+function isCatchingUp({ plan, pending }: Progress, { selections }: PlanRequest): boolean {
   if (!plan || pending || !isRunning(plan) || selections.length === 0) return false;
   return selections.every(({ name }) => plan.spec.clusterServiceVersionNames.includes(name));
 }
 
 /** The unfinished plans of a group that have not made their CSV, so that another may take over. */
-export function replaceablePlans(group: readonly Progress[]): InstallPlan[] {
+function replaceablePlans(group: readonly Progress[]): InstallPlan[] {
   const plans = group.flatMap(({ plan, pending }) =>
     plan && (pending || (isWaitingForApproval(plan) && hasStepsLeft(plan))) ? [plan] : [],
   );
@@ -34,7 +38,7 @@ export function replaceablePlans(group: readonly Progress[]): InstallPlan[] {
  * Whether a plan that someone may be reviewing stays, whatever the catalog now offers. It does until
  * one of its Subscriptions is edited, or the version that it starts from is gone.
  */
-export function keepsWaiting(plan: InstallPlan, request: PlanRequest): boolean {
+function keepsWaiting(plan: InstallPlan, request: PlanRequest): boolean {
   if (!isWaitingForApproval(plan)) return false;
   const planned = plan.spec.clusterServiceVersionNames;
   const covers =
@@ -46,8 +50,8 @@ export function keepsWaiting(plan: InstallPlan, request: PlanRequest): boolean {
 }
 
 /**
- * Whether all that is wanted now is the rest of a plan that stopped halfway. Another plan would take
- * the dependencies that this one made for installed, and give them no Subscription.
+ * Whether a plan stopped halfway, and only its remaining bundles are selected. It has to finish: a new
+ * plan would count the dependencies that it made as installed, and give them no Subscription.
  */
 export function isHalfDone(plan: InstallPlan, request: PlanRequest): boolean {
   const planned = plan.spec.clusterServiceVersionNames;
@@ -58,7 +62,51 @@ export function isHalfDone(plan: InstallPlan, request: PlanRequest): boolean {
   return plan.spec.approved && wanted.length > 0 && isTheRest && isUnedited;
 }
 
-/** Whether a plan that gives way is deleted. A failed one stays as history beside its successor. */
-export function mustGo(plan: InstallPlan, hasSuccessor: boolean): boolean {
-  return !hasSuccessor || !hasFailed(plan);
+/** Whether a group's open plans already serve `request`, so that no bundle has to be fetched. */
+export function keepsOpenPlans(group: readonly Progress[], request: PlanRequest): boolean {
+  return (
+    group.some((member) => isCatchingUp(member, request)) ||
+    replaceablePlans(group).some((plan) => keepsWaiting(plan, request) || isHalfDone(plan, request))
+  );
+}
+
+/**
+ * The changes that leave one plan for `request`, whose bundles are `stored`. `unfinished` is that plan,
+ * if a crash left it without a status.
+ */
+export function replacePlans(
+  group: readonly Progress[],
+  request: PlanRequest,
+  stored: readonly object[],
+): { retire: InstallPlan[]; create: boolean; unfinished?: InstallPlan | undefined } {
+  const replaceable = replaceablePlans(group);
+  if (request.selections.length === 0) return { retire: replaceable, create: false };
+  const content = planContentHash(request, stored);
+  const same = group.find(
+    ({ plan }) => plan && !isComplete(plan) && recordOf(plan).content === content,
+  )?.plan;
+  const bypassed = request.selections.flatMap(({ bypasses }) => bypasses ?? []);
+  const isBypassed = ({ spec }: InstallPlan) =>
+    spec.clusterServiceVersionNames.some((name) => bypassed.includes(name));
+  // A failed plan stays as history beside its successor.
+  const retire = replaceable.filter(
+    (plan) => plan !== same && !isBypassed(plan) && !hasFailed(plan),
+  );
+  return same?.status ? { retire, create: false } : { retire, create: true, unfinished: same };
+}
+
+/** The generation of a namespace's next plan. Subscriptions remember those of deleted plans. */
+export function nextGeneration(
+  plans: readonly InstallPlan[],
+  subscriptions: readonly Subscription[],
+): number {
+  const ofSubscriptions = subscriptions.map(({ status }) => status?.installPlanGeneration ?? 0);
+  return 1 + Math.max(0, ...plans.map(({ spec }) => spec.generation ?? 0), ...ofSubscriptions);
+}
+
+/** The plans to delete: the `old` beyond the newest few, and the `restored` that have served their turn. */
+export function obsoletePlans({ plans, progress, refusedPlans }: NamespaceView) {
+  const inUse = [...progress.map(({ plan }) => plan), ...refusedPlans];
+  const old = plansToCollect(plans, new Set(inUse.map((plan) => plan?.metadata.name)));
+  return { old, restored: spentPlans(progress, plans) };
 }

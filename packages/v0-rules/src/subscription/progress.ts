@@ -1,4 +1,9 @@
-import { ANNOTATIONS, type InstallPlan, type Subscription } from '@olm-ts/api';
+import {
+  ANNOTATIONS,
+  type ClusterServiceVersion,
+  type InstallPlan,
+  type Subscription,
+} from '@olm-ts/api';
 import { recordOf } from '../plan/draft-plan.ts';
 import { isComplete, newestFirst } from '../plan/plan-state.ts';
 
@@ -6,6 +11,8 @@ import { isComplete, newestFirst } from '../plan/plan-state.ts';
 export interface Progress {
   readonly subscription: Subscription;
   /** Its CSV, if that exists. */
+  readonly csv: ClusterServiceVersion | undefined;
+  /** The name of that CSV. */
   readonly installed: string | undefined;
   /** Its latest plan. */
   readonly plan: InstallPlan | undefined;
@@ -32,12 +39,13 @@ function latestPlan({ metadata, spec, status }: Subscription, plans: readonly In
 
 export function progressOf(
   subscription: Subscription,
-  installed: string | undefined,
+  csv: ClusterServiceVersion | undefined,
   plans: readonly InstallPlan[],
 ): Progress {
+  const installed = csv?.metadata.name;
   const { plan, target } = latestPlan(subscription, plans);
   // A plan without steps is one restored from a backup, or one whose status is yet to be written.
   const isPending =
     plan?.status?.plan?.length && !isComplete(plan) && target && target !== installed;
-  return { subscription, installed, plan, pending: isPending ? target : undefined };
+  return { subscription, csv, installed, plan, pending: isPending ? target : undefined };
 }

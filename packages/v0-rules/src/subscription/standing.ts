@@ -1,4 +1,5 @@
 import { findCondition, type Subscription, type SubscriptionCondition } from '@olm-ts/api';
+import { sourceHealthOf } from './visibility.ts';
 
 /** The reasons that `Ready` gives in the course of a sound install or upgrade. */
 const PROGRESS_REASONS = new Set([
@@ -17,6 +18,7 @@ const PROGRESS_REASONS = new Set([
   'Replaced',
 ]);
 
+/** The `Ready` condition that a Subscription reports. */
 export const readyOf = ({ status }: Subscription): SubscriptionCondition | undefined =>
   findCondition(status?.conditions, 'Ready');
 
@@ -34,6 +36,7 @@ export function obstacleOf(subscription: Subscription): SubscriptionCondition | 
   return ready?.status === 'False' && !PROGRESS_REASONS.has(ready.reason ?? '') ? ready : undefined;
 }
 
+/** Whether a Subscription reports that its plan waits for approval. */
 export const isAwaitingApproval = (subscription: Subscription): boolean =>
   raisedOn(subscription, 'InstallPlanPending')?.reason === 'RequiresApproval';
 
@@ -46,12 +49,10 @@ export function holdOf(subscription: Subscription): string | undefined {
 }
 
 /** Why an installed operator gets no updates, if its catalog is the cause. */
-export function updatesStopped({ spec, status }: Subscription) {
+export function updatesStopped(subscription: Subscription) {
+  const { spec, status } = subscription;
   if (!status?.installedCSV || !status.catalogHealth) return undefined;
-  const health = status.catalogHealth.find(
-    ({ catalogSourceRef: { name, namespace } }) =>
-      name === spec.source && namespace === spec.sourceNamespace,
-  );
+  const health = sourceHealthOf(subscription);
   if (health?.healthy) return undefined;
   const cause = `Updates have stopped, because CatalogSource ${spec.sourceNamespace}/${spec.source}`;
   return health

@@ -1,8 +1,9 @@
 import { expect, test } from 'vitest';
+import { viewOf } from '../testing/namespace.ts';
 import { progressOf } from './progress.ts';
 import { subscriptionStatus } from './status.ts';
 
-const source = { metadata: { name: 'catalog', namespace: 'olm', uid: 'c' } };
+const source = { metadata: { name: 'catalog', namespace: 'olm', uid: 'c' }, spec: {} };
 const subscription = (status = undefined, annotations = undefined) => ({
   metadata: { name: 'app', uid: 's', generation: 1, annotations },
   spec: { source: 'catalog', sourceNamespace: 'olm', startingCSV: 'app.v1' },
@@ -10,7 +11,7 @@ const subscription = (status = undefined, annotations = undefined) => ({
 });
 const foreignPlan = (phase) => ({
   metadata: { name: 'plan' },
-  spec: { generation: 1 },
+  spec: { generation: 1, clusterServiceVersionNames: ['app.v2'] },
   status: { phase, plan: [{}] },
 });
 const plan = (phase, owner = 's') => ({
@@ -21,19 +22,19 @@ const plan = (phase, owner = 's') => ({
     annotations: { 'olm.plan-targets': 'app=app.v2' },
   },
 });
-const READY = { type: 'Ready', status: 'True' };
+const HEALTH = {
+  healthy: { catalog: { entries: [], packages: new Map(), problems: [] } },
+  unhealthy: { problem: 'down' },
+  loading: {},
+};
 
 function statusOf(
-  { from = subscription(), installed, plans = [], failForward = false, healthy = true },
+  { from = subscription(), installed, plans = [], failForward = false, health = 'healthy' },
   now = 0,
 ) {
-  const facts = {
-    catalogs: [{ source, healthy }],
-    conditions: [],
-    failForward,
-    readiness: () => READY,
-  };
-  return subscriptionStatus(progressOf(from, installed, plans), facts, new Date(now));
+  const view = { ...viewOf({ catalogs: [{ source, ...HEALTH[health] }] }), failForward };
+  const csv = installed && { metadata: { name: installed }, spec: {} };
+  return subscriptionStatus(progressOf(from, csv, plans), { view, deployments: [] }, new Date(now));
 }
 
 const referring = { currentCSV: 'app.v2', installPlanRef: { name: 'plan' } };
@@ -58,14 +59,7 @@ test.each([
 });
 
 test("a catalog's last health stands while it loads", () => {
-  const status = statusOf({ healthy: false });
+  const status = statusOf({ health: 'unhealthy' });
   expect(status.conditions[0].message).toBe('targeted catalogsource olm/catalog unhealthy');
-  const facts = {
-    catalogs: [{ source, healthy: undefined }],
-    conditions: [],
-    readiness: () => READY,
-  };
-  expect(
-    subscriptionStatus(progressOf(subscription(status), undefined, []), facts, new Date()),
-  ).toEqual(status);
+  expect(statusOf({ from: subscription(status), health: 'loading' }, 9000)).toEqual(status);
 });

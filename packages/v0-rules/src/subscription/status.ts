@@ -2,26 +2,27 @@ import {
   datedConditions,
   referenceTo,
   timestamp,
-  type ClusterServiceVersion,
   type InstallPlan,
-  type SubscriptionCondition,
   type SubscriptionStatus,
 } from '@olm-ts/api';
 import { contentHash } from '@olm-ts/naming';
 import { hasFailed } from '../plan/plan-state.ts';
-import { catalogCondition, catalogHealthOf, type ObservedCatalog } from './catalog-health.ts';
-import { planConditions } from './conditions.ts';
+import { isHeldByNeighbour } from './approval.ts';
+import { catalogCondition, catalogHealthOf, findCatalog } from './catalog-health.ts';
+import {
+  deprecationConditions,
+  heldByNeighbour,
+  keptConditions,
+  planConditions,
+  RESOLUTION_TYPES,
+} from './conditions.ts';
 import type { Progress } from './progress.ts';
+import { readyCondition, type StatusFacts } from './ready.ts';
 
-export interface StatusFacts {
-  readonly catalogs: readonly ObservedCatalog[];
-  /** From resolution, unpacking and deprecation. */
-  readonly conditions: readonly SubscriptionCondition[];
-  /** The installed CSV. */
-  readonly csv?: ClusterServiceVersion | undefined;
-  readonly failForward: boolean;
-  /** The `Ready` condition, which depends on the rest of the status. */
-  readonly readiness: (status: SubscriptionStatus) => SubscriptionCondition;
+function resolutionConditions(progress: Progress, { view, verdict }: StatusFacts) {
+  const conditions = verdict?.conditions ?? keptConditions(progress, RESOLUTION_TYPES);
+  if (!isHeldByNeighbour(progress.subscription, view.subscriptions)) return conditions;
+  return [...conditions.filter(({ type }) => type !== 'UpgradeHeld'), heldByNeighbour(progress)];
 }
 
 function planFields(plan: InstallPlan) {
@@ -44,14 +45,17 @@ export function subscriptionStatus(
   facts: StatusFacts,
   now: Date,
 ): SubscriptionStatus {
-  const { subscription, installed, plan, pending } = progress;
-  const before = subscription.status;
-  const catalogHealth = catalogHealthOf(subscription, facts.catalogs, now);
+  const { subscription, csv, installed, plan, pending } = progress;
+  const { spec, status: before } = subscription;
+  const { catalogs, failForward } = facts.view;
+  const catalogHealth = catalogHealthOf(subscription, catalogs, now);
+  const { catalog } = findCatalog(catalogs, spec.sourceNamespace, spec.source) ?? {};
   const aboutPlan = planConditions(progress);
   const conditions = [
     catalogCondition(subscription, catalogHealth),
     ...aboutPlan,
-    ...facts.conditions,
+    ...resolutionConditions(progress, facts),
+    ...deprecationConditions(progress, catalog),
   ];
   const keepsReference = aboutPlan.some(({ type }) => type === 'InstallPlanMissing');
   const status = {
@@ -66,19 +70,15 @@ export function subscriptionStatus(
     installedCSV: installed ?? before?.installedCSV,
     // The outgoing version runs until the incoming one has Succeeded.
     runningVersion:
-      facts.csv?.status?.phase === 'Succeeded'
-        ? facts.csv.spec.version
-        : installed && before?.runningVersion,
-    state: stateOf(progress, facts.failForward),
+      csv?.status?.phase === 'Succeeded' ? csv.spec.version : installed && before?.runningVersion,
+    state: stateOf(progress, failForward),
     catalogHealth,
     conditions,
     observedGeneration: subscription.metadata.generation,
     lastUpdated: before?.lastUpdated ?? timestamp(now),
   };
-  const dated = {
-    ...status,
-    conditions: datedConditions([...conditions, facts.readiness(status)], before?.conditions, now),
-  };
+  conditions.push(readyCondition(progress, facts, status));
+  const dated = { ...status, conditions: datedConditions(conditions, before?.conditions, now) };
   return contentHash(dated) === contentHash(before ?? null)
     ? dated
     : { ...dated, lastUpdated: timestamp(now) };

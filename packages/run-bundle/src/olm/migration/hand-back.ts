@@ -1,6 +1,5 @@
 import { ANNOTATIONS, keyOf, kinds, type InstallPlan, type Subscription } from '@olm-ts/api';
-import { UNINSTALL_FINALIZER } from '@olm-ts/lifecycle';
-import { isComplete, isManual, recordOf } from '@olm-ts/v0-rules';
+import { isComplete, isManual, recordOf, UNINSTALL_FINALIZER } from '@olm-ts/v0-rules';
 import { csvOf, named, planOf, type Snapshot } from '../../cluster/snapshot.ts';
 import { dropFinalizer, remove, type ClusterTask } from '../../cluster/writes.ts';
 import { RunError } from '../../errors.ts';

@@ -1,7 +1,8 @@
 import { kinds, LABELS, type KubeObject, type Role, type RoleBinding } from '@olm-ts/api';
 import { CSV_FINALIZER } from '@olm-ts/installer';
 import { nameSelector } from '@olm-ts/kube';
-import { LEASE_NAME, UNINSTALL_FINALIZER } from '@olm-ts/lifecycle';
+import { LEASE_NAME } from '@olm-ts/lifecycle';
+import { UNINSTALL_FINALIZER } from '@olm-ts/v0-rules';
 import { certificateSecretName, PACKAGE_API_SERVICE } from '@olm-ts/package-server/names';
 import { servesOlmApi } from '../../cluster/home.ts';
 import { dropFinalizer, removeAndWait, type Connection } from '../../cluster/writes.ts';

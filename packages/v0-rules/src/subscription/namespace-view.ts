@@ -1,0 +1,146 @@
+import {
+  compareText,
+  exceededLimit,
+  type CatalogEntry,
+  type ClusterServiceVersion,
+  type InstallPlan,
+  type OperatorGroup,
+  type Subscription,
+} from '@olm-ts/api';
+import {
+  brokenFrom,
+  fromLiveObjects,
+  type ResolveRequest,
+  type SubscriptionRequest,
+} from '@olm-ts/resolver';
+import { refusedFrom } from '../plan/plan-state.ts';
+import { findCatalog, type ObservedCatalog } from './catalog-health.ts';
+import { progressOf, type Progress } from './progress.ts';
+import { hasLostCrd, needsRepair, refusedUpgrades } from './recovery.ts';
+
+const NO_ENTRIES: readonly CatalogEntry[] = [];
+
+/** What was observed in one namespace. */
+export interface NamespaceObjects {
+  readonly namespace: string;
+  readonly groups: readonly OperatorGroup[];
+  /** Those that it sees: see `catalogNamespaces`. */
+  readonly catalogs: readonly ObservedCatalog[];
+  readonly subscriptions: readonly Subscription[];
+  readonly csvs: readonly ClusterServiceVersion[];
+  readonly plans: readonly InstallPlan[];
+  readonly hasCrd: (name: string) => boolean;
+  /** Set while the namespace holds more than its share of the controller. */
+  readonly overShare?: { readonly reason: string; readonly message: string } | undefined;
+  /** How long a plan is retried before it counts as refused. */
+  readonly planRetryMs: number;
+  readonly now: Date;
+}
+
+/** A namespace's objects, and what follows from them. Each rule about a Subscription takes one. */
+export type NamespaceView = Readonly<ReturnType<typeof viewNamespace>>;
+
+/** A Subscription's request, changed to restore a deleted CSV or to repair an incomplete one. */
+function restoringRequest(
+  { catalogs, plans, hasCrd }: NamespaceObjects,
+  progress: Progress,
+  request: SubscriptionRequest,
+): SubscriptionRequest | undefined {
+  const { subscription, csv } = progress;
+  const { spec, status } = subscription;
+  const offers = (name: string, channel?: string) =>
+    findCatalog(catalogs, spec.sourceNamespace, spec.source)?.catalog?.entries.some(
+      (entry) =>
+        entry.name === name &&
+        entry.package === spec.name &&
+        entry.channel === (channel || entry.channel),
+    );
+  if (!csv) {
+    // A deleted CSV comes back at the version it had, if the catalog still offers that.
+    const lost = status?.installedCSV;
+    const comesBack = lost && !spec.version && offers(lost, spec.channel);
+    return comesBack ? { ...request, startingCSV: lost } : request;
+  }
+  const { name } = csv.metadata;
+  const isIncomplete =
+    needsRepair(subscription, csv, plans) || hasLostCrd(progress, csv, plans, hasCrd);
+  if (!isIncomplete || !offers(name)) return undefined;
+  // It is resolved as a first install of the same version, whose plan writes what is missing.
+  const channel = offers(name, spec.channel) ? spec.channel : undefined;
+  return { ...request, channel, installedCSV: undefined, version: undefined, startingCSV: name };
+}
+
+/** Works out where each Subscription of a namespace stands, and what to ask of the resolver. */
+export function viewNamespace(objects: NamespaceObjects) {
+  const { namespace, groups, csvs, plans, planRetryMs, now } = objects;
+  const failForward = groups[0]?.spec?.upgradeStrategy === 'TechPreviewUnsafeFailForward';
+  const subscriptions = objects.subscriptions.toSorted((a, b) =>
+    compareText(a.metadata.name, b.metadata.name),
+  );
+  const live = fromLiveObjects({ subscriptions, csvs, failForward, now });
+  const failingPlans = plans.filter((plan) => (refusedFrom(plan, planRetryMs) ?? Infinity) <= +now);
+
+  const progress: Progress[] = [];
+  const requests: SubscriptionRequest[] = [];
+  const refusedPlans: InstallPlan[] = [];
+  const repaired = new Set<string | undefined>();
+  const overLimit = new Map<string, { reason: string; message: string }>();
+  for (const [index, request] of live.subscriptions.entries()) {
+    const subscription = subscriptions[index] as Subscription;
+    const csv = csvs.find(({ metadata }) => metadata.name === request.installedCSV);
+    const own = progressOf(subscription, csv, plans);
+    const refused = refusedUpgrades(own, failingPlans);
+    const restoring = restoringRequest(objects, own, request);
+    progress.push(own);
+    refusedPlans.push(...refused.values());
+    if (restoring) repaired.add(own.installed);
+
+    // A CSV gets no phase while its plan still owes it something.
+    const cannotStart =
+      !csv?.status?.phase &&
+      failingPlans.some(({ spec }) =>
+        spec.clusterServiceVersionNames.includes(own.installed ?? ''),
+      );
+    const hold = request.hold && !cannotStart;
+    const message = exceededLimit(subscription);
+    const excess = objects.overShare ?? (message && { reason: 'FieldOverLimit', message });
+    if (excess) overLimit.set(request.name, excess);
+    else requests.push(restoring ?? { ...request, hold, refused: [...refused.keys()] });
+  }
+
+  const request = {
+    namespace,
+    catalogs: objects.catalogs.map(({ source: { metadata, spec }, catalog, problem }) => ({
+      name: metadata.name,
+      namespace: metadata.namespace,
+      priority: spec.priority,
+      entries: catalog?.entries ?? NO_ENTRIES,
+      unavailable: catalog ? undefined : (problem ?? 'it is still loading'),
+    })),
+    installed: live.installed.filter(({ name }) => !repaired.has(name)),
+    subscriptions: requests,
+  } satisfies ResolveRequest;
+  const deadlines = [
+    ...csvs.map(brokenFrom),
+    ...plans.map((each) => refusedFrom(each, planRetryMs)),
+  ];
+  return {
+    ...objects,
+    failForward,
+    /** One for each Subscription, in the order of their names. */
+    progress,
+    /** By name, the Subscriptions that are past a limit. They are not resolved. */
+    overLimit,
+    request,
+    /** The plans that have failed, or have been retried for too long. */
+    failingPlans,
+    /** The plans of upgrades that a later version may bypass. */
+    refusedPlans,
+    /** With no OperatorGroup, or several, nothing is resolved. */
+    mayResolve: groups.length === 1 && requests.length > 0,
+    /** When the next CSV or plan will count as broken, in epoch milliseconds. */
+    recheckAt: deadlines
+      .flatMap((time) => (time && time > +now ? time : []))
+      .sort((a, b) => a - b)[0],
+  };
+}
