@@ -35,6 +35,7 @@ const PURE_PACKAGES = scoped(['api', 'naming', 'semantic-diff', 'certificates', 
 const PURE_LIBRARIES = ['@bufbuild/cel', '@bufbuild/re2', 'ajv', 're2js', 'semver'];
 const PURE_IMPORTS = {
   '@olm-ts/bundle': ['relatedImagesOf'],
+  '@olm-ts/bundle/installable': ['checkCsv'],
   '@olm-ts/catalog': ['describeProblem'],
   'node:crypto': ['createHash'],
   'node:timers/promises': ['setImmediate'],

@@ -6,6 +6,9 @@ import type {
   WebhookDescription,
 } from './schemas/types.ts';
 
+/** Holds a CSV until what it owns outside its namespace has been removed. */
+export const CSV_FINALIZER = 'operators.coreos.com/csv-cleanup';
+
 export function deploymentsOf(csv: ClusterServiceVersion): StrategyDeployment[] {
   return csv.spec.install.spec?.deployments ?? [];
 }

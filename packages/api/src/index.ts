@@ -45,6 +45,7 @@ export {
   accountsOf,
   apiServiceName,
   conversionWebhookOf,
+  CSV_FINALIZER,
   deploymentsOf,
   ownedApiServicesOf,
   ownedCrdNamesOf,

@@ -1,7 +1,8 @@
 import { kinds, type Deployment, type Subscription } from '@olm-ts/api';
 import { failuresOf } from '@olm-ts/controller-kit';
-import { configFor, csvObjects } from '@olm-ts/installer';
+import { csvObjects } from '@olm-ts/installer';
 import { hasStatus, isForbidden, isNotFound } from '@olm-ts/kube';
+import { configFor } from '@olm-ts/v0-rules';
 import { objectsOfKind, type Located } from './locate.ts';
 import { exceedsQuota } from './recreate.ts';
 import { writeCrd } from './write-crd.ts';

@@ -2,7 +2,7 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { ClusterServiceVersion } from '@olm-ts/api';
 import type { Bundle } from './bundle.ts';
 import { checkCrds } from './checks/crds.ts';
-import { checkCsv } from './checks/csv.ts';
+import { reportOnCsv } from './checks/csv.ts';
 import { checkAnnotations, checkDependencies } from './checks/metadata.ts';
 import { checkObjects } from './checks/objects.ts';
 import { readCsv } from './csv.ts';
@@ -57,7 +57,7 @@ export async function inspect(source: BundleSource, signal?: AbortSignal): Promi
   checkAnnotations(metadata, findings);
   checkDependencies(metadata, findings);
   if (csv) {
-    checkCsv(csv, packageName);
+    reportOnCsv(csv, packageName);
     checkObjects(csv, objects);
     if (allRead) checkCrds(csv, objects);
   }

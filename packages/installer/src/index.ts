@@ -1,6 +1,32 @@
+// Rendering, for any owner.
+export { belongsTo, csvOwner, ownersOf, type InstallOwner, type OwnerName } from './owner.ts';
+export { certificateIn, certificateSecret, summariseCertificate } from './render/certificate.ts';
+export { EMPTY_CLUSTER, type CertificateSummary, type ClusterView } from './render/cluster-view.ts';
+export { mayAdopt, planComponents } from './render/components.ts';
+export type { ProxySettings } from './render/config.ts';
+export { needsRecreating, SPEC_HASH_LABEL } from './render/deployment.ts';
+export { healthOf, isRolledOut, type Health } from './render/health.ts';
+export type { Component, Components, Install, Workload } from './render/install.ts';
+export { EXEMPTION } from './render/own-pod-exemption.ts';
+export { WEBHOOK_NAME_LABEL } from './render/registrations.ts';
+export { authDelegation, serversOf, type Server } from './render/serving.ts';
+
+// A CSV as the owner.
+export type { CsvProblem } from '@olm-ts/bundle/installable';
+export { checkCsv, checkKubeVersion, type CheckCsvOptions } from './csv/check-csv.ts';
+export {
+  componentLabels,
+  componentLabelsOf,
+  isNameOfInstall,
+  operatorNamesOf,
+} from './csv/component-labels.ts';
+export { csvInstall, csvObjects, type CsvOptions } from './csv/csv-objects.ts';
+export { lineageOf, type Lineage } from './csv/lineage.ts';
+export { operatorConditionAccess, operatorConditionFor } from './csv/operator-condition.ts';
+export { coversRule, rulesOf, type Account } from './csv/rule-coverage.ts';
+
+// CRDs, a bundle's other objects, upgrades and removals.
 export { checkCrdUpgrade, type CrdProblem, type CrdUpgrade } from './crd-safety/crd-upgrade.ts';
-export { checkCsv, type CheckCsvOptions, type CsvProblem } from './csv/check-csv.ts';
-export { csvObjects } from './csv/csv-objects.ts';
 export {
   bundleObjects,
   identityOf,
@@ -40,44 +66,6 @@ export {
   storedVersionsOf,
   versionOf,
 } from './crd/versions.ts';
-export { certificateIn, certificateSecret, summariseCertificate } from './render/certificate.ts';
-export { EMPTY_CLUSTER, type CertificateSummary, type ClusterView } from './render/cluster-view.ts';
-export {
-  planComponents,
-  type Component,
-  type Components,
-  type Install,
-  type Workload,
-} from './render/components.ts';
-export { needsRecreating, SPEC_HASH_LABEL } from './render/deployment.ts';
-export { healthOf, isRolledOut, type Health } from './render/health.ts';
-export {
-  mayHoldBack,
-  mirroredConditions,
-  operatorConditionAccess,
-  operatorConditionFor,
-  upgradeBlocker,
-} from './csv/operator-condition.ts';
-export {
-  componentLabels,
-  componentLabelsOf,
-  operatorNamesOf,
-  operatorsFoundedBy,
-  operatorStatus,
-} from './csv/component-labels.ts';
-export { EXEMPTION } from './render/own-pod-exemption.ts';
-export { crdConflict, CSV_FINALIZER, isOwnedBy, mayAdopt, owningCsvs } from './csv/ownership.ts';
-export { WEBHOOK_NAME_LABEL } from './render/registrations.ts';
-export {
-  lineageOf,
-  planTakeOver,
-  type Lineage,
-  type Relink,
-  type TakeOver,
-} from './csv/replacement.ts';
-export { checkRequirements, isMet } from './csv/requirements.ts';
-export { coversRule, rulesOf, type Account } from './csv/rule-coverage.ts';
-export { authDelegation, serversOf, type Server } from './render/serving.ts';
 export {
   apiServiceName,
   deploymentsOf,
@@ -85,7 +73,6 @@ export {
   ownedCrdNamesOf,
   permissionsOf,
 } from '@olm-ts/api';
-export { configFor, subscriptionOf, type ProxySettings } from './render/config.ts';
 export { generatedRbac } from './plan/generated-rbac.ts';
 export { changesImmutableField, withoutExclusiveClaims } from './plan/immutable-fields.ts';
 export {
@@ -104,4 +91,3 @@ export { isMadeFromCsv, type ObjectChange } from './upgrade/objects.ts';
 export type { Power } from './upgrade/powers.ts';
 export type { Surroundings } from './upgrade/release.ts';
 export { upgradeChanges, type UpgradeChanges } from './upgrade/upgrade-changes.ts';
-export { belongsTo, csvOwner, ownersOf, type InstallOwner, type OwnerName } from './owner.ts';

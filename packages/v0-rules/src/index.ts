@@ -4,6 +4,12 @@ export { catalogSourceStatus, type SourceObservation } from './catalog-source/so
 export { assessCsv, type Assessment } from './csv/assess.ts';
 export { afterInstall, handOver, nextTransition, type InstallFailure } from './csv/next-phase.ts';
 export { obstaclesTo } from './csv/obstacles.ts';
+export { configFor, installOf, subscriptionOf, type CsvInstall } from './csv/install.ts';
+export { mayHoldBack, mirroredConditions, upgradeBlocker } from './csv/operator-condition.ts';
+export { operatorsFoundedBy, operatorStatus } from './csv/operator.ts';
+export { isOwnedBy, owningCsvs } from './csv/ownership.ts';
+export { planTakeOver, type Relink, type TakeOver } from './csv/replacement.ts';
+export { isMet } from './csv/requirements.ts';
 export { recheckAt } from './csv/recheck.ts';
 export { afterTransition, worthRecording, type Transition } from './csv/transitions.ts';
 export { draftPlan, recordOf, type PlanRequest } from './plan/draft-plan.ts';

@@ -1,15 +1,19 @@
 import {
   ANNOTATIONS,
+  deploymentsOf,
   isDnsSubdomain,
   isLabelValue,
+  matchesSelector,
   parseVersion,
   type ClusterServiceVersion,
+  type StrategyDeployment,
 } from '@olm-ts/api';
 import { isReference } from '@olm-ts/oci/reference';
 import type { Report } from '../findings.ts';
 import type { Sourced } from '../manifests.ts';
 import { annotatedProperties, PROPERTIES_ANNOTATION } from '../properties.ts';
 import { checkExamples } from './examples.ts';
+import { checkCsv } from './installable.ts';
 import { checkRange } from './metadata.ts';
 
 const CASE_SENSITIVE_ANNOTATIONS = [
@@ -43,10 +47,34 @@ function checkIdentity(csv: ClusterServiceVersion, packageName: string, report: 
   }
 }
 
-function checkInstall({ spec }: ClusterServiceVersion, report: Report): void {
-  if (spec.install.strategy !== 'deployment') {
-    report('fatal', 'Set spec.install.strategy to "deployment", the only one there is.');
-  } else if (!spec.install.spec?.deployments.length) {
+/** Rules of Kubernetes' own. At an install, the API server applies them in a dry run. */
+function checkDeployment(
+  { name, spec: { selector, template } }: StrategyDeployment,
+  report: Report,
+) {
+  if (!matchesSelector(selector, template.metadata?.labels)) {
+    report(
+      'error',
+      `The selector of deployment ${name} misses its pods. Give its template those labels.`,
+    );
+  }
+  for (const container of template.spec?.containers ?? []) {
+    if (!container.image)
+      report('error', `Set the image of container ${container.name} in deployment ${name}.`);
+  }
+}
+
+function checkInstall(csv: ClusterServiceVersion, report: Report): void {
+  const { spec } = csv;
+  const problems = checkCsv(csv);
+  // A bundle with any other problem can still be read, so that a catalog can list it.
+  const severity = spec.install.strategy === 'deployment' ? 'error' : 'fatal';
+  for (const { message, remedy } of problems)
+    report(severity, remedy ? `${message}. ${remedy}` : message);
+  if (problems[0]?.reason !== 'InvalidInstallStrategy') {
+    for (const deployment of deploymentsOf(csv)) checkDeployment(deployment, report);
+  }
+  if (severity === 'error' && deploymentsOf(csv).length === 0) {
     report('warning', 'spec.install.spec.deployments is empty, so nothing will run.');
   }
   const modes = spec.installModes ?? [];
@@ -54,10 +82,6 @@ function checkInstall({ spec }: ClusterServiceVersion, report: Report): void {
   if (supported.length === 0) report('error', 'Mark one or more of spec.installModes supported.');
   if (new Set(modes.map(({ type }) => type)).size < modes.length) {
     report('error', 'spec.installModes lists a type twice. List each once.');
-  }
-  const converts = spec.webhookdefinitions?.some(({ conversionCRDs }) => conversionCRDs?.length);
-  if (converts && supported.some((type) => type !== 'AllNamespaces')) {
-    report('error', 'A CSV with conversionCRDs may support only the AllNamespaces install mode.');
   }
 }
 
@@ -86,7 +110,10 @@ function checkImages({ spec }: ClusterServiceVersion, report: Report): void {
   }
 }
 
-export function checkCsv({ object, report }: Sourced<ClusterServiceVersion>, packageName: string) {
+export function reportOnCsv(
+  { object, report }: Sourced<ClusterServiceVersion>,
+  packageName: string,
+) {
   checkIdentity(object, packageName, report);
   checkInstall(object, report);
   checkAnnotationValues(object, report);

@@ -28,7 +28,12 @@ const manifest = (kind, metadata, rest = {}) => ({
 const noise = (bytes) =>
   manifest('ConfigMap', { name: 'a' }, { data: { a: randomBytes(bytes).toString('base64') } });
 const MODE = { type: 'OwnNamespace', supported: true };
-const WEBHOOK = { type: 'ConversionWebhook', conversionCRDs: ['widgets.example.test'] };
+const WEBHOOK = {
+  type: 'ConversionWebhook',
+  generateName: 'convert',
+  deploymentName: 'manager',
+  conversionCRDs: ['widgets.example.test'],
+};
 
 test('has nothing to say about a good bundle, with or without a constraint', async () => {
   const constraints = [{ gvk: {} }, { cel: { rule: 'properties.exists(p, p.type == "x")' } }];
@@ -57,7 +62,7 @@ test.each([
   ['displayName', csv({ displayName: undefined })],
   ['installModes supported', csv({ installModes: [] })],
   ['a type twice', csv({ installModes: [MODE, MODE] })],
-  ['only the AllNamespaces', csv({ webhookdefinitions: [WEBHOOK] })],
+  ['only AllNamespaces', csv({ webhookdefinitions: [WEBHOOK] })],
   ['minKubeVersion "1.30"', csv({ minKubeVersion: '1.30' })],
   ['"widget-v1.0.0-2"', csv({ release: '2' })],
   ['relatedImages[0]', csv({ relatedImages: [{ image: '' }] })],

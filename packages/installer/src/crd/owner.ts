@@ -33,7 +33,7 @@ export function crdOwnerOf(
     name,
     version: csv.spec.version,
     uses: owned.filter((crd) => crd.name === crdName).map(({ version }) => version),
-    converter: webhook && conversionFor({ ...csv, metadata: { name, namespace } }, webhook),
+    converter: webhook && conversionFor(namespace, webhook),
   };
 }
 

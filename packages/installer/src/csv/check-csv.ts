@@ -1,29 +1,15 @@
 import {
+  compareVersions,
   deploymentsOf,
-  OLM_GROUP,
-  ownedCrdNamesOf,
-  permissionsOf,
-  webhooksOf,
+  parseTolerantVersion,
+  parseVersion,
   type ClusterServiceVersion,
-  type StrategyDeployment,
   type SubscriptionConfig,
-  type WebhookDescription,
 } from '@olm-ts/api';
+import { checkCsv as checkForAnyCluster, type CsvProblem } from '@olm-ts/bundle/installable';
 import { configProblems } from '../render/config.ts';
-import { isMet, kubeVersionRequirement } from './requirements.ts';
 
-/** Why a CSV cannot be installed. `reason` is what its status would say. */
-export interface CsvProblem {
-  readonly reason:
-    | 'InvalidInstallStrategy'
-    | 'InvalidWebhookDescription'
-    | 'InstallComponentFailed'
-    | 'RequirementsNotMet';
-  readonly message: string;
-  /** The way out, where clients match the whole message and so it cannot go there. */
-  readonly remedy?: string;
-}
-
+/** What `checkCsv` knows besides the CSV. */
 export interface CheckCsvOptions {
   /** The server's `gitVersion`. Without it, `minKubeVersion` is not checked. */
   readonly serverVersion?: string | undefined;
@@ -36,128 +22,41 @@ export function checkCsv(
   csv: ClusterServiceVersion,
   { serverVersion, config }: CheckCsvOptions = {},
 ): CsvProblem[] {
-  const as = (reason: CsvProblem['reason'], messages: string[], prefix = '') =>
-    messages.map((message) => ({ reason, message: prefix + message }));
-  const invalid = as('InvalidInstallStrategy', strategyProblems(csv), 'install strategy invalid: ');
-  if (invalid.length > 0) return invalid;
+  const problems = checkForAnyCluster(csv);
+  if (problems[0]?.reason === 'InvalidInstallStrategy') return problems;
 
-  const versions = serverVersion ? kubeVersionRequirement(csv, serverVersion) : [];
-  const tooOld = versions.filter((each) => !isMet(each)).map(({ message }) => message);
-  const unusable = [...conversionProblems(csv), ...configProblems(deploymentsOf(csv), config)];
-  return [
-    ...as('RequirementsNotMet', tooOld),
-    ...forbiddenRules(csv),
-    ...as('InvalidWebhookDescription', webhookProblems(csv)),
-    ...as('InstallComponentFailed', unusable, 'install strategy failed: '),
-  ];
-}
-
-function repeated(names: string[]): string[] {
-  const seen = new Set<string>();
-  return [...new Set(names.filter((name) => seen.size === seen.add(name).size))];
-}
-
-function strategyProblems(csv: ClusterServiceVersion): string[] {
-  const { strategy } = csv.spec.install;
-  if (strategy !== 'deployment') {
-    return [
-      `unrecognized install strategy "${strategy}". Set spec.install.strategy to deployment.`,
-    ];
-  }
-  const deployments = deploymentsOf(csv);
-  const ruleProblems = permissionsOf(csv).flatMap(({ serviceAccountName, rules }) =>
-    rules.flatMap(({ verbs, nonResourceURLs, apiGroups, resources }) => {
-      const rule = `a rule for account ${serviceAccountName}`;
-      if (!verbs?.length) return `${rule} has no verbs. Add some, or remove the rule.`;
-      const mixed = nonResourceURLs?.length && (apiGroups?.length || resources?.length);
-      return mixed ? `${rule} mixes nonResourceURLs with resources. Split it in two.` : [];
-    }),
-  );
-  return [
-    ...repeated(deployments.map(({ name }) => name)).map(
-      (name) => `two deployments are named ${name}. Rename one.`,
-    ),
-    ...deployments.flatMap(templateProblems),
-    ...ruleProblems,
-  ];
-}
-
-// The CRD leaves pod templates unchecked, and these are the lists that are merged into.
-function templateProblems({ name, spec }: StrategyDeployment): string[] {
-  const isList = (value: unknown) =>
-    value == null || (Array.isArray(value) && value.every((item) => item instanceof Object));
-  const pod = spec.template.spec;
-  if (!pod?.containers?.length || !isList(pod.containers)) {
-    return [`deployment ${name} has no containers. List them in spec.template.spec.containers.`];
-  }
-  const { volumes, tolerations, imagePullSecrets } = pod;
-  return [
-    { volumes, tolerations, imagePullSecrets },
-    ...pod.containers.map(({ env, envFrom, volumeMounts }) => ({ env, envFrom, volumeMounts })),
-  ]
-    .flatMap((lists) => Object.entries(lists))
-    .filter(([, value]) => !isList(value))
-    .map(([field]) => `${field} in deployment ${name} must be a list of objects.`);
-}
-
-function webhookProblems(csv: ClusterServiceVersion): string[] {
-  const webhooks = webhooksOf(csv);
-  const deployments = deploymentsOf(csv).map(({ name }) => name);
-  return [
-    ...repeated(webhooks.map(({ generateName }) => generateName)).map(
-      (name) => `CSV contains repeated WebhookDescription name ${name}. Rename one.`,
-    ),
-    ...webhooks
-      .filter(({ deploymentName = '' }) => !deployments.includes(deploymentName))
-      .map(
-        ({ generateName, deploymentName = '' }) =>
-          `webhook ${generateName} names deployment "${deploymentName}", which the CSV lacks. ` +
-          `Set deploymentName to one of: ${deployments.join(', ')}.`,
-      ),
-  ];
-}
-
-function forbiddenRules(csv: ClusterServiceVersion): CsvProblem[] {
-  return webhooksOf(csv).flatMap(({ generateName, rules }) =>
-    (rules ?? []).flatMap(forbiddenTarget).map((target) => ({
-      reason: 'InvalidWebhookDescription' as const,
-      message: `webhook rules cannot include ${target}`,
-      remedy: `Narrow the rules of webhook ${generateName}.`,
-    })),
-  );
-}
-
-// A webhook on these could stop anyone from removing it.
-function forbiddenTarget(rule: NonNullable<WebhookDescription['rules']>[number]): string[] {
-  const groups = rule.apiGroups ?? [];
-  if (groups.includes('*')) return ['all groups'];
-  if (groups.includes(OLM_GROUP)) return ['the OLM group'];
-  const guarded = /^(\*|(mutating|validating)webhookconfigurations?)(\/|$)/i;
-  return groups.includes('admissionregistration.k8s.io') &&
-    rule.resources?.some((resource) => guarded.test(resource))
-    ? ['MutatingWebhookConfiguration or ValidatingWebhookConfiguration resources']
-    : [];
-}
-
-function conversionProblems(csv: ClusterServiceVersion): string[] {
-  const owned = ownedCrdNamesOf(csv);
-  const singleton = (csv.spec.installModes ?? []).every(
-    ({ type, supported }) => supported === (type === 'AllNamespaces'),
-  );
-  return webhooksOf(csv)
-    .filter(({ type }) => type === 'ConversionWebhook')
-    .flatMap(({ generateName, conversionCRDs }) => {
-      if (!singleton) {
-        return `CSVs with conversion webhooks must support only AllNamespaces. Turn off the other installModes, or remove ${generateName}.`;
-      }
-      if (!conversionCRDs?.length) {
-        return `conversion webhook must have at least one CRD specified. Set conversionCRDs of ${generateName}.`;
-      }
-      return conversionCRDs
-        .filter((name) => !owned.includes(name))
-        .map(
-          (name) =>
-            `csv ${csv.metadata.name} does not own CRD ${name}. List it as owned, or remove it from ${generateName}.`,
-        );
+  const version = serverVersion ? checkKubeVersion(csv, serverVersion) : undefined;
+  if (version?.met === false)
+    problems.unshift({ reason: 'RequirementsNotMet', message: version.message });
+  for (const cause of configProblems(deploymentsOf(csv), config)) {
+    problems.push({
+      reason: 'InstallComponentFailed',
+      message: `install strategy failed: ${cause}`,
     });
+  }
+  return problems;
+}
+
+/** Whether a server meets a CSV's `minKubeVersion`, in OLM v0's words. Undefined if it has none. */
+export function checkKubeVersion(
+  { spec: { minKubeVersion } }: ClusterServiceVersion,
+  serverVersion = '',
+) {
+  if (!minKubeVersion) return undefined;
+  const unmet = (message: string) => ({ met: false, message });
+  // Vendors' suffixes, such as -gke.100, would count as pre-releases.
+  const release = serverVersion.replace(/^v|[-+].*/g, '');
+  const server = parseTolerantVersion(release);
+  const minimum = parseVersion(minKubeVersion.replace(/^v/, ''));
+  if (!server) return unmet('Server version parsing error');
+  if (!minimum) {
+    const cause = `minKubeVersion (${minKubeVersion}) is not a full version, such as 1.25.0`;
+    return unmet(`CSV version parsing error: ${cause}`);
+  }
+  if (compareVersions(minimum, server) > 0) {
+    const cause = `minKubeVersion (${minKubeVersion}) > server version (${release})`;
+    return unmet(`CSV version requirement not met: ${cause}`);
+  }
+  const message = `CSV minKubeVersion (${minKubeVersion}) less than server version (${serverVersion})`;
+  return { met: true, message };
 }

@@ -1,14 +1,4 @@
-import {
-  compareText,
-  isCopiedCsv,
-  kinds,
-  OLM_GROUP,
-  type CsvStatus,
-  type KubeObject,
-  type Metadata,
-  type Operator,
-  type Subscription,
-} from '@olm-ts/api';
+import { OLM_GROUP, type Metadata } from '@olm-ts/api';
 import { componentLabelKey } from '@olm-ts/naming';
 
 const PREFIX = `${OLM_GROUP}/`;
@@ -17,17 +7,6 @@ const PREFIX = `${OLM_GROUP}/`;
 const SHORTEST_CUT_NAME = 61;
 /** An install bears one component label. A few more may be an administrator's. */
 const MAX_COMPONENT_LABELS = 8;
-/** Keeps an Operator well within the size of an object. */
-const MAX_REFS = 1000;
-
-/** Any object that can be part of an Operator. */
-export interface OperatorComponent extends KubeObject {
-  status?: Omit<CsvStatus, 'conditions'> & { conditions?: Partial<ComponentCondition>[] };
-}
-
-type OperatorStatus = NonNullable<Operator['status']>;
-type ComponentRef = NonNullable<NonNullable<OperatorStatus['components']>['refs']>[number];
-type ComponentCondition = NonNullable<ComponentRef['conditions']>[number];
 
 /** The label that makes an object part of the Operator `<package>.<namespace>`. */
 export function componentLabels(packageName: string, namespace: string): Record<string, string> {
@@ -42,7 +21,7 @@ export function operatorNamesOf({ labels }: Pick<Metadata, 'labels'>): string[] 
 }
 
 /** Whether a name is `<package>.<namespace>`, or what a label has room for of it. */
-function isNameOfInstall(name: string, namespace: string): boolean {
+export function isNameOfInstall(name: string, namespace: string): boolean {
   const suffix = /\.([^.]*)$/.exec(name)?.[1];
   return name.length < SHORTEST_CUT_NAME
     ? suffix === namespace
@@ -56,68 +35,4 @@ export function componentLabelsOf(metadata: Metadata): Record<string, string> {
     .filter((name) => !namespace || !name.includes('.') || isNameOfInstall(name, namespace))
     .slice(0, MAX_COMPONENT_LABELS);
   return Object.fromEntries(names.map((name) => [PREFIX + name, '']));
-}
-
-/**
- * The Operators that exist for an object's sake: the install of a Subscription or a CSV, and those
- * that a Namespace's labels name. On anything else a label only joins an Operator that exists.
- */
-export function operatorsFoundedBy(object: KubeObject): string[] {
-  const { kind, metadata } = object;
-  const { namespace = '' } = metadata;
-  const installsAmong = (labels: Record<string, string>) =>
-    operatorNamesOf({ labels }).filter((name) => isNameOfInstall(name, namespace));
-  switch (kind) {
-    case kinds.Namespace.kind:
-      return operatorNamesOf(metadata);
-    case kinds.Subscription.kind:
-      return installsAmong(componentLabels((object as Subscription).spec.name, namespace));
-    case kinds.ClusterServiceVersion.kind:
-      return isCopiedCsv(object) ? [] : installsAmong(componentLabelsOf(metadata));
-    default:
-      return [];
-  }
-}
-
-/** The status of the Operator `name`, which lists its components and their conditions. */
-export function operatorStatus(
-  name: string,
-  components: readonly OperatorComponent[],
-): OperatorStatus {
-  const order = (ref: ComponentRef) =>
-    [ref.kind, ref.apiVersion, ref.namespace, ref.name].join(' ');
-  const refs = components
-    .map(refTo)
-    .sort((a, b) => compareText(order(a), order(b)))
-    .slice(0, MAX_REFS);
-  return {
-    components: {
-      labelSelector: { matchExpressions: [{ key: PREFIX + name, operator: 'Exists' }] },
-      ...(refs.length > 0 && { refs }),
-    },
-  };
-}
-
-function refTo({ apiVersion, kind, metadata, status }: OperatorComponent): ComponentRef {
-  const reported =
-    kind === 'ClusterServiceVersion'
-      ? [{ ...status, type: status?.phase, status: 'True' }]
-      : (status?.conditions ?? []);
-  // Other fields would be pruned, and the status would then never look settled.
-  const conditions = reported.flatMap(
-    ({ type, status = 'Unknown', reason, message, lastTransitionTime, lastUpdateTime }) =>
-      type
-        ? {
-            type,
-            status,
-            reason,
-            message,
-            // Go writes an unset time as null.
-            lastTransitionTime: lastTransitionTime ?? undefined,
-            lastUpdateTime: lastUpdateTime ?? undefined,
-          }
-        : [],
-  );
-  const { name, namespace } = metadata;
-  return { apiVersion, kind, name, namespace, ...(conditions.length > 0 && { conditions }) };
 }

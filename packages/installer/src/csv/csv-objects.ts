@@ -1,26 +1,38 @@
-import type { ClusterServiceVersion, KubeObject, Manifest } from '@olm-ts/api';
-import { certificateSecret } from '../render/certificate.ts';
-import { EMPTY_CLUSTER } from '../render/cluster-view.ts';
-import { planComponents, type Install } from '../render/components.ts';
-import { serversOf } from '../render/serving.ts';
+import type { ClusterServiceVersion, LabelSelector, Manifest, OperatorGroup } from '@olm-ts/api';
+import { selectorOf, targetLabel } from '@olm-ts/tenancy';
+import { csvOwner } from '../owner.ts';
+import { renderComponents } from '../render/components.ts';
+import type { Install } from '../render/install.ts';
 import { operatorConditionAccess, operatorConditionFor } from './operator-condition.ts';
-import { lineageOf } from './replacement.ts';
+
+/** What shapes a CSV's objects, besides the CSV. */
+export interface CsvOptions extends Pick<Install, 'config' | 'proxy'> {
+  readonly group?: OperatorGroup | undefined;
+}
+
+function namespaceSelectorOf(group: OperatorGroup | undefined): LabelSelector | undefined {
+  if (!group?.spec?.targetNamespaces?.length) return group && selectorOf(group);
+  return { matchLabels: { [targetLabel(group)]: '' } };
+}
+
+/** The install that a CSV owns itself, were it alone in its namespace. */
+export function csvInstall(
+  csv: ClusterServiceVersion,
+  { group, config, proxy }: CsvOptions = {},
+): Install {
+  const env = [{ name: 'OPERATOR_CONDITION_NAME', value: csv.metadata.name }];
+  const settings = { env, config, proxy, namespaceSelector: namespaceSelectorOf(group) };
+  return { csv, owner: csvOwner(csv), predecessors: [], rivals: [], ...settings };
+}
 
 /**
  * Every object that a CSV will create in `metadata.namespace`, with certificates left empty. Check
  * it with `checkCsv` first. Conversion webhooks are not listed: they are set on existing CRDs.
  */
-export function csvObjects(
-  csv: ClusterServiceVersion,
-  options: Pick<Install, 'group' | 'config' | 'proxy'> = {},
-): Manifest[] {
-  const install = { ...options, csv, lineage: lineageOf(csv, []) };
-  const { supports, workloads, registrations } = planComponents(install, EMPTY_CLUSTER);
-  const unissued = { ca: '', certificate: '', key: '' };
+export function csvObjects(csv: ClusterServiceVersion, options: CsvOptions = {}): Manifest[] {
   const condition = operatorConditionFor(csv);
-  const objects: KubeObject[] = [
-    ...serversOf(csv).map(({ secretName }) => certificateSecret(csv, secretName, unissued)),
-    ...[...supports, ...workloads, ...registrations].map(({ desired }) => desired),
+  const objects = [
+    ...renderComponents(csvInstall(csv, options)),
     condition,
     ...operatorConditionAccess(condition),
   ];

@@ -1,8 +1,7 @@
-import { kinds } from '@olm-ts/api';
+import { CSV_FINALIZER, kinds } from '@olm-ts/api';
 import { USUAL_API_VERSIONS } from '@olm-ts/bundle';
 import { expect, test } from 'vitest';
 import { componentLabels } from '../csv/component-labels.ts';
-import { CSV_FINALIZER } from '../csv/ownership.ts';
 import { planRemoval } from './plan-removal.ts';
 import { SHAREABLE_KINDS } from './removed-kinds.ts';
 

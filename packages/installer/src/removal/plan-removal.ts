@@ -1,5 +1,6 @@
 import {
   ANNOTATIONS,
+  CSV_FINALIZER,
   keyOf,
   kinds,
   labelledOwner,
@@ -11,8 +12,7 @@ import {
 import { componentLabelKey } from '@olm-ts/naming';
 import { extendedFrom } from '@olm-ts/tenancy';
 import { componentLabels, operatorNamesOf } from '../csv/component-labels.ts';
-import { CSV_FINALIZER } from '../csv/ownership.ts';
-import { lineageOf } from '../csv/replacement.ts';
+import { lineageOf } from '../csv/lineage.ts';
 import { PERMISSIONS_HASH } from '../plan/generated-rbac.ts';
 import { ROUTE_KINDS } from './removed-kinds.ts';
 

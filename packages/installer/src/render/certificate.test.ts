@@ -1,6 +1,7 @@
 import { issueServingCertificate, serviceDnsNames } from '@olm-ts/certificates';
 import { expect, test } from 'vitest';
 import { csv, NOW } from '../csv/testing/objects.ts';
+import { csvOwner } from '../owner.ts';
 import { certificateSecret, summariseCertificate, trustBundle } from './certificate.ts';
 
 const dnsNames = serviceDnsNames({ name: 'app-service', namespace: 'ns' });
@@ -9,7 +10,8 @@ const [fresh, { ca: old }] = [await issue(), await issue()];
 const { ca } = fresh;
 
 test('a certificate is due a month before it expires, and serves only its own Service', () => {
-  const summary = (name) => summariseCertificate(certificateSecret(csv(), name, fresh), NOW);
+  const summary = (name) =>
+    summariseCertificate(certificateSecret(csvOwner(csv()), name, fresh), NOW);
   const rotateAt = new Date(NOW.getTime() + 700 * 24 * 3_600_000);
   expect(summary('app-service-cert')).toEqual({ ca, rotateAt });
   expect(summary('other-service-cert')).toBeUndefined();

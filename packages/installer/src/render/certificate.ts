@@ -1,12 +1,12 @@
 import { createHash } from 'node:crypto';
-import { kinds, typeMeta, type ClusterServiceVersion, type Secret } from '@olm-ts/api';
+import { kinds, typeMeta, type Secret } from '@olm-ts/api';
 import {
   inspectServingCertificate,
   parseCertificates,
   serviceDnsNames,
   type ServingCertificate,
 } from '@olm-ts/certificates';
-import { ownedByReference } from '../csv/ownership.ts';
+import { ownedByReference, type InstallOwner } from '../owner.ts';
 import type { CertificateSummary } from './cluster-view.ts';
 
 export const CA_HASH_ANNOTATION = 'olmcahash';
@@ -20,19 +20,24 @@ export function caHash(ca: string): string {
   return createHash('sha256').update(ca).digest('hex');
 }
 
+/** The Secret that holds a server's certificate, laid out as OLM v0 does. */
 export function certificateSecret(
-  csv: ClusterServiceVersion,
+  owner: InstallOwner,
   name: string,
   { ca, certificate, key }: ServingCertificate,
 ): Secret {
   return {
     ...typeMeta(kinds.Secret),
-    metadata: { ...ownedByReference(csv, name), annotations: { [CA_HASH_ANNOTATION]: caHash(ca) } },
+    metadata: {
+      ...ownedByReference(owner, name),
+      annotations: { [CA_HASH_ANNOTATION]: caHash(ca) },
+    },
     type: 'kubernetes.io/tls',
     data: { 'tls.crt': toBase64(certificate), 'tls.key': toBase64(key), olmCAKey: toBase64(ca) },
   };
 }
 
+/** The certificate that `certificateSecret` put in a Secret. */
 export function certificateIn({ data }: Secret): ServingCertificate {
   return {
     ca: fromBase64(data?.olmCAKey),

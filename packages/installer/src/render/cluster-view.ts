@@ -8,10 +8,10 @@ export interface CertificateSummary {
   readonly rotateAt: Date;
 }
 
-/** What was observed of a cluster. The decisions about a CSV read it and nothing else. */
+/** What was observed of a cluster. The decisions about an install read it and nothing else. */
 export interface ClusterView {
   get<T extends KubeObject>(type: ResourceType<T>, name: ObjectName): T | undefined;
-  /** The objects of a type whose owner labels name any CSV in `namespace`. */
+  /** The objects of a type whose owner labels name any owner in `namespace`. */
   labelledFor<T extends KubeObject>(type: ResourceType<T>, namespace: string): T[];
   /** Undefined if that Secret is missing or unusable. */
   certificate(secret: ObjectName): CertificateSummary | undefined;
@@ -23,6 +23,7 @@ export interface ClusterView {
   readonly serverVersion?: string | undefined;
 }
 
+/** A cluster in which nothing exists yet. */
 export const EMPTY_CLUSTER: ClusterView = {
   get: () => undefined,
   labelledFor: () => [],

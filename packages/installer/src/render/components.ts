@@ -1,22 +1,19 @@
 import {
   deploymentsOf,
   kinds,
-  type ClusterServiceVersion,
-  type CustomResourceDefinition,
-  type Deployment,
+  LABELS,
   type KubeObject,
-  type OperatorGroup,
   type ResourceType,
-  type SubscriptionConfig,
+  type Subject,
 } from '@olm-ts/api';
-import { isOwnedBy, mayAdopt } from '../csv/ownership.ts';
-import type { Lineage } from '../csv/replacement.ts';
-import type { ClusterView } from './cluster-view.ts';
-import type { ProxySettings } from './config.ts';
-import { deploymentFor, driftOf, needsRecreating, type Drift } from './deployment.ts';
+import { belongsTo, ownersOf } from '../owner.ts';
+import { certificateSecret } from './certificate.ts';
+import { EMPTY_CLUSTER, type ClusterView } from './cluster-view.ts';
+import { deploymentFor, driftOf, needsRecreating } from './deployment.ts';
+import type { Component, Components, Install, Registration, Workload } from './install.ts';
 import { exemptingOwnPods } from './own-pod-exemption.ts';
 import { isEarlierPodServing, planRegistrations } from './plan-registrations.ts';
-import { WEBHOOK_NAME_LABEL, type Conversion } from './registrations.ts';
+import { WEBHOOK_NAME_LABEL } from './registrations.ts';
 import {
   authDelegation,
   certificateAccess,
@@ -25,54 +22,8 @@ import {
   type Server,
 } from './serving.ts';
 
-/** Everything that decides what a CSV's objects look like. */
-export interface Install {
-  readonly csv: ClusterServiceVersion;
-  readonly lineage: Lineage;
-  readonly group?: OperatorGroup | undefined;
-  readonly config?: SubscriptionConfig | undefined;
-  readonly proxy?: ProxySettings | undefined;
-}
-
-/** An object that a CSV needs, beside the one that was observed under its name. */
-export interface Component<T extends KubeObject = KubeObject> {
-  readonly type: ResourceType<T>;
-  readonly desired: T;
-  readonly live: T | undefined;
-}
-
-export interface Workload extends Component<Deployment> {
-  readonly drift: Drift;
-  /** What was probably asked of it last, should it bear no record of that. */
-  readonly previous: () => Deployment;
-}
-
-export interface Registration extends Component {
-  /** It stays as it is, or absent, until our Deployment can answer in place of an earlier version's. */
-  readonly deferred: boolean;
-  /** It passes over the operator's own pods, which could not start otherwise. */
-  readonly exempts?: boolean;
-}
-
-export interface CrdConversion {
-  readonly crd: CustomResourceDefinition;
-  readonly desired: Conversion;
-}
-
-export interface Components {
-  /** Services and RBAC. */
-  readonly supports: Component[];
-  readonly workloads: Workload[];
-  /** Webhook configurations and APIServices. */
-  readonly registrations: Registration[];
-  /** Only those that must change. */
-  readonly conversions: CrdConversion[];
-  /** What the CSV, or a version before it, made and no longer needs. */
-  readonly leftovers: { readonly type: ResourceType; readonly live: KubeObject }[];
-}
-
 /**
- * Pairs what a CSV needs with what exists. Certificates are taken from `view`. While `installing`,
+ * Pairs what an install needs with what exists. Certificates are taken from `view`. While `installing`,
  * our CA is added even to a bundle that someone else injected.
  */
 export function planComponents(
@@ -92,8 +43,40 @@ export function planComponents(
   };
 }
 
+/** What a first install creates, with certificates left empty. */
+export function renderComponents(install: Install): KubeObject[] {
+  const { supports, workloads, registrations } = planComponents(install, EMPTY_CLUSTER);
+  const unissued = { ca: '', certificate: '', key: '' };
+  return [
+    ...serversOf(install.csv).map(({ secretName }) =>
+      certificateSecret(install.owner, secretName, unissued),
+    ),
+    ...[...supports, ...workloads, ...registrations].map(({ desired }) => desired),
+  ];
+}
+
+/** Whether an install may write over an object that exists under a name it needs. */
+export function mayAdopt(
+  { owner, rivals }: Install,
+  live: KubeObject & { subjects?: Subject[] },
+): boolean {
+  const { kind, namespace } = owner;
+  if (belongsTo(live, owner)) return true;
+
+  const owners = ownersOf(live.metadata, kind);
+  if (owners.length > 0) {
+    const isLocal = owners.every((each) => each.namespace === namespace);
+    return isLocal && !rivals.some((rival) => belongsTo(live, rival));
+  }
+
+  // What is left was made by an older OLM, lost its references in a restore, or is a stranger's.
+  if (live.metadata.ownerReferences?.length) return false;
+  if (live.subjects) return live.subjects.every((subject) => subject.namespace === namespace);
+  return live.metadata.namespace === namespace && live.metadata.labels?.[LABELS.managed] === 'true';
+}
+
 function planWorkloads(install: Install, servers: Server[], view: ClusterView): Workload[] {
-  const { namespace } = install.csv.metadata;
+  const { namespace } = install.owner;
   return deploymentsOf(install.csv).map((entry) => {
     const secretName = servers.find(({ deployment }) => deployment === entry)?.secretName;
     const certificate = secretName
@@ -104,11 +87,10 @@ function planWorkloads(install: Install, servers: Server[], view: ClusterView): 
     const live = view.get(kinds.Deployment, desired.metadata);
     const drift = live ? driftOf(desired, live, inputs) : 'stale';
     const previous = () => {
-      const csv = install.lineage.ancestors.find(
-        ({ metadata }) => live && isOwnedBy(live, metadata),
-      );
-      const earlier = csv && deploymentsOf(csv).find(({ name }) => name === entry.name);
-      if (earlier) return deploymentFor(earlier, { ...inputs, csv });
+      const writer = install.predecessors.find(({ owner }) => live && belongsTo(live, owner));
+      const earlier = writer && deploymentsOf(writer.csv).find(({ name }) => name === entry.name);
+      const { config, proxy } = install;
+      if (earlier) return deploymentFor(earlier, { ...writer, config, proxy, certificate });
       return deploymentFor(entry, { ...inputs, config: { ...install.config, replicas: [] } });
     };
     return { type: kinds.Deployment, desired, live, drift, previous };
@@ -130,29 +112,29 @@ function sparingOwnPods(registrations: Registration[], servers: Server[], worklo
   });
 }
 
-function planSupports({ csv, lineage }: Install, server: Server, view: ClusterView): Component[] {
-  const { namespace } = csv.metadata;
+function planSupports(install: Install, server: Server, view: ClusterView): Component[] {
+  const { owner } = install;
   const paired = (type: ResourceType, desired: KubeObject): Component => ({
     type,
     desired,
     live: view.get(type, desired.metadata),
   });
-  const [role, binding] = certificateAccess(csv, server);
+  const [role, binding] = certificateAccess(owner, server);
   const supports = [
-    paired(kinds.Service, serviceFor(csv, server)),
+    paired(kinds.Service, serviceFor(owner, server)),
     paired(kinds.Role, role),
     paired(kinds.RoleBinding, binding),
   ];
   if (!server.servesApi) return supports;
 
   const delegation = (prefix?: string) => {
-    const [delegator, reader] = authDelegation(csv, server, prefix);
+    const [delegator, reader] = authDelegation(owner, server, prefix);
     return [paired(kinds.ClusterRoleBinding, delegator), paired(kinds.RoleBinding, reader)];
   };
   // OLM v0's names lack the namespace. They are used unless another install has them.
   const usual = delegation();
-  const qualified = delegation(`${server.serviceName}.${namespace}`);
-  const taken = usual.some(({ live }) => live && !mayAdopt(csv, lineage, live));
+  const qualified = delegation(`${server.serviceName}.${owner.namespace}`);
+  const taken = usual.some(({ live }) => live && !mayAdopt(install, live));
   return [...supports, ...(taken || qualified.some(({ live }) => live) ? qualified : usual)];
 }
 
@@ -162,26 +144,25 @@ function findLeftovers(
   registrations: Registration[],
   view: ClusterView,
 ) {
-  const { csv, lineage } = install;
+  const { owner, predecessors } = install;
   const needed = [...workloads, ...registrations];
-  const { namespace, uid } = csv.metadata;
   const unneeded = (type: ResourceType, isOurs: (live: KubeObject) => boolean) =>
     view
-      .labelledFor(type, namespace)
+      .labelledFor(type, owner.namespace)
       .filter((live) => isOurs(live) && !needed.some((each) => each.live === live))
       .map((live) => ({ type, live }));
   // An earlier version's webhooks go with its last pod, since ours would not answer them.
-  const gone = isEarlierPodServing(install, view, workloads) ? [] : lineage.ancestors;
+  const gone = isEarlierPodServing(install, view, workloads) ? [] : predecessors;
   const isWebhookOfChain = (live: KubeObject) =>
     live.metadata.labels?.[WEBHOOK_NAME_LABEL] !== undefined &&
-    [csv, ...gone].some(({ metadata }) => isOwnedBy(live, metadata));
+    [install, ...gone].some((each) => belongsTo(live, each.owner));
   return [
     // Operators copy their own labels to what they create, so labels alone prove nothing.
     ...unneeded(kinds.Deployment, ({ metadata }) =>
-      (metadata.ownerReferences ?? []).some((owner) => owner.uid === uid),
+      (metadata.ownerReferences ?? []).some(({ uid }) => uid === owner.uid),
     ),
     ...unneeded(kinds.ValidatingWebhookConfiguration, isWebhookOfChain),
     ...unneeded(kinds.MutatingWebhookConfiguration, isWebhookOfChain),
-    ...unneeded(kinds.APIService, (live) => isOwnedBy(live, csv.metadata)),
+    ...unneeded(kinds.APIService, (live) => belongsTo(live, owner)),
   ];
 }

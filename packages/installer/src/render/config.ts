@@ -1,45 +1,19 @@
 import { isDeepStrictEqual } from 'node:util';
 import type {
   Affinity,
-  ClusterServiceVersion,
   Container,
   DeploymentSpec,
   EnvVar,
   PodSpec,
   StrategyDeployment,
-  Subscription,
   SubscriptionConfig,
 } from '@olm-ts/api';
-import { componentLabels } from '../csv/component-labels.ts';
 
 /** The `status` of OpenShift's cluster-wide Proxy. */
 export interface ProxySettings {
   readonly httpProxy?: string;
   readonly httpsProxy?: string;
   readonly noProxy?: string;
-}
-
-/** The `spec.config` for a CSV. */
-export function configFor(
-  csv: ClusterServiceVersion,
-  subscriptions: readonly Subscription[],
-): SubscriptionConfig | undefined {
-  return subscriptionOf(csv, subscriptions)?.spec.config;
-}
-
-/** The Subscription that has a CSV, or is about to. */
-export function subscriptionOf(
-  { metadata }: ClusterServiceVersion,
-  subscriptions: readonly Subscription[],
-): Subscription | undefined {
-  const named = ({ status }: Subscription) =>
-    status?.installedCSV === metadata.name || status?.currentCSV === metadata.name;
-  // The label covers the moments when a Subscription's status is behind, or was lost in a restore.
-  const labelled = ({ spec }: Subscription) =>
-    Object.keys(componentLabels(spec.name, metadata.namespace)).some(
-      (key) => metadata.labels?.[key] !== undefined,
-    );
-  return subscriptions.find(named) ?? subscriptions.find(labelled);
 }
 
 /** Replaces items of the same name where they stand, and appends the rest. */

@@ -1,11 +1,12 @@
 import { deploymentsOf } from '@olm-ts/api';
 import { describe, expect, test } from 'vitest';
 import { csv } from '../csv/testing/objects.ts';
+import { csvInstall } from '../csv/csv-objects.ts';
 import { caHash } from './certificate.ts';
 import { deploymentFor, driftOf, needsRecreating, SPEC_HASH_LABEL } from './deployment.ts';
 
 const build = (source, inputs = {}) =>
-  deploymentFor(deploymentsOf(source)[0], { csv: source, ...inputs });
+  deploymentFor(deploymentsOf(source)[0], { ...csvInstall(source), ...inputs });
 const env = (...pairs) =>
   pairs.map((pair) => ({ name: pair.split('=')[0], value: pair.split('=')[1] }));
 const CONDITION = 'OPERATOR_CONDITION_NAME=app.v1';
@@ -113,7 +114,7 @@ test('a mount at a certificate path is replaced, and one of its name is kept', (
 });
 
 describe('drift', () => {
-  const inputs = { csv: csv() };
+  const inputs = csvInstall(csv());
   const config = { env: env('A=1') };
   const edited = (live) => ({ ...live, spec: { ...live.spec, replicas: 7 } });
   const upstream = (live) => {

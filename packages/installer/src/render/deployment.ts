@@ -1,27 +1,23 @@
 import {
   kinds,
-  ownerLabels,
   typeMeta,
-  type ClusterServiceVersion,
   type Deployment,
   type PodSpec,
   type StrategyDeployment,
-  type SubscriptionConfig,
 } from '@olm-ts/api';
 import { contentHash } from '@olm-ts/naming';
 import { diff } from '@olm-ts/semantic-diff';
-import { isOwnedBy, ownedByReference } from '../csv/ownership.ts';
+import { belongsTo, labelsNaming, ownedByReference } from '../owner.ts';
 import { CA_HASH_ANNOTATION, caHash } from './certificate.ts';
-import { applyConfig, mergeByName, type ProxySettings } from './config.ts';
+import { applyConfig, mergeByName } from './config.ts';
+import type { Drift, Install, Revision } from './install.ts';
 
+/** The label that records what a Deployment was built from. */
 export const SPEC_HASH_LABEL = 'olm.deployment-spec-hash';
 // Upstream's hashes are base 62, so a dash tells ours apart.
 const OUR_HASH = 'ts-';
 
-export interface DeploymentInputs {
-  readonly csv: ClusterServiceVersion;
-  readonly config?: SubscriptionConfig | undefined;
-  readonly proxy?: ProxySettings | undefined;
+interface DeploymentInputs extends Revision, Pick<Install, 'config' | 'proxy'> {
   /** For a Deployment that serves a webhook or an APIService. */
   readonly certificate?: { readonly secretName: string; readonly ca: string } | undefined;
 }
@@ -37,7 +33,7 @@ const CERTIFICATE_MOUNTS = [
  */
 export function deploymentFor(
   { name, label, spec: given }: StrategyDeployment,
-  { csv, config, proxy, certificate }: DeploymentInputs,
+  { csv, owner, env, config, proxy, certificate }: DeploymentInputs,
 ): Deployment {
   const spec = structuredClone(given);
   const pod = (spec.template.spec ??= { containers: [] });
@@ -50,15 +46,12 @@ export function deploymentFor(
   };
   spec.template.metadata = { ...spec.template.metadata, annotations };
   applyConfig(name, spec, pod, config, proxy);
-  const conditionName = { name: 'OPERATOR_CONDITION_NAME', value: csv.metadata.name };
-  for (const container of pod.containers) {
-    container.env = mergeByName(container.env, [conditionName]);
-  }
+  for (const container of pod.containers) container.env = mergeByName(container.env, env);
   spec.revisionHistoryLimit = 1;
 
-  const metadata = ownedByReference(csv, name);
+  const metadata = ownedByReference(owner, name);
   const hash = OUR_HASH + contentHash([spec, label, config?.annotations]);
-  const labels = { ...label, ...metadata.labels, ...ownerLabels(csv), [SPEC_HASH_LABEL]: hash };
+  const labels = { ...label, ...metadata.labels, ...labelsNaming(owner), [SPEC_HASH_LABEL]: hash };
   const deployment = { metadata: { ...metadata, labels, annotations: config?.annotations }, spec };
   // The round trip drops the fields that were left undefined.
   return JSON.parse(JSON.stringify({ ...typeMeta(kinds.Deployment), ...deployment })) as Deployment;
@@ -80,15 +73,10 @@ function mountCertificate(pod: PodSpec, secretName: string): void {
   }
 }
 
-/**
- * `inherited` is a Deployment that OLM v0 made for this CSV and that needs only our hash. Edits by
- * hand never make one `stale`: only a change in what is asked for does.
- */
-export type Drift = 'none' | 'inherited' | 'stale';
-
+/** How a live Deployment stands to the one that is asked for. */
 export function driftOf(desired: Deployment, live: Deployment, inputs: DeploymentInputs): Drift {
-  if (!isOwnedBy(live, inputs.csv.metadata)) return 'stale';
-  // A restore from backup drops the owner, and the Deployment would outlive its CSV.
+  if (!belongsTo(live, inputs.owner)) return 'stale';
+  // A restore from backup drops the reference, and the Deployment would outlive its owner.
   if (desired.metadata.ownerReferences && !live.metadata.ownerReferences?.length) return 'stale';
   const hash = live.metadata.labels?.[SPEC_HASH_LABEL];
   if (hash === desired.metadata.labels?.[SPEC_HASH_LABEL]) return 'none';

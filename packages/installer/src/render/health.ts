@@ -5,11 +5,10 @@ import {
   kinds,
   ownedApiServicesOf,
   ownedCrdNamesOf,
-  type ClusterServiceVersion,
 } from '@olm-ts/api';
 import { crdStateOf, waitsFor } from '../crd/state.ts';
 import type { ClusterView } from './cluster-view.ts';
-import type { Components } from './components.ts';
+import type { Components, Install } from './install.ts';
 import { rolloutOf } from './rollout.ts';
 import { serversOf } from './serving.ts';
 
@@ -32,6 +31,7 @@ interface Ailment {
   readonly message: string;
 }
 
+/** How an install's objects are doing. */
 export type Health =
   | { readonly state: 'healthy' }
   | (Ailment & {
@@ -39,7 +39,7 @@ export type Health =
       readonly graceUntil?: Date | undefined;
     });
 
-/** Whether only the CSV's own pods run, and all conversions lead to them. */
+/** Whether only the install's own pods run, and all conversions lead to them. */
 export function isRolledOut({ workloads, conversions }: Components): boolean {
   return (
     conversions.length === 0 &&
@@ -49,13 +49,12 @@ export function isRolledOut({ workloads, conversions }: Components): boolean {
   );
 }
 
-/** The worst that can be said of a CSV's objects. */
+/** The worst that can be said of an install's objects. */
 export function healthOf(
-  csv: ClusterServiceVersion,
+  { csv, owner: { namespace } }: Install,
   { workloads, registrations }: Components,
   view: ClusterView,
 ): Health {
-  const { namespace } = csv.metadata;
   const ailments: Ailment[] = [];
   const note = (state: Ailment['state'], message: string) => ailments.push({ state, message });
 
@@ -82,7 +81,7 @@ export function healthOf(
 
   for (const name of ownedCrdNamesOf(csv)) {
     const crd = view.get(kinds.CustomResourceDefinition, { name });
-    if (!waitsFor(crd, csv.metadata)) continue;
+    if (!waitsFor(crd, { name: csv.metadata.name, namespace })) continue;
     const { kind, message = `moving the objects of ${name} to its new versions` } =
       crdStateOf(crd).obstacle ?? {};
     note(kind === 'LossyConversion' ? 'stalled' : 'rolling', message);

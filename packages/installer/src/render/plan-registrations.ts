@@ -8,7 +8,6 @@ import {
   ownedCrdNamesOf,
   webhooksOf,
   type ApiServiceDescription,
-  type ClusterServiceVersion,
   type CustomResourceDefinition,
   type WebhookDescription,
 } from '@olm-ts/api';
@@ -16,10 +15,10 @@ import { contentHash } from '@olm-ts/naming';
 import { recordedOwners } from '../crd/placement.ts';
 import { crdStateOf } from '../crd/state.ts';
 import { hasWebhook } from '../crd/versions.ts';
-import { isOwnedBy } from '../csv/ownership.ts';
+import { belongsTo } from '../owner.ts';
 import { fromBase64, toBase64, trustBundle } from './certificate.ts';
 import type { ClusterView } from './cluster-view.ts';
-import type { Components, CrdConversion, Install, Registration, Workload } from './components.ts';
+import type { Components, CrdConversion, Install, Registration, Workload } from './install.ts';
 import * as build from './registrations.ts';
 import { isAvailable, rolloutOf } from './rollout.ts';
 import { serversOf, serviceNameOf } from './serving.ts';
@@ -32,12 +31,13 @@ interface Route {
 
 /** Plans webhooks, conversions and APIServices so that every call finds a pod that is trusted. */
 export function planRegistrations(
-  { csv, lineage, group, config }: Install,
+  install: Install,
   view: ClusterView,
   workloads: readonly Workload[],
   installing: boolean,
 ): Pick<Components, 'registrations' | 'conversions'> {
-  const { namespace } = csv.metadata;
+  const { csv, owner, predecessors, config } = install;
+  const { namespace } = owner;
   const leadsTo = (live: Route | undefined, serviceName: string) =>
     live?.service?.name === serviceName && live.service.namespace === namespace;
 
@@ -50,8 +50,8 @@ export function planRegistrations(
       rolledOut: workload?.drift !== 'stale' && isComplete(workload),
       keepInjected,
     });
-    const stillAnswers = lineage.ancestors
-      .flatMap(serversOf)
+    const stillAnswers = predecessors
+      .flatMap((earlier) => serversOf(earlier.csv))
       .filter((earlier) => leadsTo(live, earlier.serviceName))
       .some(({ deployment: { name } }) =>
         isAvailable(view.get(kinds.Deployment, { name, namespace })),
@@ -66,18 +66,18 @@ export function planRegistrations(
     const candidates = view
       .labelledFor(type, namespace)
       .filter(({ metadata }) => metadata.labels?.[build.WEBHOOK_NAME_LABEL] === label);
-    const [live] = [csv, ...lineage.ancestors].flatMap(({ metadata }) =>
-      candidates.filter((candidate) => isOwnedBy(candidate, metadata)),
+    const [live] = [install, ...predecessors].flatMap((each) =>
+      candidates.filter((candidate) => belongsTo(candidate, each.owner)),
     );
     const route = live?.webhooks?.[0]?.clientConfig;
     const { caBundle, deferred } = reroute(description.deploymentName, route);
-    const options = { group, caBundle, name: live?.metadata.name };
+    const options = { selector: install.namespaceSelector, caBundle, name: live?.metadata.name };
     return {
       type,
       live,
       // The pod of an earlier version does not listen for a webhook that is new.
-      deferred: deferred || (!live && isEarlierPodServing({ csv, lineage }, view, workloads)),
-      desired: build.webhookConfigurationFor(csv, description, options),
+      deferred: deferred || (!live && isEarlierPodServing(install, view, workloads)),
+      desired: build.webhookConfigurationFor(owner, description, options),
     };
   }
 
@@ -85,17 +85,22 @@ export function planRegistrations(
     const live = view.get(kinds.APIService, { name: apiServiceName(description) });
     const { caBundle, deferred } = reroute(description.deploymentName, live?.spec, false);
     const annotations = live ? undefined : config?.annotations;
-    const desired = build.apiServiceFor(csv, description, { caBundle, annotations });
+    const desired = build.apiServiceFor(owner, description, { caBundle, annotations });
     return { type: kinds.APIService, desired, live, deferred };
   }
 
-  const conversions = convertedCrds(csv, view).flatMap(({ crd, description }): CrdConversion[] => {
-    const live = crd.spec.conversion;
-    const { caBundle, deferred } = reroute(description.deploymentName, live?.webhook?.clientConfig);
-    const desired = build.conversionFor(csv, description, caBundle);
-    // Every field is given, so the server adds no defaults.
-    return deferred || contentHash(desired) === contentHash(live) ? [] : [{ crd, desired }];
-  });
+  const conversions = convertedCrds(install, view).flatMap(
+    ({ crd, description }): CrdConversion[] => {
+      const live = crd.spec.conversion;
+      const { caBundle, deferred } = reroute(
+        description.deploymentName,
+        live?.webhook?.clientConfig,
+      );
+      const desired = build.conversionFor(namespace, description, caBundle);
+      // Every field is given, so the server adds no defaults.
+      return deferred || contentHash(desired) === contentHash(live) ? [] : [{ crd, desired }];
+    },
+  );
   const admitting = webhooksOf(csv).filter(({ type }) => type !== 'ConversionWebhook');
   return {
     registrations: [...admitting.map(admission), ...ownedApiServicesOf(csv).map(aggregation)],
@@ -103,16 +108,15 @@ export function planRegistrations(
   };
 }
 
-/** Whether a version that the CSV replaces still has a pod at work, and its own rollout is not done. */
+/** Whether a version that the install replaces still has a pod at work, and its own rollout is not done. */
 export function isEarlierPodServing(
-  { csv, lineage }: Install,
+  { owner: { namespace }, predecessors }: Install,
   view: ClusterView,
   workloads: readonly Workload[],
 ): boolean {
-  const { namespace } = csv.metadata;
   if (workloads.every((each) => each.drift !== 'stale' && isComplete(each))) return false;
-  return lineage.ancestors
-    .flatMap(deploymentsOf)
+  return predecessors
+    .flatMap(({ csv }) => deploymentsOf(csv))
     .some(({ name }) => view.get(kinds.Deployment, { name, namespace })?.status?.availableReplicas);
 }
 
@@ -120,17 +124,18 @@ function isComplete(workload: Workload | undefined): boolean {
   return workload?.live !== undefined && rolloutOf(workload.live).state === 'complete';
 }
 
-/** Whether a later plan has ended the CSV's conversion, though its successor has yet to appear. */
-function isSuperseded({ metadata }: ClusterServiceVersion, crd: CustomResourceDefinition): boolean {
-  const { name = metadata.name } = crdStateOf(crd).definedBy ?? {};
-  const cameByPlan = recordedOwners(crd).some((owner) => keyOf(owner) === keyOf(metadata));
-  return cameByPlan && name !== metadata.name && !hasWebhook(crd);
+/** Whether a later plan has ended the install's conversion, though its successor has yet to appear. */
+function isSuperseded({ csv, owner }: Install, crd: CustomResourceDefinition): boolean {
+  const ours = { name: csv.metadata.name, namespace: owner.namespace };
+  const { name = ours.name } = crdStateOf(crd).definedBy ?? {};
+  const cameByPlan = recordedOwners(crd).some((each) => keyOf(each) === keyOf(ours));
+  return cameByPlan && name !== ours.name && !hasWebhook(crd);
 }
 
-function convertedCrds(csv: ClusterServiceVersion, view: Pick<ClusterView, 'get'>) {
-  return ownedCrdNamesOf(csv).flatMap((name) => {
+function convertedCrds(install: Install, view: Pick<ClusterView, 'get'>) {
+  return ownedCrdNamesOf(install.csv).flatMap((name) => {
     const crd = view.get(kinds.CustomResourceDefinition, { name });
-    const description = conversionWebhookOf(csv, name);
-    return crd && description && !isSuperseded(csv, crd) ? { crd, description } : [];
+    const description = conversionWebhookOf(install.csv, name);
+    return crd && description && !isSuperseded(install, crd) ? { crd, description } : [];
   });
 }

@@ -2,25 +2,22 @@ import {
   apiServiceName,
   kinds,
   MANAGED,
-  ownerLabels,
   typeMeta,
   type APIService,
   type ApiServiceDescription,
-  type ClusterServiceVersion,
   type CustomResourceDefinition,
-  type LabelSelector,
   type MutatingWebhookConfiguration,
-  type OperatorGroup,
+  type LabelSelector,
   type ResourceType,
   type WebhookDescription,
 } from '@olm-ts/api';
 import { boundedName, contentHash } from '@olm-ts/naming';
-import { selectorOf, targetLabel } from '@olm-ts/tenancy';
-import { ownedByLabel } from '../csv/ownership.ts';
+import { labelsNaming, ownedByLabel, type InstallOwner } from '../owner.ts';
 import { DEFAULT_PORT, serviceNameOf } from './serving.ts';
 
 // The objects that tell the API server to call an operator. Each takes its CA bundle as base64.
 
+/** The label that ties a webhook configuration to its description in the CSV. */
 export const WEBHOOK_NAME_LABEL = 'olm.webhook-description-generate-name';
 const WEBHOOK_HASH_LABEL = 'olm.webhook-description-hash';
 
@@ -40,22 +37,16 @@ export function webhookNameLabel({ generateName }: WebhookDescription): string {
 }
 
 function serviceOf(
-  csv: ClusterServiceVersion,
+  namespace: string,
   { deploymentName = '', containerPort }: WebhookDescription | ApiServiceDescription,
 ) {
-  const { namespace } = csv.metadata;
   return { namespace, name: serviceNameOf(deploymentName), port: containerPort || DEFAULT_PORT };
 }
 
-function namespaceSelectorOf(group: OperatorGroup | undefined): LabelSelector | undefined {
-  if (!group?.spec?.targetNamespaces?.length) return group && selectorOf(group);
-  return { matchLabels: { [targetLabel(group)]: '' } };
-}
-
 export function webhookConfigurationFor(
-  csv: ClusterServiceVersion,
+  owner: InstallOwner,
   description: WebhookDescription,
-  { group, caBundle, name }: { group?: OperatorGroup; caBundle: string; name?: string },
+  { selector, caBundle, name }: { selector?: LabelSelector; caBundle: string; name?: string },
 ): WebhookConfiguration {
   const { generateName, deploymentName = '', type } = description;
   const webhook = {
@@ -63,7 +54,7 @@ export function webhookConfigurationFor(
     rules: description.rules,
     failurePolicy: description.failurePolicy,
     matchPolicy: description.matchPolicy,
-    namespaceSelector: namespaceSelectorOf(group) ?? {},
+    namespaceSelector: selector ?? {},
     objectSelector: description.objectSelector ?? {},
     sideEffects: description.sideEffects,
     timeoutSeconds: description.timeoutSeconds,
@@ -72,8 +63,8 @@ export function webhookConfigurationFor(
       reinvocationPolicy: description.reinvocationPolicy,
     }),
   };
-  const service = { ...serviceOf(csv, description), path: description.webhookPath };
-  const suffix = contentHash([csv.metadata.namespace, deploymentName]).slice(0, 10);
+  const service = { ...serviceOf(owner.namespace, description), path: description.webhookPath };
+  const suffix = contentHash([owner.namespace, deploymentName]).slice(0, 10);
   return {
     ...typeMeta(webhookType(description)),
     metadata: {
@@ -81,7 +72,7 @@ export function webhookConfigurationFor(
       generateName: `${generateName}-`,
       labels: {
         ...MANAGED,
-        ...ownerLabels(csv),
+        ...labelsNaming(owner),
         [WEBHOOK_NAME_LABEL]: webhookNameLabel(description),
         [WEBHOOK_HASH_LABEL]: contentHash([webhook, service]),
       },
@@ -91,11 +82,11 @@ export function webhookConfigurationFor(
 }
 
 export function conversionFor(
-  csv: ClusterServiceVersion,
+  namespace: string,
   description: WebhookDescription,
   caBundle?: string,
 ): Conversion {
-  const service = { ...serviceOf(csv, description), path: description.webhookPath ?? '/' };
+  const service = { ...serviceOf(namespace, description), path: description.webhookPath ?? '/' };
   return {
     strategy: 'Webhook',
     webhook: {
@@ -106,20 +97,20 @@ export function conversionFor(
 }
 
 export function apiServiceFor(
-  csv: ClusterServiceVersion,
+  owner: InstallOwner,
   description: ApiServiceDescription,
   { caBundle, annotations }: { caBundle: string; annotations?: Record<string, string> },
 ): APIService {
   const { group, version } = description;
   return {
     ...typeMeta(kinds.APIService),
-    metadata: { ...ownedByLabel(csv, apiServiceName(description)), annotations },
+    metadata: { ...ownedByLabel(owner, apiServiceName(description)), annotations },
     spec: {
       group,
       version,
       groupPriorityMinimum: 2000,
       versionPriority: 15,
-      service: serviceOf(csv, description),
+      service: serviceOf(owner.namespace, description),
       caBundle,
     },
   };

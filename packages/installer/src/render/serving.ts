@@ -12,7 +12,7 @@ import {
   type StrategyDeployment,
 } from '@olm-ts/api';
 import { boundedName } from '@olm-ts/naming';
-import { ownedByLabel, ownedByReference } from '../csv/ownership.ts';
+import { ownedByLabel, ownedByReference, type InstallOwner } from '../owner.ts';
 import { accountSubjects, grant, roleRefTo } from './bindings.ts';
 
 export const DEFAULT_PORT = 443;
@@ -22,6 +22,7 @@ export interface Server {
   readonly deployment: StrategyDeployment;
   readonly serviceName: string;
   readonly secretName: string;
+  readonly endpoints: readonly { containerPort?: number; targetPort?: number | string }[];
   readonly servesApi: boolean;
 }
 
@@ -32,33 +33,23 @@ export function serviceNameOf(deploymentName: string): string {
   return boundedName([lettered]);
 }
 
-function servedBy(csv: ClusterServiceVersion, name: string) {
-  const here = ({ deploymentName }: { deploymentName?: string }) => deploymentName === name;
-  return { apis: ownedApiServicesOf(csv).filter(here), webhooks: webhooksOf(csv).filter(here) };
-}
-
+/** The Deployments of a CSV that need a Service and a certificate. */
 export function serversOf(csv: ClusterServiceVersion): Server[] {
   return deploymentsOf(csv).flatMap((deployment) => {
-    const { apis, webhooks } = servedBy(csv, deployment.name);
-    if (apis.length + webhooks.length === 0) return [];
+    const here = ({ deploymentName }: { deploymentName?: string }) =>
+      deploymentName === deployment.name;
+    const apis = ownedApiServicesOf(csv).filter(here);
+    const endpoints = [...apis, ...webhooksOf(csv).filter(here)];
+    if (endpoints.length === 0) return [];
     const serviceName = serviceNameOf(deployment.name);
-    return {
-      deployment,
-      serviceName,
-      secretName: `${serviceName}-cert`,
-      servesApi: apis.length > 0,
-    };
+    const secretName = `${serviceName}-cert`;
+    return { deployment, serviceName, secretName, endpoints, servesApi: apis.length > 0 };
   });
 }
 
 /** A bundle may ship a Service of the same name, whose other ports and fields stay its own. */
-export function serviceFor(csv: ClusterServiceVersion, server: Server): Service {
-  const { apis, webhooks } = servedBy(csv, server.deployment.name);
-  const callers: { containerPort?: number; targetPort?: number | string }[] = [
-    ...apis,
-    ...webhooks,
-  ];
-  const ours = callers.map(({ containerPort, targetPort }) => {
+export function serviceFor(owner: InstallOwner, server: Server): Service {
+  const ours = server.endpoints.map(({ containerPort, targetPort }) => {
     const port = containerPort || DEFAULT_PORT;
     return { name: String(port), port, targetPort: targetPort ?? port };
   });
@@ -67,7 +58,7 @@ export function serviceFor(csv: ClusterServiceVersion, server: Server): Service 
   );
   return {
     ...typeMeta(kinds.Service),
-    metadata: ownedByReference(csv, server.serviceName),
+    metadata: ownedByReference(owner, server.serviceName),
     spec: { selector: server.deployment.spec.selector.matchLabels, ports },
   };
 }
@@ -77,30 +68,30 @@ function accountOf({ deployment }: Server): string {
 }
 
 /** Lets the pod's account read its certificate. */
-export function certificateAccess(csv: ClusterServiceVersion, server: Server): [Role, RoleBinding] {
+export function certificateAccess(owner: InstallOwner, server: Server): [Role, RoleBinding] {
   const { secretName } = server;
   const rule = { verbs: ['get'], apiGroups: [''], resources: ['secrets'] };
-  const metadata = ownedByReference(csv, secretName);
+  const metadata = ownedByReference(owner, secretName);
   return grant(metadata, { ...rule, resourceNames: [secretName] }, [accountOf(server)]);
 }
 
 /** Lets an aggregated API server ask who its callers are, and what they may do. */
 export function authDelegation(
-  csv: ClusterServiceVersion,
+  owner: InstallOwner,
   server: Server,
   prefix = server.serviceName,
 ): [ClusterRoleBinding, RoleBinding] {
-  const subjects = accountSubjects([accountOf(server)], csv.metadata.namespace);
+  const subjects = accountSubjects([accountOf(server)], owner.namespace);
   return [
     {
       ...typeMeta(kinds.ClusterRoleBinding),
-      metadata: ownedByLabel(csv, `${prefix}-system:auth-delegator`),
+      metadata: ownedByLabel(owner, `${prefix}-system:auth-delegator`),
       roleRef: roleRefTo('ClusterRole', 'system:auth-delegator'),
       subjects,
     },
     {
       ...typeMeta(kinds.RoleBinding),
-      metadata: { ...ownedByLabel(csv, `${prefix}-auth-reader`), namespace: 'kube-system' },
+      metadata: { ...ownedByLabel(owner, `${prefix}-auth-reader`), namespace: 'kube-system' },
       roleRef: roleRefTo('Role', 'extension-apiserver-authentication-reader'),
       subjects,
     },

@@ -13,6 +13,7 @@ import {
 import { extendedRole } from '@olm-ts/tenancy';
 import { coversRule } from '../csv/rule-coverage.ts';
 import { identityOf, isKind } from '../plan/bundle-objects.ts';
+import { csvOwner } from '../owner.ts';
 import { authDelegation, serversOf } from '../render/serving.ts';
 import type { Power } from './powers.ts';
 import { itemsOf, workloadsOf, type Release, type Surroundings } from './release.ts';
@@ -130,7 +131,9 @@ export function accessOf(release: Release, around: Surroundings): Access {
     }
   }
 
-  const delegations = csv ? serversOf(csv).map((server) => authDelegation(csv, server)[0]) : [];
+  const delegations = csv
+    ? serversOf(csv).map((server) => authDelegation(csvOwner(csv), server)[0])
+    : [];
   for (const binding of [...manifests.filter(isBinding), ...delegations]) bind(binding, () => true);
 
   const accounts = new Set(workloadsOf(release).map(({ account }) => accountHolder(account)));

@@ -1,15 +1,9 @@
 import { formatSelector, kinds, ownedCrdNamesOf } from '@olm-ts/api';
 import { finishCrd, resumeCrd } from '@olm-ts/applier';
 import { MAX_PAGE_BYTES } from '@olm-ts/controller-kit';
-import {
-  crdOwnerOf,
-  crdStateOf,
-  isRolledOut,
-  waitsFor,
-  type Components,
-  type Install,
-} from '@olm-ts/installer';
+import { crdOwnerOf, crdStateOf, isRolledOut, waitsFor, type Components } from '@olm-ts/installer';
 import type { KubeClient } from '@olm-ts/kube';
+import type { CsvInstall } from '@olm-ts/v0-rules';
 import { crdCache } from '../runtime/caches.ts';
 import type { Runtime } from '../runtime/context.ts';
 
@@ -42,7 +36,7 @@ async function hasLeavingPods({ client, signal }: Runtime, { workloads }: Compon
 export async function advanceCrds(
   runtime: Runtime,
   installer: KubeClient,
-  { csv, lineage }: Install,
+  { csv, lineage }: CsvInstall,
   components: Components | undefined,
 ): Promise<number | undefined> {
   if (!components || lineage.descendants.length > 0) return undefined;

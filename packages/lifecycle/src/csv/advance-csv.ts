@@ -6,8 +6,17 @@ import {
   type CsvStatus,
   type OperatorGroup,
 } from '@olm-ts/api';
-import { configFor, isMet, lineageOf, type Install } from '@olm-ts/installer';
-import { assessCsv, isRunning, owesPodInputs, recheckAt, type Assessment } from '@olm-ts/v0-rules';
+import { lineageOf } from '@olm-ts/installer';
+import {
+  assessCsv,
+  installOf,
+  configFor,
+  isMet,
+  isRunning,
+  owesPodInputs,
+  recheckAt,
+  type Assessment,
+} from '@olm-ts/v0-rules';
 import { csvCache, installPlanCache, subscriptionCache } from '../runtime/caches.ts';
 import type { Runtime } from '../runtime/context.ts';
 import { installerClient } from '../runtime/scope.ts';
@@ -45,7 +54,7 @@ export async function advanceCsv(
   const { namespace } = csv.metadata;
   const lineage = lineageOf(csv, runtime.cache(csvCache).list(namespace));
   const config = configFor(csv, runtime.cache(subscriptionCache).list(namespace));
-  const install: Install = { csv, group, lineage, config, proxy };
+  const install = installOf(csv, lineage, { group, config, proxy });
   let assessment = assessCsv(install, view, new Date());
 
   if (awaitsItsPlan(runtime, csv, assessment)) return;

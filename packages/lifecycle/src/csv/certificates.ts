@@ -11,8 +11,13 @@ import {
 import type { Writer } from './write-components.ts';
 
 /** Reuses each certificate that is valid and not yet due, and issues the others. Writes nothing. */
-export async function prepareCertificates({ client, install: { csv }, memory, signal }: Writer) {
-  const { namespace } = csv.metadata;
+export async function prepareCertificates({
+  client,
+  install: { csv, owner },
+  memory,
+  signal,
+}: Writer) {
+  const { namespace } = owner;
   const now = new Date();
 
   async function issue({ serviceName: name, secretName }: Server) {
@@ -28,7 +33,7 @@ export async function prepareCertificates({ client, install: { csv }, memory, si
     const rotateAt = live && summariseCertificate(live, now)?.rotateAt;
     const reused = live && rotateAt && rotateAt > now ? certificateIn(live) : undefined;
     const serving = reused ?? (await issue(server));
-    const desired = certificateSecret(csv, server.secretName, serving);
+    const desired = certificateSecret(owner, server.secretName, serving);
     return { type: kinds.Secret, desired, live, issued: !reused };
   }
 

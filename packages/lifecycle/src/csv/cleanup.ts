@@ -1,6 +1,7 @@
-import { kinds, type ClusterServiceVersion } from '@olm-ts/api';
+import { CSV_FINALIZER, kinds, type ClusterServiceVersion } from '@olm-ts/api';
 import { tearDown } from '@olm-ts/applier';
-import { CSV_FINALIZER, isOwnedBy, type ClusterView, type Owner } from '@olm-ts/installer';
+import type { ClusterView, Owner } from '@olm-ts/installer';
+import { isOwnedBy } from '@olm-ts/v0-rules';
 import { csvCache } from '../runtime/caches.ts';
 import type { Runtime } from '../runtime/context.ts';
 import { removeAsSeen } from './write-components.ts';

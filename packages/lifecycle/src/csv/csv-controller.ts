@@ -1,4 +1,5 @@
 import {
+  CSV_FINALIZER,
   exceededLimit,
   isCopiedCsv,
   kinds,
@@ -6,8 +7,8 @@ import {
   type ClusterServiceVersion,
 } from '@olm-ts/api';
 import { WHILE_OVER_SHARE } from '@olm-ts/controller-kit';
-import { CSV_FINALIZER, lineageOf, subscriptionOf } from '@olm-ts/installer';
-import { handOver } from '@olm-ts/v0-rules';
+import { lineageOf } from '@olm-ts/installer';
+import { handOver, subscriptionOf } from '@olm-ts/v0-rules';
 import { admitCsv } from '../operator-group/admit-csv.ts';
 import { csvCache, subscriptionCache } from '../runtime/caches.ts';
 import type { Controller, Runtime } from '../runtime/context.ts';

@@ -1,5 +1,6 @@
 import { kinds, type KubeObject, type ResourceType } from '@olm-ts/api';
-import { authDelegation, mayAdopt, owningCsvs, serversOf, type Install } from '@olm-ts/installer';
+import { authDelegation, mayAdopt, serversOf, type Install } from '@olm-ts/installer';
+import { owningCsvs } from '@olm-ts/v0-rules';
 import type { Runtime } from '../runtime/context.ts';
 
 /**
@@ -8,16 +9,16 @@ import type { Runtime } from '../runtime/context.ts';
  */
 export async function claimLegacyBindings(
   { client, signal }: Runtime,
-  { csv, lineage }: Install,
+  install: Install,
 ): Promise<void> {
   async function claim(type: ResourceType, { metadata }: KubeObject): Promise<void> {
     const live = await client.get(type, metadata, { signal });
-    if (!live || owningCsvs(live.metadata).length > 0 || !mayAdopt(csv, lineage, live)) return;
+    if (!live || owningCsvs(live.metadata).length > 0 || !mayAdopt(install, live)) return;
     await client.patch(type, metadata, { metadata: { labels: metadata.labels } }, { signal });
   }
 
-  for (const server of serversOf(csv).filter(({ servesApi }) => !servesApi)) {
-    const [delegator, reader] = authDelegation(csv, server);
+  for (const server of serversOf(install.csv).filter(({ servesApi }) => !servesApi)) {
+    const [delegator, reader] = authDelegation(install.owner, server);
     await claim(kinds.ClusterRoleBinding, delegator);
     await claim(kinds.RoleBinding, reader);
   }

@@ -7,6 +7,7 @@ import {
   assessCsv,
   nextTransition,
   type Assessment,
+  type CsvInstall,
   type InstallFailure,
   type Transition,
 } from '@olm-ts/v0-rules';
@@ -21,7 +22,7 @@ export interface Pass {
 
 /** Takes a CSV as far through its phases as it can go now, writing its objects on the way. */
 export async function runPhases(
-  writer: Writer,
+  writer: Writer & { install: CsvInstall },
   view: ClusterView,
   initial: Assessment,
 ): Promise<Pass> {

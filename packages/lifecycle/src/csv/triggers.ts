@@ -9,8 +9,8 @@ import {
   type Subscription,
 } from '@olm-ts/api';
 import { isSameJson } from '@olm-ts/controller-kit';
-import { lineageOf, owningCsvs } from '@olm-ts/installer';
-import { isStepDone } from '@olm-ts/v0-rules';
+import { lineageOf } from '@olm-ts/installer';
+import { isStepDone, owningCsvs } from '@olm-ts/v0-rules';
 import { onAdmissionChange } from '../operator-group/admit-csv.ts';
 import { csvCache, installPlanCache, subscriptionCache } from '../runtime/caches.ts';
 import type { Runtime } from '../runtime/context.ts';

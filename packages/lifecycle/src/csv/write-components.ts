@@ -32,7 +32,7 @@ function ensure<T extends KubeObject>(
   return ensureObject(client, type, desired, {
     live,
     signal,
-    mayAdopt: (found) => mayAdopt(install.csv, install.lineage, found),
+    mayAdopt: (found) => mayAdopt(install, found),
     // Without a record, the ports of a Service that the bundle ships too cannot be told from ours.
     ...(type.kind === kinds.Service.kind && { formerManagers: [] }),
     ...options,

@@ -1,4 +1,5 @@
 import {
+  CSV_FINALIZER,
   findCondition,
   isConditionTrue,
   kinds,
@@ -16,7 +17,6 @@ import {
   type Writer,
 } from '@olm-ts/applier';
 import { together } from '@olm-ts/controller-kit';
-import { CSV_FINALIZER } from '@olm-ts/installer';
 import { declaredOwnerOf, dependsOnOthers, isStepDone } from '@olm-ts/v0-rules';
 import { crdCache, csvCache } from '../runtime/caches.ts';
 import type { Context } from '../runtime/context.ts';

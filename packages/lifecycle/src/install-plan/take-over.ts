@@ -1,14 +1,14 @@
 import { deploymentsOf, keyOf, kinds, type ClusterServiceVersion } from '@olm-ts/api';
 import { objectsOfKind, type Located, type Refusal } from '@olm-ts/applier';
+import { lineageOf } from '@olm-ts/installer';
 import {
-  lineageOf,
   mayHoldBack,
+  obstaclesTo,
   planTakeOver,
   upgradeBlocker,
   type Relink,
   type TakeOver,
-} from '@olm-ts/installer';
-import { obstaclesTo } from '@olm-ts/v0-rules';
+} from '@olm-ts/v0-rules';
 import { crdCache, csvCache } from '../runtime/caches.ts';
 import type { Context } from '../runtime/context.ts';
 

@@ -1,11 +1,8 @@
 import { isCopiedCsv, kinds, LABELS, parseKey, type KubeObject } from '@olm-ts/api';
 import { ensureObject } from '@olm-ts/applier';
 import { watch, writeStatus } from '@olm-ts/controller-kit';
-import {
-  mirroredConditions,
-  operatorConditionAccess,
-  operatorConditionFor,
-} from '@olm-ts/installer';
+import { operatorConditionAccess, operatorConditionFor } from '@olm-ts/installer';
+import { mirroredConditions } from '@olm-ts/v0-rules';
 import {
   csvCache,
   operatorConditionCache,

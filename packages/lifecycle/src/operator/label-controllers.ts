@@ -8,8 +8,9 @@ import {
   parseKey,
   type KubeObject,
 } from '@olm-ts/api';
-import { componentLabels, componentLabelsOf, isOwnedBy, owningCsvs } from '@olm-ts/installer';
+import { componentLabels, componentLabelsOf } from '@olm-ts/installer';
 import { hasStatus } from '@olm-ts/kube';
+import { isOwnedBy, owningCsvs } from '@olm-ts/v0-rules';
 import { crdCache, csvCache, installPlanCache, subscriptionCache } from '../runtime/caches.ts';
 import type { Controller, Runtime } from '../runtime/context.ts';
 import { watchComponents, type Typed } from './components.ts';

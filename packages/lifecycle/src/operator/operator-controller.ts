@@ -1,9 +1,9 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { kinds, LABELS, MANAGED, typeMeta, type KubeObject } from '@olm-ts/api';
 import { defineCache, writeStatus } from '@olm-ts/controller-kit';
-import { operatorNamesOf, operatorsFoundedBy, operatorStatus } from '@olm-ts/installer';
+import { operatorNamesOf } from '@olm-ts/installer';
 import { componentLabelKey } from '@olm-ts/naming';
-import { isOperatorOver } from '@olm-ts/v0-rules';
+import { isOperatorOver, operatorsFoundedBy, operatorStatus } from '@olm-ts/v0-rules';
 import { namespaceCache } from '../runtime/caches.ts';
 import type { Controller } from '../runtime/context.ts';
 import { watchComponents } from './components.ts';

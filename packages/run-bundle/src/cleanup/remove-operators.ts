@@ -1,4 +1,5 @@
 import {
+  CSV_FINALIZER,
   kinds,
   ownerLabels,
   type ClusterServiceVersion,
@@ -6,7 +7,7 @@ import {
   type Subscription,
 } from '@olm-ts/api';
 import { tearDown } from '@olm-ts/applier';
-import { CSV_FINALIZER, fitsOwnerLabel, type Owner } from '@olm-ts/installer';
+import { fitsOwnerLabel, type Owner } from '@olm-ts/installer';
 import { UNINSTALL_FINALIZER } from '@olm-ts/v0-rules';
 import { unlessHidden } from '../cluster/hidden.ts';
 import type { Home } from '../cluster/home.ts';

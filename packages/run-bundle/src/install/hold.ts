@@ -1,7 +1,7 @@
 import { kinds, type ClusterServiceVersion } from '@olm-ts/api';
 import type { Diagnosis } from '@olm-ts/diagnosis';
-import { upgradeBlocker } from '@olm-ts/installer';
 import { waitFor } from '@olm-ts/kube';
+import { upgradeBlocker } from '@olm-ts/v0-rules';
 import { unlessHidden } from '../cluster/hidden.ts';
 import type { ClusterTask } from '../cluster/writes.ts';
 

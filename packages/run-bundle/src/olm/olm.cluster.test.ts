@@ -1,5 +1,4 @@
-import { kinds, typeMeta, type ResourceType } from '@olm-ts/api';
-import { CSV_FINALIZER } from '@olm-ts/installer';
+import { CSV_FINALIZER, kinds, typeMeta, type ResourceType } from '@olm-ts/api';
 import type { KubeClient } from '@olm-ts/kube';
 import { UNINSTALL_FINALIZER } from '@olm-ts/v0-rules';
 import { startSandbox, type Sandbox } from '@olm-ts/sandbox';

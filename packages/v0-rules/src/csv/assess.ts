@@ -1,23 +1,20 @@
 import { kinds, type RequirementStatus } from '@olm-ts/api';
 import {
   checkCsv,
-  checkRequirements,
-  crdConflict,
   healthOf,
-  isMet,
-  isOwnedBy,
   mayAdopt,
-  mayHoldBack,
-  owningCsvs,
   planComponents,
   serversOf,
-  upgradeBlocker,
   type ClusterView,
   type Component,
   type Components,
   type Install,
 } from '@olm-ts/installer';
+import type { CsvInstall } from './install.ts';
 import type { CsvFacts } from './next-phase.ts';
+import { mayHoldBack, upgradeBlocker } from './operator-condition.ts';
+import { crdConflict, isOwnedBy, owningCsvs } from './ownership.ts';
+import { checkRequirements, isMet } from './requirements.ts';
 
 export interface Assessment extends CsvFacts {
   readonly requirements: RequirementStatus[];
@@ -26,7 +23,7 @@ export interface Assessment extends CsvFacts {
 }
 
 /** Gathers what `nextTransition` needs to know about a CSV. */
-export function assessCsv(install: Install, view: ClusterView, now: Date): Assessment {
+export function assessCsv(install: CsvInstall, view: ClusterView, now: Date): Assessment {
   const { csv, lineage, group, config } = install;
   const { namespace } = csv.metadata;
   const [problem] = checkCsv(csv, { config });
@@ -59,7 +56,7 @@ export function assessCsv(install: Install, view: ClusterView, now: Date): Asses
     conflict:
       crdConflict(csv, lineage) ?? (components && objectConflict(install, allOf(components))),
     health: components
-      ? healthOf(csv, components, view)
+      ? healthOf(install, components, view)
       : { state: 'missing', message: 'nothing is installed' },
   };
 }
@@ -70,10 +67,10 @@ function allOf({ workloads, registrations, supports }: Components): Component[] 
 
 /** Names an object that a CSV needs and may not write over. */
 export function objectConflict(
-  { csv, lineage }: Install,
+  install: Install,
   needed: readonly Pick<Component, 'live'>[],
 ): string | undefined {
-  const taken = needed.find(({ live }) => live && !mayAdopt(csv, lineage, live))?.live;
+  const taken = needed.find(({ live }) => live && !mayAdopt(install, live))?.live;
   if (!taken) return undefined;
   const [owner] = owningCsvs(taken.metadata);
   return (

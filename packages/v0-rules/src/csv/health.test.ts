@@ -2,6 +2,7 @@ import { csvObjects, lineageOf } from '@olm-ts/installer';
 import { expect, test } from 'vitest';
 import { csv, NOW, viewOf, webhook } from '../../../installer/src/csv/testing/objects.ts';
 import { assessCsv } from './assess.ts';
+import { installOf } from './install.ts';
 import { recheckAt } from './recheck.ts';
 
 const source = csv('app.v1', { webhookdefinitions: [webhook()] });
@@ -16,7 +17,7 @@ function assess({ status = {}, without = '', config = undefined }) {
     deployment.status = { observedGeneration: 2, conditions: [AVAILABLE], ...status };
   }
   const certificate = () => (without === 'Secret' ? undefined : { ca: '', rotateAt });
-  const install = { csv: source, lineage: lineageOf(source, []), config };
+  const install = installOf(source, lineageOf(source, []), { config });
   return assessCsv(install, viewOf(objects, { certificate }), NOW);
 }
 

@@ -1,6 +1,9 @@
 import type { ClusterServiceVersion, CustomResourceDefinition, Deployment } from '@olm-ts/api';
-import { crdConflict, type Lineage } from '@olm-ts/installer';
+import type { Lineage } from '@olm-ts/installer';
 import { objectConflict } from './assess.ts';
+import { installOf } from './install.ts';
+import { crdConflict } from './ownership.ts';
+import { neededCrds } from './requirements.ts';
 
 /** What would keep a CSV from ever starting, in the shape of a plan's refusal. */
 export interface Obstacle {
@@ -22,15 +25,12 @@ export function obstaclesTo(
   csv: ClusterServiceVersion,
   { lineage, crd, deployments }: Surroundings,
 ): Obstacle[] {
-  const { owned = [], required = [] } = csv.spec.customresourcedefinitions ?? {};
-  // A CSV is held to the last entry that it has for each CRD.
-  const needed = new Map([...required, ...owned].map(({ name, version }) => [name, version]));
-  const missing = [...needed]
+  const missing = neededCrds(csv)
     .filter(
-      ([name, version]) =>
+      ({ name, version }) =>
         !crd(name)?.spec.versions.some((each) => each.served && each.name === version),
     )
-    .map(([name, version]): Obstacle => ({
+    .map(({ name, version }): Obstacle => ({
       reason: 'MissingApi',
       message: `${csv.metadata.name} needs version ${version} of CustomResourceDefinition ${name}, which neither its plan nor the cluster serves`,
       remedy: 'Install what provides that API first, or use a bundle that brings it.',
@@ -38,7 +38,7 @@ export function obstaclesTo(
   const conflict =
     crdConflict(csv, lineage) ??
     objectConflict(
-      { csv, lineage },
+      installOf(csv, lineage),
       deployments.map((live) => ({ live })),
     );
   if (!conflict) return missing;

@@ -1,7 +1,7 @@
 import { kinds, ownedApiServicesOf, type ClusterServiceVersion, type CsvStatus } from '@olm-ts/api';
-import { isMet } from '@olm-ts/installer';
 import type { Assessment } from './assess.ts';
 import { installDeadline } from './next-phase.ts';
+import { isMet } from './requirements.ts';
 
 /** Discovery and the server's version cannot be watched. */
 const DISCOVERY_INTERVAL_MS = 5000;

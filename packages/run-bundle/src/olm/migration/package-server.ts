@@ -1,5 +1,4 @@
-import { kinds, labelledOwner, LABELS, type ObjectName } from '@olm-ts/api';
-import { CSV_FINALIZER } from '@olm-ts/installer';
+import { CSV_FINALIZER, kinds, labelledOwner, LABELS, type ObjectName } from '@olm-ts/api';
 import { pause, waitFor } from '@olm-ts/kube';
 import { certificateSecretName, PACKAGE_API_SERVICE } from '@olm-ts/package-server/names';
 import { dropFinalizer, untilGone, type ClusterTask } from '../../cluster/writes.ts';

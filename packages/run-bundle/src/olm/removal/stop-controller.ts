@@ -1,5 +1,11 @@
-import { kinds, LABELS, type KubeObject, type Role, type RoleBinding } from '@olm-ts/api';
-import { CSV_FINALIZER } from '@olm-ts/installer';
+import {
+  CSV_FINALIZER,
+  kinds,
+  LABELS,
+  type KubeObject,
+  type Role,
+  type RoleBinding,
+} from '@olm-ts/api';
 import { nameSelector } from '@olm-ts/kube';
 import { LEASE_NAME } from '@olm-ts/lifecycle';
 import { UNINSTALL_FINALIZER } from '@olm-ts/v0-rules';

@@ -1,6 +1,7 @@
+import { operatorConditionFor } from '@olm-ts/installer';
 import { expect, test } from 'vitest';
-import { mirroredConditions, operatorConditionFor, upgradeBlocker } from './operator-condition.ts';
-import { csv } from './testing/objects.ts';
+import { mirroredConditions, upgradeBlocker } from './operator-condition.ts';
+import { csv } from '../../../installer/src/csv/testing/objects.ts';
 
 const upgradeable = (status) => [{ type: 'Upgradeable', status, message: 'busy' }];
 

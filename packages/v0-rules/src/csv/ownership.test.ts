@@ -1,8 +1,9 @@
 import { MANAGED, ownerLabels, ownerReferenceTo } from '@olm-ts/api';
+import { lineageOf, mayAdopt } from '@olm-ts/installer';
 import { expect, test } from 'vitest';
-import { crdConflict, mayAdopt } from './ownership.ts';
-import { lineageOf } from './replacement.ts';
-import { csv, owning } from './testing/objects.ts';
+import { installOf } from './install.ts';
+import { crdConflict } from './ownership.ts';
+import { csv, owning } from '../../../installer/src/csv/testing/objects.ts';
 
 const ours = csv('app.v2', {
   replaces: 'app.v1',
@@ -32,7 +33,7 @@ test.each([
   ['an unlabelled binding to its namespace', bound('ns'), true],
   ['an unlabelled binding to another', bound('other'), false],
 ])('adopting %s', (_name, live, want) => {
-  expect(mayAdopt(ours, lineageOf(ours, [old, running, leaving]), live)).toBe(want);
+  expect(mayAdopt(installOf(ours, lineageOf(ours, [old, running, leaving])), live)).toBe(want);
 });
 
 test.each([

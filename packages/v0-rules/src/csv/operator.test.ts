@@ -1,5 +1,6 @@
+import { componentLabelsOf, operatorNamesOf } from '@olm-ts/installer';
 import { expect, test } from 'vitest';
-import { componentLabelsOf, operatorNamesOf, operatorsFoundedBy } from './component-labels.ts';
+import { operatorsFoundedBy } from './operator.ts';
 
 const LONG = 'p'.repeat(60);
 const labelled = (kind, names, namespace = 'team') => ({

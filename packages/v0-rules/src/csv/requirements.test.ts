@@ -1,8 +1,8 @@
 import { ownerReferenceTo } from '@olm-ts/api';
+import { lineageOf } from '@olm-ts/installer';
 import { expect, test } from 'vitest';
-import { lineageOf } from './replacement.ts';
 import { checkRequirements } from './requirements.ts';
-import { csv, owning, viewOf } from './testing/objects.ts';
+import { csv, owning, viewOf } from '../../../installer/src/csv/testing/objects.ts';
 
 const OLD = csv('app.v0');
 const check = (options, objects, rest = {}) => {

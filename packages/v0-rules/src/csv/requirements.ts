@@ -3,14 +3,11 @@ import {
   ANNOTATIONS,
   apiServiceName,
   compareText,
-  compareVersions,
   deploymentsOf,
   isConditionTrue,
   keyOf,
   kinds,
   ownedApiServicesOf,
-  parseTolerantVersion,
-  parseVersion,
   permissionsOf,
   type ClusterServiceVersion,
   type CrdDescription,
@@ -18,10 +15,14 @@ import {
   type PolicyRule,
   type RequirementStatus,
 } from '@olm-ts/api';
-import type { ClusterView } from '../render/cluster-view.ts';
+import {
+  checkKubeVersion,
+  coversRule,
+  rulesOf,
+  type ClusterView,
+  type Lineage,
+} from '@olm-ts/installer';
 import { isOwnedBy, owningCsvs } from './ownership.ts';
-import type { Lineage } from './replacement.ts';
-import { coversRule, rulesOf } from './rule-coverage.ts';
 
 function entry(
   { group, version, kind }: GroupVersionKind,
@@ -38,12 +39,15 @@ export function checkRequirements(
   lineage: Lineage,
   view: ClusterView,
 ): RequirementStatus[] {
-  const { owned = [], required = [] } = csv.spec.customresourcedefinitions ?? {};
-  const crds = new Map([...required, ...owned].map((crd) => [crd.name, crd]));
+  const { owned = [] } = csv.spec.customresourcedefinitions ?? {};
+  const version = checkKubeVersion(csv, view.serverVersion);
+  const verdict = version?.met ? 'Present' : 'PresentNotSatisfied';
   const deployments = deploymentsOf(csv).map(({ name }) => name);
   return [
-    ...kubeVersionRequirement(csv, view.serverVersion),
-    ...[...crds.values()]
+    ...(version
+      ? [entry(kinds.ClusterServiceVersion, csv.metadata.name, verdict, version.message)]
+      : []),
+    ...neededCrds(csv)
       .sort((a, b) => compareText(a.name, b.name))
       .map((crd) => crdRequirement(crd, owned.includes(crd) ? lineage.ancestors : [], csv, view)),
     ...(csv.spec.apiservicedefinitions?.required ?? []).map((api) => {
@@ -71,30 +75,10 @@ export function isMet({ status }: RequirementStatus): boolean {
   return status === 'Present' || status === 'DeploymentFound';
 }
 
-/** One entry if the CSV has a `minKubeVersion`, else none. */
-export function kubeVersionRequirement(
-  { metadata, spec: { minKubeVersion } }: ClusterServiceVersion,
-  serverVersion = '',
-): RequirementStatus[] {
-  if (!minKubeVersion) return [];
-  const result = (status: string, message: string) => [
-    entry(kinds.ClusterServiceVersion, metadata.name, status, message),
-  ];
-  // Vendors' suffixes, such as -gke.100, would count as pre-releases.
-  const release = serverVersion.replace(/^v|[-+].*/g, '');
-  const server = parseTolerantVersion(release);
-  const minimum = parseVersion(minKubeVersion.replace(/^v/, ''));
-  if (!server) return result('PresentNotSatisfied', 'Server version parsing error');
-  if (!minimum) {
-    const cause = `minKubeVersion (${minKubeVersion}) is not a full version, such as 1.25.0`;
-    return result('PresentNotSatisfied', `CSV version parsing error: ${cause}`);
-  }
-  if (compareVersions(minimum, server) > 0) {
-    const cause = `minKubeVersion (${minKubeVersion}) > server version (${release})`;
-    return result('PresentNotSatisfied', `CSV version requirement not met: ${cause}`);
-  }
-  const message = `CSV minKubeVersion (${minKubeVersion}) less than server version (${serverVersion})`;
-  return result('Present', message);
+/** A CSV is held to the last entry that it has for each CRD. */
+export function neededCrds({ spec }: ClusterServiceVersion): CrdDescription[] {
+  const { owned = [], required = [] } = spec.customresourcedefinitions ?? {};
+  return [...new Map([...required, ...owned].map((crd) => [crd.name, crd])).values()];
 }
 
 function crdRequirement(

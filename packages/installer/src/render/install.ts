@@ -1,0 +1,79 @@
+import type {
+  ClusterServiceVersion,
+  CustomResourceDefinition,
+  Deployment,
+  EnvVar,
+  KubeObject,
+  LabelSelector,
+  ResourceType,
+  SubscriptionConfig,
+} from '@olm-ts/api';
+import type { InstallOwner, OwnerName } from '../owner.ts';
+import type { ProxySettings } from './config.ts';
+import type { Conversion } from './registrations.ts';
+
+/** One version of an operator, and the object that it belongs to. */
+export interface Revision {
+  /** Read only as the bundle's description of the operator. It need not be in the cluster. */
+  readonly csv: ClusterServiceVersion;
+  readonly owner: InstallOwner;
+  /** Set in every container, over what `config` sets. */
+  readonly env?: readonly EnvVar[] | undefined;
+}
+
+/** Everything that decides what an operator's objects look like. */
+export interface Install extends Revision {
+  /** The versions that it replaces, nearest first. */
+  readonly predecessors: readonly Revision[];
+  /** The other owners of its kind in its namespace, whose objects it must not take. */
+  readonly rivals: readonly OwnerName[];
+  /** Where its admission webhooks apply. By default, everywhere. */
+  readonly namespaceSelector?: LabelSelector | undefined;
+  readonly config?: SubscriptionConfig | undefined;
+  readonly proxy?: ProxySettings | undefined;
+}
+
+/**
+ * `inherited` is a Deployment that OLM v0 made for this owner and that needs only our hash. Edits by
+ * hand never make one `stale`: only a change in what is asked for does.
+ */
+export type Drift = 'none' | 'inherited' | 'stale';
+
+/** An object that an install needs, beside the one that was observed under its name. */
+export interface Component<T extends KubeObject = KubeObject> {
+  readonly type: ResourceType<T>;
+  readonly desired: T;
+  readonly live: T | undefined;
+}
+
+/** A Deployment, and how far the live one is from it. */
+export interface Workload extends Component<Deployment> {
+  readonly drift: Drift;
+  /** What was probably asked of it last, should it bear no record of that. */
+  readonly previous: () => Deployment;
+}
+
+export interface Registration extends Component {
+  /** It stays as it is, or absent, until our Deployment can answer in place of an earlier version's. */
+  readonly deferred: boolean;
+  /** It passes over the operator's own pods, which could not start otherwise. */
+  readonly exempts?: boolean;
+}
+
+export interface CrdConversion {
+  readonly crd: CustomResourceDefinition;
+  readonly desired: Conversion;
+}
+
+/** All that an install needs, beside what was observed. */
+export interface Components {
+  /** Services and RBAC. */
+  readonly supports: Component[];
+  readonly workloads: Workload[];
+  /** Webhook configurations and APIServices. */
+  readonly registrations: Registration[];
+  /** Only those that must change. */
+  readonly conversions: CrdConversion[];
+  /** What the install, or a version before it, made and no longer needs. */
+  readonly leftovers: { readonly type: ResourceType; readonly live: KubeObject }[];
+}
