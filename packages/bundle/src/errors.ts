@@ -8,13 +8,18 @@ export type BundleErrorCode =
   | 'CHUNKS_DAMAGED'
   | 'CHUNK_FORMAT_UNKNOWN';
 
+const FAULTY_CONTENT: BundleErrorCode[] = ['NOT_A_BUNDLE', 'INVALID_BUNDLE', 'BUNDLE_TOO_LARGE'];
+
 /** Why a bundle, or the chunks that hold one, cannot be used. */
 export class BundleError extends Error {
   override readonly name = 'BundleError';
   readonly code: BundleErrorCode;
+  /** Faulty content stays faulty until someone publishes other content. */
+  readonly retry: 'soon' | 'slowly';
 
   constructor(code: BundleErrorCode, message: string, options?: ErrorOptions) {
     super(printable(message), options);
     this.code = code;
+    this.retry = FAULTY_CONTENT.includes(code) ? 'slowly' : 'soon';
   }
 }

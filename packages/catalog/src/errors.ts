@@ -16,13 +16,22 @@ export type CatalogErrorCode =
   /** Content was asked for after `close`. */
   | 'CATALOG_CLOSED';
 
+const FAULTY_CONTENT: CatalogErrorCode[] = [
+  'CATALOG_INVALID',
+  'CATALOG_TOO_LARGE',
+  'CATALOG_NOT_FILE_BASED',
+];
+
 /** Callers branch on `code`. The message names the cause and the way out. */
 export class CatalogError extends Error {
   override readonly name = 'CatalogError';
   readonly code: CatalogErrorCode;
+  /** Faulty content stays faulty until someone publishes other content. */
+  readonly retry: 'soon' | 'slowly';
 
   constructor(code: CatalogErrorCode, message: string, options?: ErrorOptions) {
     super(message, options);
     this.code = code;
+    this.retry = FAULTY_CONTENT.includes(code) ? 'slowly' : 'soon';
   }
 }

@@ -1,4 +1,4 @@
-import { catalogSourceController } from './catalog-source/index.ts';
+import { catalogSourceController } from './catalog-source/source-controller.ts';
 import { COPY_CONTROLLERS } from './copies/index.ts';
 import { csvController } from './csv/csv-controller.ts';
 import { installPlanController } from './install-plan/controller.ts';

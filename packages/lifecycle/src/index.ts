@@ -1,4 +1,4 @@
-export type { CatalogState, CatalogStore } from './runtime/content.ts';
+export type { CatalogState, CatalogStore } from './runtime/context.ts';
 export type { Logger } from '@olm-ts/controller-kit';
 export type { Context, Runtime, Telemetry } from './runtime/context.ts';
 export { DEFAULT_SETTINGS, type Settings } from './runtime/settings.ts';
@@ -15,6 +15,5 @@ export {
 export { preflight, type PreflightOptions } from './install-plan/preflight-bundles.ts';
 export { readPlanObjects } from './install-plan/read-plan.ts';
 export { readReviewCopies } from './install-plan/review-copy.ts';
-export { readChunks } from './catalog-source/stored-chunks.ts';
 export { LEASE_NAME } from './runtime/leadership.ts';
 export { hasOurCrds } from './runtime/own-crds.ts';

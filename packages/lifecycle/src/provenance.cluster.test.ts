@@ -1,9 +1,9 @@
 // Where installed content comes from, when others may write to its namespace.
 import { kinds, ownerReferenceTo, typeMeta } from '@olm-ts/api';
 import { splitIntoChunks } from '@olm-ts/bundle';
+import { bundleChunks } from '@olm-ts/content-store/chunks';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { startRegistry } from '../../oci/src/testing/registry.ts';
-import { bundleChunks } from './catalog-source/bundles/bundle-format.ts';
 import { boundRole, object } from './operator-group/testing/operators.ts';
 import { catalogDocuments } from './testing/catalogs.ts';
 import { catalogSource, pushCatalog } from './testing/images.ts';

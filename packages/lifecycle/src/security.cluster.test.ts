@@ -1,9 +1,9 @@
 // A tenant is an admin of one namespace, whose group installs as an account with no more than that.
 import { kinds, MANAGED, ownerLabels, ownerReferenceTo } from '@olm-ts/api';
+import { bundleChunks } from '@olm-ts/content-store/chunks';
 import { connect, isForbidden } from '@olm-ts/kube';
 import { permissionName } from '@olm-ts/naming';
 import { describe, expect, test } from 'vitest';
-import { bundleChunks } from './catalog-source/bundles/bundle-format.ts';
 import { boundRole, object } from './operator-group/testing/operators.ts';
 import { bundle, crd, csv, READ_CONFIG_MAPS, tenant, useOlmCluster } from './testing/index.ts';
 

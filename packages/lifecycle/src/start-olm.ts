@@ -7,10 +7,9 @@ import {
   type Logger,
 } from '@olm-ts/controller-kit';
 import { withinScope, type KubeClient } from '@olm-ts/kube';
-import { createBundleStore, createCatalogStore } from './catalog-source/index.ts';
+import { startBundleStore, startCatalogStore } from './catalog-source/stores.ts';
 import { CONTROLLERS } from './controllers.ts';
-import type { CatalogStore } from './runtime/content.ts';
-import type { Runtime, Telemetry } from './runtime/context.ts';
+import type { CatalogStore, Runtime, Telemetry } from './runtime/context.ts';
 import { createInstallPriority } from './runtime/install-priority.ts';
 import { whenInCharge } from './runtime/leadership.ts';
 import { scopeOf } from './runtime/scope.ts';
@@ -76,7 +75,7 @@ export async function startOlm(options: OlmOptions): Promise<Olm> {
     shares: caches.shares,
     recordEvent: events.record,
   };
-  const catalogs = createCatalogStore(runtime);
+  const catalogs = startCatalogStore(runtime);
   await caches.synced('all');
 
   let controllers: ReturnType<typeof prepareController>[] = [];
@@ -93,7 +92,7 @@ export async function startOlm(options: OlmOptions): Promise<Olm> {
     const context = {
       ...leader,
       catalogs,
-      bundles: createBundleStore(leader, catalogs),
+      bundles: startBundleStore(leader, catalogs),
       yieldToInstalls: createInstallPriority(leader),
     };
     controllers = scope.duties

@@ -3,7 +3,7 @@ import { kinds, ownerLabels, typeMeta } from '@olm-ts/api';
 import { olmCrds } from '@olm-ts/api/crds';
 import { parseReference } from '@olm-ts/oci';
 import { describe, expect, test } from 'vitest';
-import { pullOptionsFor } from './catalog-source/registry-access.ts';
+import { pullOptionsFor } from '../../content-store/src/pulling/registry-access.ts';
 import * as abuses from './testing/abuses.ts';
 import { bundle, csv, subscription, tenant, useOlmCluster } from './testing/index.ts';
 
@@ -87,7 +87,7 @@ describe.concurrent('fields', () => {
     });
     await create(...secrets.map(login));
     const { runtime } = cluster.olm;
-    const source = { metadata: { namespace }, spec: { secrets } };
+    const source = { namespace, pullSecrets: secrets };
     const { credentials } = pullOptionsFor(runtime, source, runtime.signal);
     expect(await credentials(parseReference('example.test/a:1'))).toHaveLength(8);
   });

@@ -14,10 +14,19 @@ export type OciErrorCode =
   | 'UNSAFE_PATH'
   | 'TOO_LARGE';
 
+const FAULTY_CONTENT: OciErrorCode[] = [
+  'INVALID_REFERENCE',
+  'INVALID_IMAGE',
+  'UNSAFE_PATH',
+  'TOO_LARGE',
+];
+
 /** Why an image could not be pulled, read or pushed. Branch on `code`, never on the text. */
 export class OciError extends Error {
   override readonly name = 'OciError';
   readonly code: OciErrorCode;
+  /** Faulty content stays faulty until someone publishes other content. */
+  readonly retry: 'soon' | 'slowly';
   /** How long the registry asked to be left alone. */
   readonly retryAfterMs: number | undefined;
 
@@ -28,6 +37,7 @@ export class OciError extends Error {
   ) {
     super(message, options);
     this.code = code;
+    this.retry = FAULTY_CONTENT.includes(code) ? 'slowly' : 'soon';
     this.retryAfterMs = options?.retryAfterMs;
   }
 }

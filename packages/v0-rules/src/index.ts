@@ -1,6 +1,7 @@
 export { expandImageTemplate, imageTemplateOf } from './catalog-source/image-template.ts';
-export { catalogLocationOf, pollingOf } from './catalog-source/source-spec.ts';
+export { catalogLocationOf, pollingOf, setsScheduling } from './catalog-source/source-spec.ts';
 export { catalogSourceStatus, type SourceObservation } from './catalog-source/source-status.ts';
+export { unpackTimingOf } from './catalog-source/unpack-timing.ts';
 export { assessCsv, type Assessment } from './csv/assess.ts';
 export { afterInstall, handOver, nextTransition, type InstallFailure } from './csv/next-phase.ts';
 export { obstaclesTo } from './csv/obstacles.ts';

@@ -17,6 +17,7 @@ const MAX_ALIAS_GROWTH = 16 * 2 ** 20;
 export class YamlError extends Error {
   override readonly name = 'YamlError';
   readonly code: 'INVALID_YAML' | 'YAML_LIMIT';
+  readonly retry = 'slowly';
   /** Counted from 1. */
   readonly line: number | undefined;
 

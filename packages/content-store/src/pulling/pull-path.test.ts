@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { catalogSource } from '../testing/catalog-sources.ts';
-import { choosePullPath, pathAfterFailure, pathForScheduling } from './pull-path.ts';
+import { contentSource } from '../testing/sources.ts';
+import { choosePullPath, pathAfterFailure, pathAskedFor } from './pull-path.ts';
 
 const policy = (pull = 'auto') => ({
   pull,
@@ -28,20 +28,22 @@ test.each([
   '$name is pulled $want',
   ({ namespace = 'team', registry = 'r.test', pull, rule, criO, want }) => {
     const rules = { declaredIn: rule, mayHavePolicy: criO };
-    expect(
-      choosePullPath(catalogSource({}, { namespace }), registry, policy(pull), rules).way,
-    ).toBe(want);
+    expect(choosePullPath(contentSource({ namespace }), registry, policy(pull), rules).way).toBe(
+      want,
+    );
   },
 );
 
 test.each([
-  [{ nodeSelector: { a: 'b' } }, 'auto', 'node'],
-  [{ priorityClassName: 'high' }, 'auto', 'node'],
-  [{ tolerations: [], affinity: {}, memoryTarget: '1Gi' }, 'auto', undefined],
-  [{ nodeSelector: { a: 'b' } }, 'direct', undefined],
-])('grpcPodConfig %j with --pull=%s asks for %s', (grpcPodConfig, pull, want) => {
-  expect(pathForScheduling(catalogSource({ grpcPodConfig }), policy(pull))?.way).toBe(want);
-});
+  ['it says so', 'auto', 'node'],
+  [undefined, 'auto', undefined],
+  ['it says so', 'direct', undefined],
+])(
+  'a source that needs a node because %s, with --pull=%s, asks for %s',
+  (needsNode, pull, want) => {
+    expect(pathAskedFor(contentSource({ needsNode }), policy(pull))?.way).toBe(want);
+  },
+);
 
 test.each([
   ['LOGIN_REFUSED', 'auto', 'node'],
@@ -51,5 +53,5 @@ test.each([
   ['IMAGE_NOT_FOUND', 'auto', undefined],
   ['LOGIN_REFUSED', 'direct', undefined],
 ])('after %s with --pull=%s comes %s', (code, pull, want) => {
-  expect(pathAfterFailure(code, policy(pull))?.way).toBe(want);
+  expect(pathAfterFailure({ code }, policy(pull))?.way).toBe(want);
 });

@@ -1,17 +1,6 @@
-import type { CatalogSource } from '@olm-ts/api';
+import type { ContentSource, PullPath, StorePolicy } from '../source.ts';
 
-/** Who pulls an image: the controller itself, or the node of a pod. */
-export interface PullPath {
-  readonly way: 'direct' | 'node';
-  /** Completes a sentence that starts with "because". */
-  readonly because: string;
-}
-
-export interface PullPolicy {
-  readonly pull: 'auto' | 'direct' | 'node';
-  readonly globalCatalogNamespace: string;
-  readonly allowedRegistries: readonly string[];
-}
+type PullPolicy = Pick<StorePolicy, 'pull' | 'globalCatalogNamespace' | 'allowedRegistries'>;
 
 const direct = (because: string): PullPath => ({ way: 'direct', because });
 const node = (because: string): PullPath => ({ way: 'node', because });
@@ -24,9 +13,9 @@ export interface NodeRules {
   readonly mayHavePolicy?: string | undefined;
 }
 
-/** How images from `registry` are pulled for a CatalogSource. */
+/** How images from `registry` are pulled for a source. */
 export function choosePullPath(
-  { metadata }: CatalogSource,
+  { namespace }: ContentSource,
   registry: string,
   { pull, globalCatalogNamespace, allowedRegistries }: PullPolicy,
   { declaredIn, mayHavePolicy }: NodeRules = {},
@@ -36,7 +25,7 @@ export function choosePullPath(
   const isAllowed = allowedRegistries.some((allowed) => allowed.toLowerCase() === registry);
   if (mayHavePolicy && !isAllowed)
     return node(`${mayHavePolicy}, and ${registry} is not an allowed registry`);
-  if (metadata.namespace === globalCatalogNamespace) {
+  if (namespace === globalCatalogNamespace) {
     return direct('it is in the global catalog namespace');
   }
   return isAllowed
@@ -46,16 +35,9 @@ export function choosePullPath(
       );
 }
 
-/** The node path, if the CatalogSource says where its pod is to run and no way is forced. */
-export function pathForScheduling(
-  { spec }: CatalogSource,
-  { pull }: PullPolicy,
-): PullPath | undefined {
-  const { nodeSelector, tolerations, affinity, priorityClassName } = spec.grpcPodConfig ?? {};
-  const isSet = [nodeSelector, tolerations, affinity, priorityClassName].some(
-    (field) => Object.keys(field ?? {}).length > 0,
-  );
-  return pull === 'auto' && isSet ? node('spec.grpcPodConfig sets scheduling fields') : undefined;
+/** The node path, if the source asks for it and no way is forced. */
+export function pathAskedFor({ needsNode }: ContentSource, { pull }: PullPolicy) {
+  return pull === 'auto' && needsNode ? node(needsNode) : undefined;
 }
 
 /** Failures of a direct pull that a node, with its own logins, trust and network, may not have. */
@@ -68,11 +50,8 @@ const NODE_MAY_SUCCEED = new Map([
   ['CATALOG_NOT_FILE_BASED', 'the image has to be run'],
 ]);
 
-/** The path to take after a direct pull failed with this code, if another is worth trying. */
-export function pathAfterFailure(
-  code: string | undefined,
-  { pull }: PullPolicy,
-): PullPath | undefined {
-  const because = NODE_MAY_SUCCEED.get(code ?? '');
+/** The path to take after a direct pull failed like this, if another is worth trying. */
+export function pathAfterFailure(error: unknown, { pull }: PullPolicy): PullPath | undefined {
+  const because = NODE_MAY_SUCCEED.get((error as { code?: string }).code ?? '');
   return pull === 'auto' && because ? node(because) : undefined;
 }

@@ -1,5 +1,6 @@
 import { keyOf, kinds, type InstallPlan, type PlanStep } from '@olm-ts/api';
 import type { Bundle } from '@olm-ts/bundle';
+import { readStoredBundle, type StoredBundle } from '@olm-ts/content-store';
 import type { CrdOrigin } from '@olm-ts/installer';
 import {
   hasChecksum,
@@ -8,8 +9,6 @@ import {
   storedBundleOf,
   type StepObject,
 } from '@olm-ts/v0-rules';
-import { readStoredBundle } from '../catalog-source/bundles/bundle-chunks.ts';
-import type { StoredBundle } from '../runtime/content.ts';
 import type { Context } from '../runtime/context.ts';
 import { HeldError } from './take-over.ts';
 import { readUpstreamBundle } from './upstream-bundle.ts';

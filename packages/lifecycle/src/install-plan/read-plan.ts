@@ -1,13 +1,12 @@
-import { keyOf, kinds, type InstallPlan, type ObjectName } from '@olm-ts/api';
+import { keyOf, type InstallPlan } from '@olm-ts/api';
 import type { Bundle } from '@olm-ts/bundle';
+import { readBundleChunks } from '@olm-ts/content-store/chunks';
 import {
   InvalidStepError,
   objectsOfSteps,
   storedBundleOf,
   type StepObject,
 } from '@olm-ts/v0-rules';
-import { parseBundle } from '../catalog-source/bundles/bundle-format.ts';
-import { readChunks } from '../catalog-source/stored-chunks.ts';
 import type { Runtime } from '../runtime/context.ts';
 import { readUpstreamBundle } from './upstream-bundle.ts';
 
@@ -20,15 +19,11 @@ export async function readPlanObjects(reader: Reader, plan: InstallPlan): Promis
   for (const step of steps) {
     const stored = storedBundleOf(step);
     if (!stored || bundles.has(keyOf(stored))) continue;
-    const bundle = (await readUpstreamBundle(reader, stored)) ?? (await readOurs(reader, stored));
+    const bundle =
+      (await readUpstreamBundle(reader, stored)) ?? (await readBundleChunks(reader, stored));
     if (!bundle)
       throw new InvalidStepError(step, `refers to the missing ConfigMap ${keyOf(stored)}`);
     bundles.set(keyOf(stored), bundle);
   }
   return objectsOfSteps(steps, plan.metadata.namespace, (at) => bundles.get(keyOf(at)) as Bundle);
-}
-
-async function readOurs({ client, signal }: Reader, stored: ObjectName) {
-  const first = await client.get(kinds.ConfigMap, stored, { signal });
-  return first && parseBundle(await readChunks(client, first, signal));
 }

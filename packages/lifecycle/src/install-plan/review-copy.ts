@@ -14,10 +14,10 @@ import {
 } from '@olm-ts/api';
 import type { Bundle } from '@olm-ts/bundle';
 import { chunkNames, joinChunks } from '@olm-ts/bundle/chunks';
+import { bundleChunks, parseBundle } from '@olm-ts/content-store/chunks';
 import { hasStatus } from '@olm-ts/kube';
 import { contentHash } from '@olm-ts/naming';
 import { objectsOfSteps, recordOf, storedBundleOf, type StepObject } from '@olm-ts/v0-rules';
-import { bundleChunks, parseBundle } from '../catalog-source/bundles/bundle-format.ts';
 import type { Runtime } from '../runtime/context.ts';
 
 type Access = Pick<Runtime, 'client' | 'signal'>;

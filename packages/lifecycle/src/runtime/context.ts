@@ -1,6 +1,6 @@
-import type { ObjectName } from '@olm-ts/api';
+import type { CatalogSource, ObjectName } from '@olm-ts/api';
+import type * as store from '@olm-ts/content-store';
 import type * as kit from '@olm-ts/controller-kit';
-import type { BundleStore, CatalogStore } from './content.ts';
 import type { Settings } from './settings.ts';
 
 /** What happens in the reconcilers and cannot be read from a cache afterwards. */
@@ -8,6 +8,11 @@ export interface Telemetry extends kit.Telemetry {
   resolved?(outcome: 'succeeded' | 'failed', seconds: number): void;
   planWarned?(): void;
 }
+
+/** What is known of a CatalogSource's content. */
+export type CatalogState = store.CatalogState<CatalogSource>;
+/** The content of every CatalogSource. */
+export type CatalogStore = store.CatalogStore<CatalogSource>;
 
 /** A set of controllers. */
 export type Duty = 'installs' | 'journal' | 'operators' | 'copies';
@@ -44,7 +49,7 @@ export interface Runtime extends kit.Runtime {
 /** What the leader's controllers have. */
 export interface Context extends Runtime {
   readonly catalogs: CatalogStore;
-  readonly bundles: BundleStore;
+  readonly bundles: store.BundleStore<CatalogSource>;
   /** Waits for a turn to make writes that no install needs. With no install moving, that is now. */
   readonly yieldToInstalls: (writes: number) => Promise<void>;
 }

@@ -1,24 +1,10 @@
-export interface Settings {
-  /** Where OLM itself runs, and keeps its Lease. */
-  readonly namespace: string;
-  /** CatalogSources here are visible in every namespace. */
-  readonly globalCatalogNamespace: string;
-  /** Whether images are pulled by this process, through a node, or whichever is safe. */
-  readonly pull: 'auto' | 'direct' | 'node';
-  /** Hosts that `auto` may pull from directly for a catalog in any namespace. */
-  readonly allowedRegistries: readonly string[];
-  /** Hosts that are reached over plain HTTP. */
-  readonly insecureRegistries: readonly string[];
-  /** The controller's own image, which unpacks bundles and serves catalogs on the node path. */
-  readonly helperImage?: string;
+import type { StorePolicy } from '@olm-ts/content-store';
+
+export interface Settings extends StorePolicy {
   /** Namespaces that keep their copied CSVs while copies are disabled. */
   readonly protectedNamespaces: readonly string[];
   /** The most writes a second that copied CSVs may cost the API server. */
   readonly copyWritesPerSecond: number;
-  /** What the catalogs outside the global namespace may hold: in each namespace, and together. */
-  readonly catalogRoomMiB: Readonly<
-    Record<'memory' | 'disk', { readonly perNamespace: number; readonly total: number }>
-  >;
   readonly bundleUnpackTimeoutMs: number;
   /** How long a failing InstallPlan is retried before it is marked Failed. */
   readonly installPlanRetryMs: number;

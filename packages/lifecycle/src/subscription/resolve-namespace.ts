@@ -1,4 +1,5 @@
 import { keyOf, kinds, typeMeta, type InstallPlan } from '@olm-ts/api';
+import type { BundleState, StoredBundle } from '@olm-ts/content-store';
 import { TimeShares, writeStatus } from '@olm-ts/controller-kit';
 import { toError } from '@olm-ts/kube';
 import { resolve } from '@olm-ts/resolver';
@@ -16,7 +17,6 @@ import {
 } from '@olm-ts/v0-rules';
 import { writeReviewCopies } from '../install-plan/review-copy.ts';
 import { installPlanCache } from '../runtime/caches.ts';
-import type { BundleState, StoredBundle } from '../runtime/content.ts';
 import type { Context } from '../runtime/context.ts';
 import { createOlmObject } from '../runtime/create-olm-object.ts';
 

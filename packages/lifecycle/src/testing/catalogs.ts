@@ -1,7 +1,7 @@
 import { findCondition, kinds, typeMeta } from '@olm-ts/api';
 import { bundleFromManifests, splitIntoChunks } from '@olm-ts/bundle';
 import { renderBundle } from '@olm-ts/catalog';
-import { pinOf } from '@olm-ts/content-store';
+import { pinOf } from '@olm-ts/content-store/chunks';
 import { boundedName, contentHash } from '@olm-ts/naming';
 import { operatorGroup, subscription } from './objects.ts';
 

@@ -6,7 +6,7 @@ import {
   type KubeObject,
   type Subscription,
 } from '@olm-ts/api';
-import { pinOf } from '@olm-ts/content-store';
+import { pinOf } from '@olm-ts/content-store/chunks';
 import { diagnoseCatalog, diagnoseDeployment } from '@olm-ts/diagnosis';
 import { removeCatalogParts } from '../cleanup/catalog-parts.ts';
 import { removeOperators } from '../cleanup/remove-operators.ts';

@@ -1,8 +1,7 @@
 import { kinds, type CatalogSource, type ConfigMap } from '@olm-ts/api';
 import { splitIntoChunks, type Bundle } from '@olm-ts/bundle';
 import { renderBundle, type CatalogDocument } from '@olm-ts/catalog';
-import { checkPin } from '@olm-ts/content-store';
-import { readChunks } from '@olm-ts/lifecycle';
+import { checkPin, readChunks } from '@olm-ts/content-store/chunks';
 import type { ClusterTask } from '../cluster/writes.ts';
 import { CHANNEL, CHUNK_ANNOTATION, partName, runLabels, type Install } from '../marks.ts';
 

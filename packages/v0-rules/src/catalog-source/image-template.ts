@@ -8,6 +8,7 @@ export interface ExpandedTemplate {
   readonly unresolved: readonly string[];
 }
 
+/** The template from which `spec.image` is to be made, if there is one. */
 export function imageTemplateOf({ metadata }: CatalogSource): string | undefined {
   return metadata.annotations?.[IMAGE_TEMPLATE_ANNOTATION] || undefined;
 }

@@ -1,11 +1,8 @@
 import { expect, test } from 'vitest';
-import {
-  catalogSource,
-  IMAGE,
-  polling,
-} from '../../../content-store/src/testing/catalog-sources.ts';
+import { catalogSource, IMAGE, polling } from '../testing/catalog-sources.ts';
 import { expandImageTemplate } from './image-template.ts';
-import { catalogLocationOf, pollingOf } from './source-spec.ts';
+import { catalogLocationOf, pollingOf, setsScheduling } from './source-spec.ts';
+import { unpackTimingOf } from './unpack-timing.ts';
 
 const invalid = (text) => ({ type: 'invalid', problem: expect.stringContaining(text) });
 
@@ -45,4 +42,23 @@ test.each([
   ['a:{kube_minor_version}{other}', 'a:34{other}', ['{other}']],
 ])('template %s gives %s', (template, image, unresolved) => {
   expect(expandImageTemplate(template, 'v1.34.3-gke.100')).toEqual({ image, unresolved });
+});
+
+test.each([
+  [{ nodeSelector: { a: 'b' } }, true],
+  [{ priorityClassName: 'high' }, true],
+  [{ tolerations: [], affinity: {}, memoryTarget: '1Gi' }, false],
+])('grpcPodConfig %j sets scheduling: %s', (grpcPodConfig, want) => {
+  expect(setsScheduling(catalogSource({ grpcPodConfig }))).toBe(want);
+});
+
+test.each([
+  [undefined, 600_000],
+  ['1.5s', 1500],
+  ['0', 0],
+  ['-1m', 600_000],
+  ['soon', 600_000],
+])("an OperatorGroup's unpack timeout of %s is %s ms", (timeout, want) => {
+  const annotations = { 'operatorframework.io/bundle-unpack-timeout': timeout };
+  expect(unpackTimingOf([{ metadata: { annotations } }], 600_000).timeoutMs).toBe(want);
 });

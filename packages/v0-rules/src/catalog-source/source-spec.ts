@@ -4,24 +4,17 @@ const DEFAULT_INTERVAL_MS = 15 * 60_000;
 const SHORTEST_INTERVAL_MS = 1000;
 
 /** Where a CatalogSource's content is. */
-export type CatalogLocation =
-  | { readonly type: 'image'; readonly image: string }
-  /** With an image as well, its pod runs but the address is what is read. */
-  | { readonly type: 'address'; readonly address: string; readonly image?: string | undefined }
-  | { readonly type: 'configMap'; readonly name: string }
-  | { readonly type: 'invalid'; readonly problem: string };
-
-export function catalogLocationOf({ spec }: CatalogSource): CatalogLocation {
+export function catalogLocationOf({ spec }: CatalogSource) {
   const { sourceType, image, address, configMap } = spec;
   const invalid = (problem: string) => ({ type: 'invalid', problem }) as const;
   switch (sourceType) {
     case 'grpc':
-      if (address) return { type: 'address', address, image };
-      if (image) return { type: 'image', image };
+      if (address) return { type: 'address', address, image } as const;
+      if (image) return { type: 'image', image } as const;
       return invalid('image and address unset: at least one must be set for sourcetype: grpc');
     case 'configmap':
     case 'internal':
-      if (configMap) return { type: 'configMap', name: configMap };
+      if (configMap) return { type: 'configMap', name: configMap } as const;
       return invalid(`configmap name unset: must be set for sourcetype: ${sourceType}`);
     default:
       return invalid(
@@ -30,7 +23,15 @@ export function catalogLocationOf({ spec }: CatalogSource): CatalogLocation {
   }
 }
 
-export interface Polling {
+/** Whether a CatalogSource says where its pod is to run. */
+export function setsScheduling({ spec }: CatalogSource): boolean {
+  const { nodeSelector, tolerations, affinity, priorityClassName } = spec.grpcPodConfig ?? {};
+  return [nodeSelector, tolerations, affinity, priorityClassName].some(
+    (field) => Object.keys(field ?? {}).length > 0,
+  );
+}
+
+interface Polling {
   /** Absent if there is nothing to look for. */
   readonly intervalMs?: number;
   readonly problem?: string;
@@ -43,6 +44,7 @@ function durationError(text: string): string {
   return `time: ${what} duration ${JSON.stringify(text)}`;
 }
 
+/** How often to look for a newer image. */
 export function pollingOf({ spec }: CatalogSource): Polling {
   const interval = spec.updateStrategy?.registryPoll?.interval;
   if (!interval || !spec.image) return {};

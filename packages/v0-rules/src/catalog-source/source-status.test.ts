@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { catalogSource, polling } from '../../../content-store/src/testing/catalog-sources.ts';
+import { catalogSource, polling } from '../testing/catalog-sources.ts';
 import { catalogSourceStatus } from './source-status.ts';
 
 const [EARLIER, LATER] = ['2030-01-01T00:00:00Z', '2030-01-02T00:00:00Z'];
@@ -9,6 +9,7 @@ const read = (digest = 'sha256:a', problems = []) => ({
   path: DIRECT,
   content: { digest, problems },
 });
+const SERVICE = { name: 'my-catalog', port: 50051 };
 const CONFIG_MAP = { name: 'c', namespace: 'team', uid: 'u', resourceVersion: '1' };
 
 /** The status after `first` was observed on one day, and `next` on the following. */
@@ -23,7 +24,11 @@ function after(first, next, spec = polling('1m'), metadata = {}) {
 test.each([
   { name: 'a quiet poll', first: read(), next: read() },
   { name: 'a restart', first: read(), next: {} },
-  { name: 'a restart beside a pod', first: { ...read(), path: NODE }, next: { path: NODE } },
+  {
+    name: 'a restart beside a pod',
+    first: { ...read(), path: NODE, service: SERVICE },
+    next: { path: NODE, service: SERVICE },
+  },
   { name: 'a lasting failure', first: { problem: 'Down.' }, next: { problem: 'Down.' } },
   {
     name: 'an unchanged ConfigMap',
@@ -63,7 +68,10 @@ test('an edited ConfigMap is dated after the last and before the connection, eve
 });
 
 test('a poll that is due at a restart leaves the catalog READY', () => {
-  const [before, status] = after({ ...read(), path: NODE }, { path: NODE, polled: true });
+  const [before, status] = after(
+    { ...read(), path: NODE, service: SERVICE },
+    { path: NODE, service: SERVICE, polled: true },
+  );
   expect(status).toEqual({ ...before, latestImageRegistryPoll: LATER });
 });
 
@@ -73,11 +81,7 @@ test('a changed spec is not READY while it loads', () => {
 });
 
 test('the node path names its Service', () => {
-  const status = catalogSourceStatus(
-    catalogSource({}, { name: 'my.catalog' }),
-    { path: NODE },
-    new Date(),
-  );
+  const status = catalogSourceStatus(catalogSource(), { path: NODE, service: SERVICE }, new Date());
   expect(status).toMatchObject({
     registryService: { serviceName: 'my-catalog', serviceNamespace: 'team', port: '50051' },
     connectionState: { address: 'my-catalog.team.svc:50051' },

@@ -6,11 +6,11 @@ import {
   type CatalogSourceStatus,
   type Condition,
 } from '@olm-ts/api';
-import { catalogServiceName, GRPC_PORT, type PullPath } from '@olm-ts/content-store';
 import type { ExpandedTemplate } from './image-template.ts';
 import { catalogLocationOf, pollingOf } from './source-spec.ts';
 
 type ConfigMapReference = NonNullable<CatalogSourceStatus['configMapReference']>;
+type PullPath = { readonly way: 'direct' | 'node'; readonly because: string };
 type Undated = Omit<Condition, 'lastTransitionTime'>;
 
 const OWN_CONDITIONS = ['PullPath', 'PackagesSkipped', 'TemplatesHaveResolved', 'ResolvedImage'];
@@ -22,6 +22,8 @@ export interface SourceObservation {
   readonly content?: { readonly digest?: string | undefined; readonly problems: readonly string[] };
   readonly problem?: string | undefined;
   readonly path?: PullPath | undefined;
+  /** The Service that is in front of the pod, on the node path. */
+  readonly service?: { readonly name: string; readonly port: number };
   readonly configMap?: Omit<ConfigMapReference, 'lastUpdateTime'> | undefined;
   readonly template?: ExpandedTemplate | undefined;
   /** A pod was just started to look for a newer image. */
@@ -99,12 +101,12 @@ function connectionOf(
 ) {
   const { registryService: service, connectionState: connection } = source.status ?? {};
   const { namespace } = source.metadata;
-  const serviceName = observed.path?.way === 'node' ? catalogServiceName(source) : undefined;
+  const { name: serviceName, port } = (observed.path?.way === 'node' && observed.service) || {};
   const location = catalogLocationOf(source);
   const address =
     location.type === 'address'
       ? location.address
-      : serviceName && `${serviceName}.${namespace}.svc:${GRPC_PORT}`;
+      : serviceName && `${serviceName}.${namespace}.svc:${port}`;
   const withoutProblem = observed.content ? 'READY' : 'CONNECTING';
   const state = observed.problem ? 'TRANSIENT_FAILURE' : withoutProblem;
   const sameConnection =
@@ -112,7 +114,7 @@ function connectionOf(
   return {
     registryService: {
       protocol: 'grpc',
-      ...(serviceName && { serviceName, serviceNamespace: namespace, port: String(GRPC_PORT) }),
+      ...(serviceName && { serviceName, serviceNamespace: namespace, port: String(port) }),
       createdAt: (service?.serviceName === serviceName && service?.createdAt) || time,
     },
     connectionState: {

@@ -1,5 +1,5 @@
 import { kinds, type Deployment } from '@olm-ts/api';
-import { GRPC_PORT } from '@olm-ts/content-store';
+import { GRPC_PORT } from '@olm-ts/content-store/pod-layout';
 import { apply, type ClusterTask } from '../../cluster/writes.ts';
 import { RunError } from '../../errors.ts';
 import { awaitRollout } from '../await-rollout.ts';

@@ -1,0 +1,161 @@
+import { keyOf, type KubeObject, type ObjectName } from '@olm-ts/api';
+import type { Catalog } from '@olm-ts/catalog';
+import { isSameJson } from '@olm-ts/controller-kit';
+import { Informer, pause } from '@olm-ts/kube';
+import type { ContentSource, StoreRuntime } from '../source.ts';
+import { followConfigMap } from './follow-config-map.ts';
+import { followImage } from './follow-image.ts';
+import { followAddress } from './follow-server.ts';
+import { latestTask, type Findings, type Follower } from './follower.ts';
+import { Shares } from './shares.ts';
+
+/** Replaced content stays readable this long, for whoever is in the middle of using it. */
+const RETIREMENT_MS = 30_000;
+const ADMISSION_RETRY_MS = 5 * 60_000;
+
+/** What is known of the catalog that the object `source` owns. */
+export interface CatalogState<Owner> extends Findings {
+  readonly source: Owner;
+}
+
+/** The catalog of every owner, by the owner's name. Every replica keeps one, and it writes nothing. */
+export interface CatalogStore<Owner> {
+  get(owner: ObjectName): CatalogState<Owner> | undefined;
+  list(namespace?: string): CatalogState<Owner>[];
+  /** Calls `listener` when an owner appears, goes, or changes in spec, content or health. */
+  onChange(listener: (owner: Required<ObjectName>) => void): () => void;
+}
+
+interface Slot<Owner> {
+  readonly source: ContentSource;
+  readonly stopping: AbortController;
+  state: CatalogState<Owner>;
+}
+
+/** A source that waits for room opens no connection and no watch. */
+async function follow(follower: Follower): Promise<void> {
+  const { shares, source, signal } = follower;
+  while (!signal.aborted) {
+    try {
+      shares.admit(source.namespace, signal);
+      break;
+    } catch (error) {
+      follower.publish({ problem: (error as Error).message });
+      await shares.pauseAfter(error, ADMISSION_RETRY_MS, signal);
+    }
+  }
+  if (signal.aborted) return;
+  const { location } = source;
+  switch (location.type) {
+    case 'image':
+      return followImage(follower, location.image);
+    case 'configMap':
+      return followConfigMap(follower, location);
+    case 'address':
+      if (location.path) follower.publish({ path: location.path });
+      return followAddress(follower, location.address);
+    case 'invalid':
+      return follower.publish({ problem: location.problem });
+  }
+}
+
+/** What decides the content, and what decides only how it is fetched. */
+const contentKey = (it: ContentSource) => [it.owner.metadata.uid, it.location, it.directory];
+const accessKey = (it: ContentSource) => [it.pullSecrets, it.pollIntervalMs, it.needsNode, it.pod];
+
+/** Keeps a current catalog for each of `owners` for which `sourceOf` gives a source. */
+export function createCatalogStore<Owner extends KubeObject>(
+  runtime: StoreRuntime,
+  owners: Informer<Owner>,
+  sourceOf: (owner: Owner) => ContentSource | undefined,
+): CatalogStore<Owner> {
+  const slots = new Map<string, Slot<Owner>>();
+  const shares = new Shares(runtime);
+  const listeners = new Set<(owner: Required<ObjectName>) => void>();
+
+  function announce({ metadata: { name, namespace = '' } }: Owner): void {
+    for (const listener of listeners) listener({ name, namespace });
+  }
+
+  function retire(catalog: Catalog | undefined): void {
+    if (catalog) void pause(RETIREMENT_MS, runtime.signal).then(() => catalog.close());
+  }
+
+  function publish(slot: Slot<Owner>, findings: Findings): void {
+    const { catalog: before, source, ...known } = slot.state;
+    const { catalog = before, ...found } = findings;
+    const next = { ...known, ...found };
+    if (catalog === before && isSameJson(known, next)) return;
+    if (catalog !== before) retire(before);
+    if (next.problem && next.problem !== known.problem) {
+      runtime.log.warn(
+        { source: keyOf(source.metadata), problem: next.problem },
+        'cannot read a catalog',
+      );
+    }
+    slot.state = { ...next, source, catalog };
+    announce(source);
+  }
+
+  function start(source: ContentSource, state: CatalogState<Owner>): void {
+    const slot = { source, state, stopping: new AbortController() };
+    slots.set(keyOf(source.owner.metadata), slot);
+    const follower = {
+      runtime,
+      shares,
+      source,
+      signal: slot.stopping.signal,
+      owners,
+      owner: () => owners.get(source.owner.metadata) ?? source.owner,
+      state: () => slot.state,
+      publish: (findings: Findings) => publish(slot, findings),
+    };
+    latestTask(follower).start(follow);
+  }
+
+  function remove(key: string): void {
+    const slot = slots.get(key);
+    slot?.stopping.abort();
+    retire(slot?.state.catalog);
+    slots.delete(key);
+  }
+
+  function update(owner: Owner, source: ContentSource): void {
+    const key = keyOf(owner.metadata);
+    const slot = slots.get(key);
+    if (!slot || !isSameJson(contentKey(slot.source), contentKey(source))) {
+      remove(key);
+      start(source, { source: owner });
+    } else if (!isSameJson(accessKey(slot.source), accessKey(source))) {
+      slot.stopping.abort();
+      start(source, { ...slot.state, source: owner });
+    } else {
+      const { generation } = slot.state.source.metadata;
+      slot.state = { ...slot.state, source: owner };
+      if (generation === owner.metadata.generation) return;
+    }
+    announce(owner);
+  }
+
+  owners.onChange((current, previous) => {
+    const source = current && sourceOf(current);
+    if (source && !runtime.signal.aborted) update(current, source);
+    else if (previous && slots.has(keyOf(previous.metadata))) {
+      remove(keyOf(previous.metadata));
+      announce(previous);
+    }
+  });
+  runtime.signal.addEventListener('abort', () => [...slots.keys()].forEach(remove), { once: true });
+
+  return {
+    get: (name) => slots.get(keyOf(name))?.state,
+    list: (namespace) =>
+      [...slots.values()]
+        .map(({ state }) => state)
+        .filter(({ source }) => namespace === undefined || source.metadata.namespace === namespace),
+    onChange(listener) {
+      listeners.add(listener);
+      return () => listeners.delete(listener);
+    },
+  };
+}

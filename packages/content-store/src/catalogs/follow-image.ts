@@ -1,0 +1,67 @@
+import { CatalogError } from '@olm-ts/catalog';
+import { loadImageCatalog } from '@olm-ts/catalog/image';
+import { pause } from '@olm-ts/kube';
+import { resolveDigest } from '@olm-ts/oci';
+import { pathAfterFailure } from '../pulling/pull-path.ts';
+import { pullOptionsFor, pullPathFor } from '../pulling/registry-access.ts';
+import { retryPauseMs } from '../pulling/retry-pause.ts';
+import type { PullPath } from '../source.ts';
+import { followPod } from './follow-server.ts';
+import { latestTask, type Follower } from './follower.ts';
+
+/** The catalog, unless a HEAD request shows that the one in use is still what the image holds. */
+async function pullIfChanged(follower: Follower, image: string) {
+  const { runtime, source, signal } = follower;
+  const options = pullOptionsFor(runtime, source, signal);
+  const inUse = follower.state().catalog?.digest;
+  if (inUse && inUse === (await resolveDigest(image, options))) return undefined;
+  const { directory, namespace } = source;
+  const { catalog } = await follower.shares.load(namespace, signal, async ({ meter }) => ({
+    catalog: await loadImageCatalog(image, { ...options, directory, meter }),
+  }));
+  return catalog;
+}
+
+/**
+ * Pulls a catalog image and polls it, or leaves that to a pod. After a failed pull both ways are
+ * tried, and the first that gives content is kept, so a passing fault costs no pod for good.
+ */
+export async function followImage(follower: Follower, image: string): Promise<void> {
+  const { runtime, source, signal } = follower;
+  const { pollIntervalMs: intervalMs } = source;
+  const viaPod = latestTask(follower);
+  let isOnNode = false;
+  function turnToNode(path: PullPath): void {
+    if (isOnNode) return;
+    isOnNode = true;
+    follower.publish({ path, problem: undefined });
+    viaPod.start((task) => followPod(task, image));
+  }
+
+  let hasPulled = false;
+  for (let failures = 0; !signal.aborted;) {
+    let path: PullPath | undefined;
+    try {
+      const { image: admitted, ...way } = await pullPathFor(runtime, source, image, 'catalog');
+      path = way;
+      if (path.way === 'node') return turnToNode(path);
+      const catalog = await pullIfChanged(follower, admitted);
+      viaPod.stop();
+      isOnNode = false;
+      follower.publish({ catalog, path, problem: undefined });
+      if (intervalMs === undefined) return;
+      hasPulled = true;
+      failures = 0;
+      await pause(intervalMs, signal);
+    } catch (error) {
+      const mustRun = error instanceof CatalogError && error.code === 'CATALOG_NOT_FILE_BASED';
+      const other = pathAfterFailure(error, runtime.settings);
+      if (other && (mustRun || !hasPulled)) turnToNode(other);
+      else if (!isOnNode)
+        follower.publish({ ...(path && { path }), problem: (error as Error).message });
+      await follower.shares.pauseAfter(error, retryPauseMs(failures++, error, intervalMs), signal);
+      const { catalog, problem } = follower.state();
+      if (isOnNode && (mustRun || (catalog && !problem))) return;
+    }
+  }
+}

@@ -1,0 +1,83 @@
+import type { KubeObject, Metadata, ObjectName } from '@olm-ts/api';
+import type { Catalog, LoadOptions } from '@olm-ts/catalog';
+import { Informer, onAbort } from '@olm-ts/kube';
+import { retryPauseMs } from '../pulling/retry-pause.ts';
+import type { ContentSource, PullPath, StoreRuntime } from '../source.ts';
+import { Shares } from './shares.ts';
+
+/** What is known of a source's catalog. */
+export interface Findings {
+  /** The last content that could be read. It outlives a failure. */
+  readonly catalog?: Catalog;
+  /** Why the source cannot be read now. With neither field, it is still loading. */
+  readonly problem?: string;
+  readonly path?: PullPath;
+  /** The ConfigMap that was read. */
+  readonly configMap?: Required<ObjectName> & Pick<Metadata, 'uid' | 'resourceVersion'>;
+  /** The CLI stored the catalog as chunks, with every bundle whole inside it. */
+  readonly isHandOver?: boolean;
+  /** The annotation that would tie the owner to the chunks that were read. */
+  readonly missingPin?: Record<string, string>;
+}
+
+/** What it takes to keep one source's content current. */
+export interface Follower {
+  readonly runtime: StoreRuntime;
+  readonly shares: Shares;
+  /** As it was when following began. A change that matters starts another follower. */
+  readonly source: ContentSource;
+  /** Aborts when the follower is to stop. */
+  readonly signal: AbortSignal;
+  /** The owner as it is now. */
+  owner(): KubeObject;
+  readonly owners: Pick<Informer<KubeObject>, 'onChange'>;
+  state(): Findings;
+  /** Changes the given fields. The store closes each catalog once it is no longer in use. */
+  publish(findings: Findings): void;
+}
+
+/** Publishes what `load` finds. Until it succeeds, each failure is published and tried again. */
+export async function loadUntilDone(
+  follower: Follower,
+  load: (options: LoadOptions) => Promise<Findings>,
+): Promise<void> {
+  const { shares, source, signal } = follower;
+  for (let failures = 0; !signal.aborted; failures++) {
+    try {
+      const found = await shares.load(source.namespace, signal, load);
+      return follower.publish({ problem: undefined, ...found });
+    } catch (error) {
+      follower.publish({ problem: (error as Error).message });
+      await shares.pauseAfter(error, retryPauseMs(failures, error), signal);
+    }
+  }
+}
+
+/** A follower that also stops when `signal` aborts, and whose later findings are then dropped. */
+function narrowed(follower: Follower, signal: AbortSignal): Follower {
+  return {
+    ...follower,
+    signal,
+    publish(findings) {
+      if (signal.aborted) void findings.catalog?.close();
+      else follower.publish(findings);
+    },
+  };
+}
+
+/** Runs one task at a time: starting another stops the one before. */
+export function latestTask(follower: Follower) {
+  let current = new AbortController();
+  const stop = () => current.abort();
+  onAbort(follower.signal, stop);
+  return {
+    stop,
+    start(task: (follower: Follower) => Promise<void>): void {
+      stop();
+      if (follower.signal.aborted) return;
+      current = new AbortController();
+      const scoped = narrowed(follower, current.signal);
+      task(scoped).catch((error: Error) => scoped.publish({ problem: error.message }));
+    },
+  };
+}
