@@ -34,7 +34,7 @@ const PURE_PACKAGES = scoped(['api', 'naming', 'semantic-diff', 'certificates', 
 // Libraries that only compute, and what engines may take from modules that also do I/O.
 const PURE_LIBRARIES = ['@bufbuild/cel', '@bufbuild/re2', 'ajv', 're2js', 'semver'];
 const PURE_IMPORTS = {
-  '@olm-ts/bundle': ['relatedImagesOf'],
+  '@olm-ts/bundle': ['relatedImagesOf', 'SUPPORTED_KINDS'],
   '@olm-ts/bundle/installable': ['checkCsv'],
   '@olm-ts/catalog': ['describeProblem'],
   'node:crypto': ['createHash'],

@@ -1,18 +1,18 @@
-export { CrdRefusedError } from './crd/apply-crd.ts';
-export { finishCrd, resumeCrd } from './crd/finish-crd.ts';
-export { ensureObject } from './ensure-object.ts';
-export { locateAll, objectsOfKind, type Located } from './locate.ts';
+export { applyObjects, rehearseObjects, type Outcome } from './apply.ts';
 export {
-  checkCluster,
   checkCrd,
+  checkObjects,
   describeRefusals,
+  refusalOf,
+  RefusedError,
   type CheckOptions,
   type Findings,
   type Refusal,
-} from './preflight.ts';
-export { previewOwned } from './preview-object.ts';
+} from './check.ts';
+export { finishCrd, resumeCrd } from './crd/finish-crd.ts';
+export { csvApi, tearDown } from './csv-owners.ts';
+export { ensureObject } from './ensure-object.ts';
+export type { ObjectSet, Owner, OwnerApi, PlannedObject, Writer } from './objects.ts';
 export { recreate } from './recreate.ts';
-export { rehearse } from './rehearse.ts';
-export { find, tearDown, type TearDownOptions } from './teardown/tear-down.ts';
-export { writeCrd } from './write-crd.ts';
-export { createUnlessPresent, writeOwned, type Writer } from './write-object.ts';
+export { findObjects, removeObjects, type Departure } from './remove.ts';
+export { previewObject } from './write-object.ts';

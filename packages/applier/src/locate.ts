@@ -1,81 +1,49 @@
-import {
-  gvkOf,
-  kinds,
-  resourceType,
-  type CustomResourceDefinition,
-  type KubeObject,
-  type Manifest,
-  type ResourceType,
-} from '@olm-ts/api';
+import { gvkOf, kinds, type KubeObject, type Manifest, type ResourceType } from '@olm-ts/api';
 import { isKind } from '@olm-ts/installer';
-import type { KubeClient } from '@olm-ts/kube';
+import { typeIn } from './crd/access.ts';
+import type { Access, PlannedObject } from './objects.ts';
 
-/** One object that an install writes. */
-export interface PlannedObject {
-  readonly object: Manifest;
-  /** The name of the CSV that it comes with. */
-  readonly resolving: string;
-  readonly optional?: boolean | undefined;
+export interface Location {
+  /** Undefined if neither the cluster nor the set itself provides the kind. */
+  readonly type: ResourceType<Manifest> | undefined;
+  /** The name of the set's own CRD for the kind, which must be established first. */
+  readonly definedBy?: string;
 }
 
-export interface Located extends PlannedObject {
-  /** Undefined if neither the cluster nor the install itself provides the kind. */
-  readonly type: ResourceType | undefined;
-  /** The install's own CRD for the kind, which must be established first. */
-  readonly definedBy?: CustomResourceDefinition;
-}
+const CRD = kinds.CustomResourceDefinition;
 
-export function objectsOfKind<T extends KubeObject>(
-  planned: readonly PlannedObject[],
-  type: ResourceType<T>,
-): T[] {
-  return planned.flatMap(({ object }): T[] =>
-    object.apiVersion === type.apiVersion && isKind(object, type) ? [object] : [],
-  );
-}
+/** The object, if it is a CRD in the version that Kubernetes serves. */
+export const asCrd = (object: KubeObject) =>
+  object.apiVersion === CRD.apiVersion && isKind(object, CRD) ? object : undefined;
 
-/** Finds where a kind is served, counting the CRDs among `planned` as present. */
-export function createLocator(
-  client: KubeClient,
-  planned: readonly PlannedObject[],
-  signal: AbortSignal,
-) {
-  const crds = objectsOfKind(planned, kinds.CustomResourceDefinition);
+/** Finds where a kind is served, counting the CRDs among `objects` as present. */
+export function createLocator({ client, signal }: Access, objects: readonly PlannedObject[]) {
+  const crds = objects.flatMap(({ object }) => asCrd(object) ?? []);
   const wellKnown: ResourceType[] = Object.values(kinds);
 
-  return async (apiVersion: string, kind: string): Promise<Pick<Located, 'type' | 'definedBy'>> => {
+  return async ({
+    apiVersion,
+    kind,
+  }: Pick<KubeObject, 'apiVersion' | 'kind'>): Promise<Location> => {
     const { group, version } = gvkOf({ apiVersion, kind });
-    const definedBy = crds.find(
+    const crd = crds.find(
       ({ spec }) =>
         spec.group === group &&
         spec.names.kind === kind &&
         spec.versions.some(({ name, served }) => served && name === version),
     );
-    if (definedBy) {
-      const { scope, names } = definedBy.spec;
-      return {
-        definedBy,
-        type: resourceType(
-          apiVersion,
-          kind,
-          scope === 'Cluster' ? scope : 'Namespaced',
-          names.plural,
-        ),
-      };
-    }
-    const known = wellKnown.find((type) => type.apiVersion === apiVersion && type.kind === kind);
-    return { type: known ?? (await client.discover(apiVersion, kind, { signal })) };
+    const type = crd
+      ? typeIn(crd, version)
+      : (wellKnown.find((each) => each.apiVersion === apiVersion && each.kind === kind) ??
+        (await client.discover(apiVersion, kind, { signal })));
+    return { type: type as ResourceType<Manifest> | undefined, definedBy: crd?.metadata.name };
   };
 }
 
-export async function locateAll<T extends PlannedObject>(
-  client: KubeClient,
-  planned: readonly T[],
-  signal: AbortSignal,
-): Promise<(T & Located)[]> {
-  const locate = createLocator(client, planned, signal);
-  const located = [];
-  for (const each of planned)
-    located.push({ ...each, ...(await locate(each.object.apiVersion, each.object.kind)) });
+/** One after the other, so that each API group is discovered once. */
+export async function locateAll<T extends PlannedObject>(access: Access, objects: readonly T[]) {
+  const locate = createLocator(access, objects);
+  const located: (T & Location)[] = [];
+  for (const each of objects) located.push({ ...each, ...(await locate(each.object)) });
   return located;
 }

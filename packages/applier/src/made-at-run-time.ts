@@ -3,27 +3,25 @@ import {
   kinds,
   ownedCrdNamesOf,
   permissionsOf,
-  type ClusterServiceVersion,
   type KubeObject,
   type ResourceType,
 } from '@olm-ts/api';
-import { isForbidden, type KubeClient } from '@olm-ts/kube';
+import { isForbidden } from '@olm-ts/kube';
+import type { Access, Owner } from './objects.ts';
 
-/** From a Pod, by way of its ReplicaSet and Deployment, to the CSV. */
+/** From a Pod, by way of its ReplicaSet and Deployment, to the owner. */
 const LONGEST_CHAIN = 4;
 /** The annotations of what a person has applied. */
 const APPLIED = ['kubectl.kubernetes.io/last-applied-configuration', 'meta.helm.sh/release-name'];
 
 /** Whether one of an operator's accounts was there before an object, and may create its like. */
 async function couldHaveMade(
-  client: KubeClient,
-  csv: ClusterServiceVersion,
+  { client, signal }: Access,
+  { csv, namespace }: Owner,
   { group, plural }: ResourceType,
   { metadata }: KubeObject,
-  signal: AbortSignal,
 ): Promise<boolean> {
   if (APPLIED.some((key) => metadata.annotations?.[key] !== undefined)) return false;
-  const { namespace } = csv.metadata;
   const resourceAttributes = {
     verb: 'create',
     group,
@@ -50,31 +48,26 @@ async function couldHaveMade(
 }
 
 /**
- * Whether the version that `csv` replaces made an object while it ran: all of the object's owners
- * lead to that CSV, or to a resource of a kind that it defines. Only someone who may write the
+ * Whether the operator of `maker` made an object while it ran: all of the object's owners
+ * lead to `maker`, or to a resource of a kind that it defines. Only someone who may write the
  * object can give it such an owner, and labels prove nothing. With no owner, it is enough that the
  * operator could have made it.
  */
-export async function isMadeByPredecessor(
-  client: KubeClient,
-  { metadata, spec }: ClusterServiceVersion,
+export async function isMadeBy(
+  access: Access,
+  maker: Owner,
   type: ResourceType,
   object: KubeObject,
-  signal: AbortSignal,
 ): Promise<boolean> {
-  if (!spec.replaces) return false;
-  const name = { namespace: metadata.namespace, name: spec.replaces };
-  const predecessor = await client.get(kinds.ClusterServiceVersion, name, { signal });
-  if (!predecessor) return false;
-  if (!object.metadata.ownerReferences?.length)
-    return couldHaveMade(client, predecessor, type, object, signal);
-  const crds = ownedCrdNamesOf(predecessor);
+  if (!object.metadata.ownerReferences?.length) return couldHaveMade(access, maker, type, object);
+  const { client, signal } = access;
+  const crds = ownedCrdNamesOf(maker.csv);
 
   async function leadsToIt(dependent: KubeObject, steps: number): Promise<boolean> {
     const { ownerReferences = [], namespace } = dependent.metadata;
     if (ownerReferences.length === 0 || steps === 0) return false;
     for (const reference of ownerReferences) {
-      if (reference.uid === predecessor?.metadata.uid) continue;
+      if (reference.uid === maker.uid) continue;
       const ownerType = await client.discover(reference.apiVersion, reference.kind, { signal });
       if (!ownerType || (ownerType.namespaced && !namespace)) return false;
       if (crds.includes(`${ownerType.plural}.${gvkOf(reference).group}`)) continue;

@@ -1,83 +1,57 @@
-import {
-  isCopiedCsv,
-  keyOf,
-  kinds,
-  type ClusterServiceVersion,
-  type KubeObject,
-  type Manifest,
-  type ObjectName,
-  type ResourceType,
-} from '@olm-ts/api';
+import { isCopiedCsv, keyOf, kinds, type Manifest, type ResourceType } from '@olm-ts/api';
 import {
   changesImmutableField,
-  contentOf,
   fieldManagerOf,
   isKind,
   isMadeByOlm,
   mergeWithLive,
   placeObject,
-  type CrdOrigin,
+  type OwnerName,
 } from '@olm-ts/installer';
-import { satisfies, type KubeClient } from '@olm-ts/kube';
+import { satisfies, type Ensured } from '@olm-ts/kube';
 import { ensureObject } from './ensure-object.ts';
-import { isMadeByPredecessor } from './made-at-run-time.ts';
+import { isMadeBy } from './made-at-run-time.ts';
+import type { Access, Owner, Writing } from './objects.ts';
 import { recreate } from './recreate.ts';
 import { spareCopyOf } from './spare-copy.ts';
 
-export interface Writer {
-  readonly namespace: string;
-  /** OLM's own client, which writes the CRDs that are an operator's to define. */
-  readonly client: KubeClient;
-  /** The client that writes everything else. */
-  readonly installer: KubeClient;
-  readonly csvExists: (csv: ObjectName) => boolean;
-  /** Where the objects that come with a CSV are from. By default, the namespace itself. */
-  readonly originOf?: (csvName: string | undefined) => CrdOrigin;
-  readonly dryRun: boolean;
-  readonly onWarning?: (warning: string) => void;
-  readonly signal: AbortSignal;
-}
+type Written = Pick<Ensured<Manifest>, 'outcome'>;
 
-export type Outcome = 'Created' | 'Present';
-
-const outcomeOf = ({ outcome }: { outcome: string }): Outcome =>
-  outcome === 'created' ? 'Created' : 'Present';
-
-/** Creates a CSV or Subscription, and leaves one that exists untouched. */
-export async function createUnlessPresent<T extends KubeObject>(
-  { client, dryRun, signal }: Writer,
-  type: ResourceType<T>,
-  object: T,
-  create: (object: T) => Promise<T>,
-): Promise<{ outcome: Outcome; object: T }> {
+/** Creates an object, and leaves one that exists untouched. A copied CSV only holds the name. */
+export async function createUnlessPresent(
+  { client, installer, create, dryRun, onWarning, signal }: Writing,
+  type: ResourceType<Manifest>,
+  object: Manifest,
+): Promise<Written & { uid: string | undefined }> {
   const live = await client.get(type, object.metadata, { signal, metadataOnly: true });
-  const isCopy =
-    live !== undefined && type.kind === kinds.ClusterServiceVersion.kind && isCopiedCsv(live);
+  const isCopy = live && type.kind === kinds.ClusterServiceVersion.kind && isCopiedCsv(live);
   if (live && (!isCopy || dryRun)) {
-    if (!live.metadata.deletionTimestamp) return { outcome: 'Present', object: live };
+    if (!live.metadata.deletionTimestamp) return { outcome: 'unchanged', uid: live.metadata.uid };
     throw new Error(`${type.kind} ${keyOf(live.metadata)} is still being deleted`);
   }
   if (live) await client.delete(type, live.metadata, { uid: live.metadata.uid, signal });
-  return { outcome: 'Created', object: await create(object) };
+  const created = await (create?.(object) ??
+    installer.create(object, { dryRun, onWarning, signal }));
+  return { outcome: 'created', uid: created.metadata.uid };
 }
 
 /** A bundle's values for these are where they start: people fill them in or change them. */
 const CONTENT = ['data', 'binaryData'];
 
-/** Writes any other object of a plan. `owner` is its CSV. */
+/** Writes an object that goes with its owner, and keeps what people and other owners put into it. */
 export async function writeOwned(
-  writer: Writer,
-  anyType: ResourceType,
+  writing: Writing,
+  type: ResourceType<Manifest>,
   object: Manifest,
-  owner: ClusterServiceVersion | undefined,
-): Promise<Outcome> {
-  const { namespace, client, installer, csvExists, dryRun, onWarning, signal } = writer;
-  const type = anyType as ResourceType<Manifest>;
+  owner: Owner | undefined,
+): Promise<Written> {
+  const { namespace, api, installer, dryRun, onWarning, signal } = writing;
   const desired = placeObject(object, { namespace, namespaced: type.namespaced, owner });
   const call = { fieldManager: fieldManagerOf(desired), dryRun, onWarning, signal };
-  const lineage = [owner?.metadata.name, owner?.spec.replaces];
-  const isAnotherOperator = (csv: ObjectName) =>
-    csvExists(csv) && !(csv.namespace === namespace && lineage.includes(csv.name));
+  const lineage = [owner?.name, owner?.replaces];
+  const isAnotherOperator = (other: OwnerName) =>
+    api.exists(other) &&
+    !(other.kind === api.kind && other.namespace === namespace && lineage.includes(other.name));
   const holdsContent = isKind(desired, kinds.Secret) || isKind(desired, kinds.ConfigMap);
   const spare = holdsContent && !dryRun ? spareCopyOf(installer, type, desired) : undefined;
 
@@ -94,23 +68,47 @@ export async function writeOwned(
       live: adopted,
       startingValues: holdsContent ? CONTENT : [],
       mayAdopt(live) {
-        if (adopted ?? (isMadeByOlm(live) || isKind(live, kinds.ServiceAccount))) return true;
+        if (adopted || isMadeByOlm(live, api.kind) || isKind(live, kinds.ServiceAccount))
+          return true;
         stranger = live;
         return false;
       },
-      carryOver: (live) => mergeWithLive(desired, live, isAnotherOperator),
+      carryOver: (live) => mergeWithLive(desired, live, api.kind, isAnotherOperator),
       update,
     });
 
-  if (owner?.spec.replaces) await spare?.restore(call);
-  const { outcome } = await ensure().catch(async (error: unknown) => {
+  if (owner?.replaces) await spare?.restore(call);
+  const written = await ensure().catch(async (error: unknown): Promise<Written> => {
     if (!stranger) throw error;
-    if (owner && (await isMadeByPredecessor(client, owner, type, stranger, signal)))
+    const predecessor = owner && (await api.readPredecessor(owner));
+    if (predecessor && (await isMadeBy(writing, predecessor, type, stranger)))
       return ensure(stranger);
     // Somebody else's object will do as it is, if it holds what the bundle asks for.
-    if (satisfies(contentOf(desired), stranger)) return { outcome: 'unchanged' };
+    const unmarked = { ...desired, metadata: { name: desired.metadata.name } };
+    if (satisfies(unmarked, stranger)) return { outcome: 'unchanged' };
     throw error;
   });
   await spare?.discard(call);
-  return outcomeOf({ outcome });
+  return written;
+}
+
+/** What writing `object` would make of `live`, but for its owners. It only reads. */
+export async function previewObject(
+  { client, signal }: Access,
+  type: ResourceType<Manifest>,
+  object: Manifest,
+  live: Manifest,
+): Promise<Manifest> {
+  const { namespace = '' } = live.metadata;
+  const desired = placeObject(object, { namespace, namespaced: type.namespaced, owner: undefined });
+  const merged = await ensureObject(client, type, desired, {
+    live,
+    fieldManager: fieldManagerOf(desired),
+    startingValues: CONTENT,
+    mayAdopt: () => true,
+    update: (next) => Promise.resolve(next),
+    dryRun: true,
+    signal,
+  });
+  return merged.object;
 }

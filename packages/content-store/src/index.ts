@@ -9,3 +9,5 @@ export { removeCatalogPod, runCatalogPod } from './pods/catalog-pods.ts';
 export { catalogServiceName } from './pods/catalog-server.ts';
 export { catalogPodCache } from './pods/observed-pods.ts';
 export type { ContentSource, StorePolicy, StoreRuntime } from './source.ts';
+export { readReviewCopy, writeReviewCopies } from './bundles/review-copy.ts';
+export { readUpstreamBundle } from './bundles/upstream-bundle.ts';

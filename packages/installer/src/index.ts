@@ -36,8 +36,7 @@ export {
   type Placement,
 } from './plan/bundle-objects.ts';
 export { decideCrdWrite } from './crd/decide.ts';
-export type { CrdDecision, CrdRefusal, StoredFacts } from './crd/decision.ts';
-export type { CrdClaim } from './crd/origin.ts';
+export type { CrdClaim, CrdDecision, CrdRefusal, StoredFacts } from './crd/decision.ts';
 export { crdOwnerOf, type CrdOwner } from './crd/owner.ts';
 export { recordedOwners } from './crd/placement.ts';
 export { contentHashOf, lostInRoundTrip } from './crd/round-trip.ts';
@@ -60,6 +59,7 @@ export {
   FORCE_WRITE,
   hasWebhook,
   isReadOnly,
+  isServed,
   READ_ONLY_MESSAGE,
   refusingDroppedFields,
   storageOf,
@@ -76,14 +76,20 @@ export {
 export { generatedRbac } from './plan/generated-rbac.ts';
 export { changesImmutableField, withoutExclusiveClaims } from './plan/immutable-fields.ts';
 export {
-  contentOf,
   fieldManagerOf,
   isMadeByOlm,
   MADE_BY_PLAN,
   mergeWithLive,
   placeObject,
 } from './plan/placement.ts';
-export { fitsOwnerLabel, isLeaving, planRemoval, type Owner } from './removal/plan-removal.ts';
+export { inWriteOrder } from './plan/write-order.ts';
+export {
+  fitsOwnerLabel,
+  isLeaving,
+  planRemoval,
+  type LeavingCsv,
+  type Removal,
+} from './removal/plan-removal.ts';
 export { REMOVED_KINDS, SHAREABLE_KINDS } from './removal/removed-kinds.ts';
 export type { FieldChange } from './upgrade/fields.ts';
 export type { Grant } from './upgrade/grants.ts';

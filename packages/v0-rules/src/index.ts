@@ -4,12 +4,11 @@ export { catalogSourceStatus, type SourceObservation } from './catalog-source/so
 export { unpackTimingOf } from './catalog-source/unpack-timing.ts';
 export { assessCsv, type Assessment } from './csv/assess.ts';
 export { afterInstall, handOver, nextTransition, type InstallFailure } from './csv/next-phase.ts';
-export { obstaclesTo } from './csv/obstacles.ts';
 export { configFor, installOf, subscriptionOf, type CsvInstall } from './csv/install.ts';
 export { mayHoldBack, mirroredConditions, upgradeBlocker } from './csv/operator-condition.ts';
 export { operatorsFoundedBy, operatorStatus } from './csv/operator.ts';
 export { isOwnedBy, owningCsvs } from './csv/ownership.ts';
-export { planTakeOver, type Relink, type TakeOver } from './csv/replacement.ts';
+export type { Relink } from './csv/replacement.ts';
 export { isMet } from './csv/requirements.ts';
 export { recheckAt } from './csv/recheck.ts';
 export { afterTransition, worthRecording, type Transition } from './csv/transitions.ts';
@@ -25,16 +24,6 @@ export {
   statusAfter,
   type Attempt,
 } from './plan/plan-state.ts';
-export {
-  declaredOwnerOf,
-  hasChecksum,
-  InvalidStepError,
-  isOptional,
-  objectsOfSteps,
-  storedBundleOf,
-  type StepObject,
-} from './plan/steps.ts';
-export { dependsOnOthers, owesPodInputs } from './plan/write-order.ts';
 export { isHeldByNeighbour, isManual, RELEASE_HOLD } from './subscription/approval.ts';
 export { findCatalog } from './subscription/catalog-health.ts';
 export {
@@ -75,3 +64,29 @@ export {
   seesSource,
   sourceHealthOf,
 } from './subscription/visibility.ts';
+export {
+  isStepWritten,
+  objectSetOfBundles,
+  objectSetOfSteps,
+  owesPodInputs,
+  ownerOfCsv,
+  refuseUnsupported,
+  stepStatusAfter,
+  type PlanObjects,
+} from './plan/object-set.ts';
+export { isTrusted, type PlanNamespaces } from './plan/provenance.ts';
+export { isPlanDue, PLAN_REST_MS, planRetryMs, plansWokenByCrd } from './plan/schedule.ts';
+export {
+  InvalidStepError,
+  kindOfStep,
+  loadSteps,
+  storedBundleOf,
+  type StepObject,
+} from './plan/steps.ts';
+export {
+  findObstacles,
+  HeldError,
+  promotionsFor,
+  respectHolds,
+  unlinksFor,
+} from './plan/take-over.ts';

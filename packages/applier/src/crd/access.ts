@@ -7,22 +7,18 @@ import {
 } from '@olm-ts/api';
 import { isSameJson } from '@olm-ts/controller-kit';
 import { crdOwnerOf, crdStateOf, recordedOwners, type CrdOwner } from '@olm-ts/installer';
-import { ApiError, isConflict, isForbidden, isNotFound, type KubeClient } from '@olm-ts/kube';
+import { ApiError, isConflict, isForbidden, isNotFound } from '@olm-ts/kube';
+import type { Access } from '../objects.ts';
 
 type Crd = CustomResourceDefinition;
 
-export interface CrdAccess {
-  readonly client: KubeClient;
-  readonly signal: AbortSignal;
-}
-
 const MAX_ATTEMPTS = 20;
 
-export const readCrd = ({ client, signal }: CrdAccess, name: string) =>
+export const readCrd = ({ client, signal }: Access, name: string) =>
   client.get(kinds.CustomResourceDefinition, { name }, { signal });
 
 /** Writes `next`, which was made from `live`, unless the CRD has changed since or nothing would. */
-export async function updateCrd({ client, signal }: CrdAccess, live: Crd, next: Crd): Promise<Crd> {
+export async function updateCrd({ client, signal }: Access, live: Crd, next: Crd): Promise<Crd> {
   return isSameJson(live, next) ? live : client.update(next, { signal });
 }
 
@@ -42,10 +38,10 @@ export function typeIn({ spec: { group, names, scope } }: Crd, version: string) 
   return resourceType(`${group}/${version}`, names.kind, where, names.plural);
 }
 
-export const pagesIn = ({ client, signal }: CrdAccess, crd: Crd, version: string) =>
+export const pagesIn = ({ client, signal }: Access, crd: Crd, version: string) =>
   client.pages(typeIn(crd, version), { signal });
 
-export async function hasObjects(access: CrdAccess, crd: Crd, version: string): Promise<boolean> {
+export async function hasObjects(access: Access, crd: Crd, version: string): Promise<boolean> {
   const { client, signal } = access;
   for await (const page of client.pages(typeIn(crd, version), { pageSize: 1, signal }))
     if (page.length > 0) return true;
@@ -63,7 +59,7 @@ export const isUnreadable = (error: unknown): error is ApiError =>
 export const steadyMessageOf = ({ message }: Error) =>
   message.replace(/(?<=": )(EOF|(read|write) tcp .*)$/, 'the connection was closed');
 
-async function readOwner({ client, signal }: CrdAccess, crd: Crd, key: ObjectName) {
+async function readOwner({ client, signal }: Access, crd: Crd, key: ObjectName) {
   const { name, namespace = '' } = key;
   const readCsv = () => client.get(kinds.ClusterServiceVersion, key, { signal });
   const { definedBy } = crdStateOf(crd);
@@ -95,7 +91,7 @@ async function readOwner({ client, signal }: CrdAccess, crd: Crd, key: ObjectNam
 }
 
 /** The live installs that own a CRD, but for `except`. No cache is asked: it could miss a new one. */
-export async function readOwners(access: CrdAccess, crd: Crd, except: ObjectName | undefined) {
+export async function readOwners(access: Access, crd: Crd, except: ObjectName | undefined) {
   const keys = recordedOwners(crd).filter(
     (key) => key.namespace && (!except || keyOf(key) !== keyOf(except)),
   );

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { CustomResourceDefinition } from '@olm-ts/api';
 import { isSameJson } from '@olm-ts/controller-kit';
 import {
+  crdOwnerOf,
   decideCrdWrite,
   hasWebhook,
   isReadOnly,
@@ -11,12 +12,14 @@ import {
   withoutSeal,
   type CrdClaim,
   type CrdDecision,
+  type CrdOrigin,
   type CrdOwner,
   type CrdRefusal,
   type StoredFacts,
 } from '@olm-ts/installer';
-import { isAlreadyExists, satisfies, type KubeClient } from '@olm-ts/kube';
+import { isAlreadyExists, satisfies } from '@olm-ts/kube';
 import { isForeignCrd } from '@olm-ts/tenancy';
+import type { Access, Owner, Writing } from '../objects.ts';
 import {
   hasObjects,
   isUnreadable,
@@ -25,8 +28,8 @@ import {
   readOwners,
   untilUncontested,
   updateCrd,
-  type CrdAccess,
 } from './access.ts';
+import { finishCrd } from './finish-crd.ts';
 import {
   checkKnownLoss,
   checkRoundTrips,
@@ -42,15 +45,16 @@ export interface CrdPlan extends CrdDecision {
   readonly live: Crd | undefined;
 }
 
-export class CrdRefusedError extends Error {
+class CrdRefusedError extends Error {
   override readonly name = 'CrdRefusedError';
+  readonly retry = 'slowly';
 
   constructor(refusals: readonly CrdRefusal[]) {
     super(refusals.map(({ message, remedy }) => `${message}. ${remedy}`).join(' '));
   }
 }
 
-async function readFacts(access: CrdAccess, live: Crd, draft: CrdDecision): Promise<StoredFacts> {
+async function readFacts(access: Access, live: Crd, draft: CrdDecision): Promise<StoredFacts> {
   try {
     const { readings, needsCount } = draft;
     const facts = await surveyObjects(readings, (version) => pagesIn(access, live, version));
@@ -64,7 +68,7 @@ async function readFacts(access: CrdAccess, live: Crd, draft: CrdDecision): Prom
 }
 
 async function decide(
-  access: CrdAccess,
+  access: Access,
   wanted: Crd,
   owner: CrdOwner | undefined,
   claim?: CrdClaim,
@@ -93,7 +97,7 @@ function refusalOf(error: unknown): CrdRefusal {
 
 /** What installing a CRD would do, and whether it would be refused. It only reads. */
 export async function planCrd(
-  access: CrdAccess,
+  access: Access,
   wanted: Crd,
   owner: CrdOwner | undefined,
 ): Promise<CrdPlan> {
@@ -112,22 +116,10 @@ export async function planCrd(
   }
 }
 
-export interface ApplyCrdOptions {
-  readonly claim: CrdClaim;
-  /** The install's own rights, for a CRD that is not its to define. */
-  readonly installer: KubeClient;
-  readonly dryRun: boolean;
-  readonly onWarning?: ((warning: string) => void) | undefined;
-}
-
 /** Writes a CRD as `decideCrdWrite` says. What has to wait for the operator is left to `finishCrd`. */
-export function applyCrd(
-  access: CrdAccess,
-  wanted: Crd,
-  owner: CrdOwner | undefined,
-  { claim, installer, dryRun, onWarning }: ApplyCrdOptions,
-): Promise<'created' | 'updated' | 'unchanged'> {
-  const { client, signal } = access;
+function applyCrd(access: Writing, wanted: Crd, owner: CrdOwner | undefined, origin: CrdOrigin) {
+  const { client, installer, dryRun, onWarning, signal } = access;
+  const claim = { origin, isScoped: installer !== client };
   const options = { dryRun, onWarning, signal };
   async function decideOrRefuse(): Promise<CrdPlan> {
     const plan = await decide(access, wanted, owner, claim);
@@ -180,4 +172,23 @@ export function applyCrd(
       throw error;
     }),
   );
+}
+
+/** Writes one of an owner's CRDs, and finishes the change at once if no operator will. */
+export async function writeCrd(
+  writing: Writing,
+  crd: Crd,
+  shipper: Owner | undefined,
+  origin: CrdOrigin = { namespace: writing.namespace },
+) {
+  const { name } = crd.metadata;
+  const owner = shipper && crdOwnerOf(shipper.csv, name, writing.namespace);
+  const outcome = await applyCrd(writing, crd, owner, origin);
+  // An operator finishes the changes to the CRDs that it declares. Nobody would come back for another.
+  const isLeft = outcome === 'updated' && !owner?.uses.length && !writing.dryRun;
+  if (isLeft && !(await finishCrd(writing, name, owner)))
+    throw new Error(
+      `the objects of ${name} cannot be migrated yet: see its olm.crd-state annotation`,
+    );
+  return outcome;
 }

@@ -9,7 +9,8 @@ import {
   withObstacle,
   type CrdOwner,
 } from '@olm-ts/installer';
-import { readCrd, readOwners, untilUncontested, updateCrd, type CrdAccess } from './access.ts';
+import type { Access } from '../objects.ts';
+import { readCrd, readOwners, untilUncontested, updateCrd } from './access.ts';
 import {
   migrateIfPossible,
   migrateStorage,
@@ -22,7 +23,7 @@ import {
  * False if something is in the way, which is then recorded on the CRD.
  */
 export function finishCrd(
-  access: CrdAccess,
+  access: Access,
   name: string,
   owner: CrdOwner | undefined,
 ): Promise<boolean> {
@@ -54,7 +55,7 @@ export function finishCrd(
 }
 
 /** Serves again what was withdrawn when `owner`'s converter left. */
-export function resumeCrd(access: CrdAccess, name: string, owner: CrdOwner): Promise<void> {
+export function resumeCrd(access: Access, name: string, owner: CrdOwner): Promise<void> {
   return untilUncontested(async () => {
     const live = await readCrd(access, name);
     if (live) await updateCrd(access, live, withConverter(live, owner));

@@ -19,6 +19,7 @@ import {
   type Obstacle,
 } from '@olm-ts/installer';
 import { ApiError, isConflict, isNotFound } from '@olm-ts/kube';
+import type { Access } from '../objects.ts';
 import {
   hasObjects,
   isUnreadable,
@@ -28,7 +29,6 @@ import {
   typeIn,
   untilUncontested,
   updateCrd,
-  type CrdAccess,
 } from './access.ts';
 
 type Crd = CustomResourceDefinition;
@@ -50,7 +50,7 @@ export class MigrationError extends Error {
 }
 
 /** Throws unless the converter gives the objects in that version. */
-export async function probeConverter(access: CrdAccess, crd: Crd, version: string): Promise<void> {
+export async function probeConverter(access: Access, crd: Crd, version: string): Promise<void> {
   try {
     await hasObjects(access, crd, version);
   } catch (error) {
@@ -68,7 +68,7 @@ function asMigrationError({ metadata }: Crd, error: unknown): unknown {
 
 /** Sends a write that changes no field for each object, and hands `inspect` the reply. */
 async function touchAll(
-  access: CrdAccess,
+  access: Access,
   crd: Crd,
   { version, dryRun }: { version: string; dryRun: boolean },
   inspect: (before: KubeObject, after: KubeObject) => void,
@@ -104,7 +104,7 @@ async function touchAll(
 }
 
 /** Throws if an object would lose a value. A dry run goes through the storage version and back. */
-export async function checkRoundTrips(access: CrdAccess, crd: Crd): Promise<void> {
+export async function checkRoundTrips(access: Access, crd: Crd): Promise<void> {
   const storage = storageOf(crd);
   for (const version of storedVersionsOf(crd)) {
     if (version === storage || !versionOf(crd, version)?.served) continue;
@@ -122,7 +122,7 @@ export async function checkRoundTrips(access: CrdAccess, crd: Crd): Promise<void
 }
 
 /** Throws the loss that an earlier try found, unless its object has changed. */
-export async function checkKnownLoss({ client, signal }: CrdAccess, crd: Crd, storage: string) {
+export async function checkKnownLoss({ client, signal }: Access, crd: Crd, storage: string) {
   const { obstacle } = crdStateOf(crd);
   if (obstacle?.witness?.storage !== storage) return;
   const { witness } = obstacle;
@@ -131,7 +131,7 @@ export async function checkKnownLoss({ client, signal }: CrdAccess, crd: Crd, st
 }
 
 /** The server adopts a definition some time after it has stored it. Discovery tells when. */
-async function awaitStorage({ client, signal }: CrdAccess, crd: Crd): Promise<void> {
+async function awaitStorage({ client, signal }: Access, crd: Crd): Promise<void> {
   const { group, names } = crd.spec;
   const storage = storageOf(crd);
   const digest = createHash('sha256').update(`${group}/${storage}/${names.kind}`).digest();
@@ -158,11 +158,7 @@ function accessVersion({ spec }: Crd): string {
 }
 
 /** Changes the CRD as it is now, provided that its spec is still the same. */
-async function amend(
-  access: CrdAccess,
-  crd: Crd,
-  write: (live: Crd) => Promise<Crd>,
-): Promise<Crd> {
+async function amend(access: Access, crd: Crd, write: (live: Crd) => Promise<Crd>): Promise<Crd> {
   const isSame = (live: Crd) =>
     live.metadata.uid === crd.metadata.uid && live.metadata.generation === crd.metadata.generation;
   const written = await untilUncontested(async () => {
@@ -174,7 +170,7 @@ async function amend(
   throw new ApiError({ code: 409, reason: 'Conflict', message });
 }
 
-async function checkSealed(access: CrdAccess, crd: Crd): Promise<Crd> {
+async function checkSealed(access: Access, crd: Crd): Promise<Crd> {
   try {
     await checkRoundTrips(access, crd);
     return crd;
@@ -196,7 +192,7 @@ async function checkSealed(access: CrdAccess, crd: Crd): Promise<Crd> {
  * survive the round trip. If one does not, a `required` move is taken back, and the cause recorded.
  */
 export async function migrateStorage(
-  access: CrdAccess,
+  access: Access,
   live: Crd,
   { storage, required }: { storage: string; required: boolean },
 ): Promise<Crd> {
@@ -224,7 +220,7 @@ export async function migrateStorage(
 }
 
 /** Gives storage back, so that the old API works as before. A killed try left its version sealed. */
-async function giveUp(access: CrdAccess, before: Crd, obstacle: Obstacle): Promise<void> {
+async function giveUp(access: Access, before: Crd, obstacle: Obstacle): Promise<void> {
   await untilUncontested(async () => {
     const live = await readCrd(access, before.metadata.name);
     if (!live) return;
@@ -237,7 +233,7 @@ async function giveUp(access: CrdAccess, before: Crd, obstacle: Obstacle): Promi
 }
 
 /** Moves storage, and the objects too unless one would be harmed. Gives the CRD as it then is. */
-export async function migrateIfPossible(access: CrdAccess, live: Crd, storage: string) {
+export async function migrateIfPossible(access: Access, live: Crd, storage: string) {
   const moved = await updateCrd(access, live, withStorage(live, storage, false));
   return migrateStorage(access, moved, { storage, required: false }).catch((error: unknown) => {
     if (error instanceof MigrationError) return moved;

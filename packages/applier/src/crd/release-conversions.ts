@@ -7,8 +7,8 @@ import {
   withoutUnfinishedChange,
   type CrdOwner,
 } from '@olm-ts/installer';
-import type { KubeClient } from '@olm-ts/kube';
-import { readCrd, readOwners, untilUncontested, updateCrd, type CrdAccess } from './access.ts';
+import type { Access } from '../objects.ts';
+import { readCrd, readOwners, untilUncontested, updateCrd } from './access.ts';
 import {
   migrateIfPossible,
   migrateStorage,
@@ -16,7 +16,7 @@ import {
   probeConverter,
 } from './migrate-storage.ts';
 
-async function releaseCrd(access: CrdAccess, name: string, leaving: CrdOwner, known: CrdOwner[]) {
+async function releaseCrd(access: Access, name: string, leaving: CrdOwner, known: CrdOwner[]) {
   let crd = await readCrd(access, name);
   if (!crd) return;
   // The caller knows best who stays in the leaving operator's own namespace.
@@ -48,15 +48,14 @@ async function releaseCrd(access: CrdAccess, name: string, leaving: CrdOwner, kn
  * returns, and nothing is lost.
  */
 export async function releaseConversions(
-  client: KubeClient,
+  access: Access,
   csv: ClusterServiceVersion,
   remaining: readonly ClusterServiceVersion[],
-  signal: AbortSignal,
 ): Promise<void> {
   for (const name of ownedCrdNamesOf(csv)) {
     const leaving = crdOwnerOf(csv, name);
     if (!leaving.converter) continue;
     const known = remaining.map((other) => crdOwnerOf(other, name));
-    await untilUncontested(() => releaseCrd({ client, signal }, name, leaving, known));
+    await untilUncontested(() => releaseCrd(access, name, leaving, known));
   }
 }

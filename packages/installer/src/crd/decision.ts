@@ -1,7 +1,14 @@
 import type { CustomResourceDefinition } from '@olm-ts/api';
 import type { Schema } from '../crd-safety/schema-walk.ts';
-import type { CrdClaim } from './origin.ts';
 import type { CrdOwner } from './owner.ts';
+import type { CrdOrigin } from './state.ts';
+
+/** Who asks for a write to a CRD. Nothing that a bundle says of itself goes into `origin`. */
+export interface CrdClaim {
+  readonly origin: CrdOrigin;
+  /** Whether it installs as an account of its namespace, which OLM only lends its rights to. */
+  readonly isScoped: boolean;
+}
 
 export interface CrdWrite {
   readonly live: CustomResourceDefinition | undefined;

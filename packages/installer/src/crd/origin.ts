@@ -5,13 +5,6 @@ import { crdStateOf, type CrdOrigin } from './state.ts';
 
 type Crd = CustomResourceDefinition;
 
-/** Who asks for a write to a CRD. Nothing that a bundle says of itself goes into `origin`. */
-export interface CrdClaim {
-  readonly origin: CrdOrigin;
-  /** Whether it installs as an account of its namespace, which OLM only lends its rights to. */
-  readonly isScoped: boolean;
-}
-
 /** The installs that defined a CRD, whether or not they still exist. */
 function definersOf(live: Crd): CrdOwner[] {
   const { definedBy } = crdStateOf(live);

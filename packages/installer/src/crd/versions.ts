@@ -1,4 +1,9 @@
-import { isRecord, type CustomResourceDefinition } from '@olm-ts/api';
+import {
+  findCondition,
+  isConditionTrue,
+  isRecord,
+  type CustomResourceDefinition,
+} from '@olm-ts/api';
 import { keepDroppedFields } from '../crd-safety/kept-fields.ts';
 import { ANYTHING, asResource, storedField } from '../crd-safety/pruning.ts';
 import type { Schema } from '../crd-safety/schema-walk.ts';
@@ -17,6 +22,15 @@ export const storageOf = ({ spec }: Crd) =>
 export const storedVersionsOf = (crd: Crd) => crd.status?.storedVersions ?? [storageOf(crd)];
 export const hasWebhook = ({ spec }: Crd) => spec.conversion?.strategy === 'Webhook';
 export const schemaOf = ({ schema }: CrdVersion): Schema => schema?.openAPIV3Schema ?? ANYTHING;
+
+/** Whether the API server serves a CRD yet. Throws if it never will. */
+export function isServed(crd: Crd | undefined): boolean {
+  const names = findCondition(crd?.status?.conditions, 'NamesAccepted');
+  if (names?.status !== 'False') return isConditionTrue(crd?.status?.conditions, 'Established');
+  throw new Error(
+    `the names of CustomResourceDefinition ${crd?.metadata.name} clash with another's: ${names.message}`,
+  );
+}
 
 export function withSchema(version: CrdVersion, openAPIV3Schema: Schema): CrdVersion {
   return openAPIV3Schema === schemaOf(version)

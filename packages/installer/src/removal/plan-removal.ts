@@ -19,7 +19,7 @@ import { ROUTE_KINDS } from './removed-kinds.ts';
 const CSV = kinds.ClusterServiceVersion.kind;
 
 /** Whose objects a removal is after. */
-export interface Owner {
+export interface LeavingCsv {
   readonly namespace: string;
   /** The name of its CSV. */
   readonly name?: string | undefined;
@@ -31,6 +31,7 @@ export interface Owner {
   readonly alongWith?: readonly string[] | undefined;
 }
 
+/** What to delete, and what to hand on. */
 export interface Removal<T> {
   readonly take: T[];
   /** What another install needs. New labels name its heir, and null ones end the owner's claim. */
@@ -44,7 +45,7 @@ export function fitsOwnerLabel(csvName: string): boolean {
   return csvName.length <= 63;
 }
 
-export function isLeaving(owner: Owner, { metadata }: ClusterServiceVersion): boolean {
+export function isLeaving(owner: LeavingCsv, { metadata }: ClusterServiceVersion): boolean {
   const names = [owner.csv?.metadata.name, ...(owner.alongWith ?? [])];
   return metadata.namespace === owner.namespace && names.includes(metadata.name);
 }
@@ -56,7 +57,7 @@ const isInUse = ({ metadata }: ClusterServiceVersion) =>
   !metadata.deletionTimestamp || metadata.finalizers?.includes(CSV_FINALIZER) === true;
 
 /** The Operators that a CSV's labels name. Its tenant can write those, so only its own namespace's count. */
-function operatorsOf(owner: Pick<Owner, 'namespace' | 'labels'>): string[] {
+function operatorsOf(owner: Pick<LeavingCsv, 'namespace' | 'labels'>): string[] {
   return operatorNamesOf(owner).filter((name) => {
     const own = componentLabels(packageIn(name), owner.namespace);
     return operatorNamesOf({ labels: own }).includes(name);
@@ -65,7 +66,10 @@ function operatorsOf(owner: Pick<Owner, 'namespace' | 'labels'>): string[] {
 
 const packageIn = (operator: string) => operator.replace(/\.[^.]*$/, '');
 
-function isPartOf(owner: Pick<Owner, 'namespace' | 'labels'>, { metadata }: KubeObject): boolean {
+function isPartOf(
+  owner: Pick<LeavingCsv, 'namespace' | 'labels'>,
+  { metadata }: KubeObject,
+): boolean {
   const names = operatorNamesOf(metadata);
   return operatorsOf(owner).some((name) => names.includes(name));
 }
@@ -88,7 +92,7 @@ const hasClaim = (csv: ClusterServiceVersion, object: KubeObject) =>
 /** Leaves out the owner's own install, if that has upgraded to a version that lacks a Shared object. */
 function mayStillShip(
   object: KubeObject,
-  { csv, namespace }: Owner,
+  { csv, namespace }: LeavingCsv,
   others: readonly ClusterServiceVersion[],
 ): readonly ClusterServiceVersion[] {
   if (!csv || !isShared(object)) return others;
@@ -124,7 +128,11 @@ function isGenerated(object: KubeObject): boolean {
 }
 
 /** Upstream OLM marks nothing as Shared, and labels such an object for the install that wrote last. */
-function mayBeSharedUnderUpstream(object: KubeObject, owner: Owner, other: KubeObject): boolean {
+function mayBeSharedUnderUpstream(
+  object: KubeObject,
+  owner: LeavingCsv,
+  other: KubeObject,
+): boolean {
   if (object.apiVersion === kinds.Role.apiVersion || operatorNamesOf(object.metadata).length > 0)
     return false;
   const packages = operatorNamesOf(other.metadata).map(packageIn);
@@ -137,7 +145,7 @@ function mayBeSharedUnderUpstream(object: KubeObject, owner: Owner, other: KubeO
 /** The install that needs an object whose labels name `csv`, or a CSV that is gone. */
 function heirTo(
   object: KubeObject,
-  owner: Owner,
+  owner: LeavingCsv,
   csv: ClusterServiceVersion | undefined,
   staying: readonly ClusterServiceVersion[],
 ): ClusterServiceVersion | undefined {
@@ -155,7 +163,11 @@ function heirTo(
   return wasTakenOver ? lineageOf(csv, neighbours).ancestors[0] : undefined;
 }
 
-function fateOf(object: KubeObject, owner: Owner, others: readonly ClusterServiceVersion[]): Fate {
+function fateOf(
+  object: KubeObject,
+  owner: LeavingCsv,
+  others: readonly ClusterServiceVersion[],
+): Fate {
   const { metadata } = object;
   if (isShared(object))
     return others.some((csv) => isInUse(csv) && hasClaim(csv, object)) ? 'share' : 'take';
@@ -173,7 +185,7 @@ function fateOf(object: KubeObject, owner: Owner, others: readonly ClusterServic
 /** The component labels, as nulls, of the installs in the owner's namespace that have no CSV left. */
 function lapsedClaims(
   { metadata: { labels } }: KubeObject,
-  { namespace }: Owner,
+  { namespace }: LeavingCsv,
   others: readonly ClusterServiceVersion[],
 ): Record<string, null> {
   const live = others.filter(isInUse).flatMap(({ metadata }) => operatorsOf(metadata));
@@ -186,7 +198,7 @@ function lapsedClaims(
  * namespace. `csvs` are all that the cluster has.
  */
 export function planRemoval<T extends KubeObject>(
-  owner: Owner,
+  owner: LeavingCsv,
   found: readonly T[],
   csvs: readonly ClusterServiceVersion[],
 ): Removal<T> {

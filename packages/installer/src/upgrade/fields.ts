@@ -1,4 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
+import { isRecord } from '@olm-ts/api';
+import { fieldPath } from '../crd-safety/schema-walk.ts';
 
 /** `before` is absent for a field that is added, and `after` for one that is removed. */
 export interface FieldChange {
@@ -8,24 +10,16 @@ export interface FieldChange {
   readonly after?: unknown;
 }
 
-const isMap = (value: unknown): value is Record<string, unknown> =>
-  typeof value === 'object' && value !== null && !Array.isArray(value);
-
-function childPath(path: string, key: string): string {
-  if (!/^[\w-]+$/.test(key)) return `${path}[${JSON.stringify(key)}]`;
-  return path ? `${path}.${key}` : key;
-}
-
 /** Every difference between two JSON values. Unlike a check for drift, it overlooks nothing. */
 export function fieldChanges(before: unknown, after: unknown, path = ''): FieldChange[] {
   if (before === after) return [];
   if (Array.isArray(before) && Array.isArray(after))
     return namedItemChanges(before, after, path) ?? itemChanges(before, after, path);
-  if (isMap(before) && isMap(after)) {
+  if (isRecord(before) && isRecord(after)) {
     const [had, has] = [new Map(Object.entries(before)), new Map(Object.entries(after))];
     return [...new Set([...had.keys(), ...has.keys()])]
       .sort()
-      .flatMap((key) => fieldChanges(had.get(key), has.get(key), childPath(path, key)));
+      .flatMap((key) => fieldChanges(had.get(key), has.get(key), fieldPath(path, key)));
   }
   return [{ path, ...(before !== undefined && { before }), ...(after !== undefined && { after }) }];
 }
@@ -33,7 +27,7 @@ export function fieldChanges(before: unknown, after: unknown, path = ''): FieldC
 function byName(list: readonly unknown[]): Map<string, unknown> | undefined {
   const named = new Map<string, unknown>();
   for (const item of list)
-    if (isMap(item) && typeof item.name === 'string') named.set(item.name, item);
+    if (isRecord(item) && typeof item.name === 'string') named.set(item.name, item);
   return named.size === list.length ? named : undefined;
 }
 

@@ -1,13 +1,13 @@
 import { CSV_FINALIZER, kinds, type ClusterServiceVersion } from '@olm-ts/api';
 import { tearDown } from '@olm-ts/applier';
-import type { ClusterView, Owner } from '@olm-ts/installer';
+import type { ClusterView, LeavingCsv } from '@olm-ts/installer';
 import { isOwnedBy } from '@olm-ts/v0-rules';
 import { csvCache } from '../runtime/caches.ts';
 import type { Runtime } from '../runtime/context.ts';
 import { removeAsSeen } from './write-components.ts';
 
 /** Removes what garbage collection cannot, before a CSV goes or after it has gone. */
-export async function clearUpAfter(runtime: Runtime, owner: Owner): Promise<void> {
+export async function clearUpAfter(runtime: Runtime, owner: LeavingCsv): Promise<void> {
   const { client, settings, signal } = runtime;
   // The cache of a single install holds only its own namespace.
   const csvs = settings.only ? undefined : () => runtime.cache(csvCache).list();

@@ -1,5 +1,5 @@
 import { keyOf, kinds, LABELS, type KubeObject } from '@olm-ts/api';
-import { find } from '@olm-ts/applier';
+import { findObjects } from '@olm-ts/applier';
 import { SHAREABLE_KINDS } from '@olm-ts/installer';
 import { csvCache } from '../runtime/caches.ts';
 import type { Runtime } from '../runtime/context.ts';
@@ -16,9 +16,8 @@ function leftBy(runtime: Runtime, { metadata: { labels = {} } }: KubeObject): st
 
 /** The CSVs that went while no controller ran, and left cluster-scoped objects. */
 export async function goneOwners(runtime: Runtime): Promise<string[]> {
-  const { client, signal } = runtime;
   const labelSelector = `${LABELS.ownerKind} in (${OWNER_KINDS.join(',')})`;
-  const lists = SHAREABLE_KINDS.map((type) => find(client, { type, labelSelector }, { signal }));
+  const lists = SHAREABLE_KINDS.map((type) => findObjects(runtime, { type, labelSelector }));
   return (await Promise.all(lists)).flat().flatMap((object) => leftBy(runtime, object));
 }
 

@@ -1,5 +1,5 @@
 import { keyOf, kinds, typeMeta, type InstallPlan } from '@olm-ts/api';
-import type { BundleState, StoredBundle } from '@olm-ts/content-store';
+import { writeReviewCopies, type BundleState, type StoredBundle } from '@olm-ts/content-store';
 import { TimeShares, writeStatus } from '@olm-ts/controller-kit';
 import { toError } from '@olm-ts/kube';
 import { resolve } from '@olm-ts/resolver';
@@ -15,7 +15,6 @@ import {
   type Progress,
   type Verdict,
 } from '@olm-ts/v0-rules';
-import { writeReviewCopies } from '../install-plan/review-copy.ts';
 import { installPlanCache } from '../runtime/caches.ts';
 import type { Context } from '../runtime/context.ts';
 import { createOlmObject } from '../runtime/create-olm-object.ts';

@@ -7,7 +7,7 @@ import {
   type Subscription,
 } from '@olm-ts/api';
 import { tearDown } from '@olm-ts/applier';
-import { fitsOwnerLabel, type Owner } from '@olm-ts/installer';
+import { fitsOwnerLabel, type LeavingCsv } from '@olm-ts/installer';
 import { UNINSTALL_FINALIZER } from '@olm-ts/v0-rules';
 import { unlessHidden } from '../cluster/hidden.ts';
 import type { Home } from '../cluster/home.ts';
@@ -27,7 +27,7 @@ export interface Operators {
 export async function tearDownAsUser(
   { client, signal }: ClusterTask,
   home: Home,
-  owner: Owner,
+  owner: LeavingCsv,
 ): Promise<Removed[]> {
   const unmanaged = home === 'none';
   const teardown = tearDown(client, owner, { signal, unmanaged, skipForbidden: !unmanaged });

@@ -10,7 +10,7 @@ import {
   type Manifest,
   type ResourceType,
 } from '@olm-ts/api';
-import { previewOwned } from '@olm-ts/applier';
+import { previewObject } from '@olm-ts/applier';
 import { BundleError, USUAL_API_VERSIONS } from '@olm-ts/bundle';
 import {
   csvObjects,
@@ -21,7 +21,7 @@ import {
   operatorNamesOf,
 } from '@olm-ts/installer';
 import { isForbidden } from '@olm-ts/kube';
-import { InvalidStepError } from '@olm-ts/v0-rules';
+import { InvalidStepError, kindOfStep } from '@olm-ts/v0-rules';
 import { unlessHidden } from '../cluster/hidden.ts';
 import type { ClusterTask } from '../cluster/writes.ts';
 import { RunError } from '../errors.ts';
@@ -69,7 +69,7 @@ function namedBy(plan: InstallPlan, { metadata }: ClusterServiceVersion): KubeOb
     .filter(({ resolving }) => resolving === metadata.name)
     .map((step) => ({
       apiVersion: apiVersionOf(step.resource),
-      kind: step.resource.kind.replace('BundleSecret', 'Secret'),
+      kind: kindOfStep(step),
       metadata: { name: step.resource.name },
     }))
     .filter(({ kind }) => kind !== CSV && kind !== kinds.Subscription.kind);
@@ -133,7 +133,7 @@ export async function readSides(task: ClusterTask, upgrade: Upgrade): Promise<Si
     const { type, live, old } = await readOld(object);
     if (old) sides.before.push(old);
     const merges = type && live && !isKind(object, kinds.CustomResourceDefinition);
-    sides.after.push(merges ? await previewOwned(task, type, object, live) : object);
+    sides.after.push(merges ? await previewObject(task, type, object, live) : object);
   }
 
   if (installed) {

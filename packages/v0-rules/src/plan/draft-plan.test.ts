@@ -1,7 +1,7 @@
 import { bundleObjects } from '@olm-ts/installer';
 import { expect, test } from 'vitest';
 import { draftPlan, recordOf } from './draft-plan.ts';
-import { objectsOfSteps, storedBundleOf } from './steps.ts';
+import { loadSteps, storedBundleOf } from './steps.ts';
 
 const rules = [{ apiGroups: [''], resources: ['pods'], verbs: ['get'] }];
 const permissions = [{ serviceAccountName: 'app', rules }];
@@ -64,9 +64,9 @@ test('a plan lists the CSV, the manifests and the generated RBAC, and holds no s
   expect(JSON.stringify(status)).not.toContain('hunter2');
 });
 
-test('its steps give back the objects, with what resolution decided', () => {
+test('its steps give back the objects, with what resolution decided', async () => {
   const { status } = draft({ replaces: 'app.v1' });
-  const objects = objectsOfSteps(status.plan, 'test', () => bundle).map(({ object }) => object);
+  const objects = (await loadSteps(status.plan, 'test', () => bundle)).map(({ object }) => object);
   expect(objects).toEqual(
     bundleObjects(bundle, { namespace: 'test', replaces: 'app.v1', properties }),
   );
@@ -101,8 +101,8 @@ test.each([
   ['CustomResourceDefinition', 'v1', 'apiextensions.k8s.io/v1'],
   ['Service', 'v1', 'v1'],
   ['Role', 'other.test/v1', 'other.test/v1'],
-])('an inline %s of version %s is read as %s', (kind, apiVersion, want) => {
+])('an inline %s of version %s is read as %s', async (kind, apiVersion, want) => {
   const manifest = JSON.stringify({ apiVersion, metadata: { name: 'x' } });
-  const [{ object }] = objectsOfSteps([{ resource: { kind, manifest } }], 'test', () => bundle);
+  const [{ object }] = await loadSteps([{ resource: { kind, manifest } }], 'test', () => bundle);
   expect(object.apiVersion).toBe(want);
 });

@@ -1,6 +1,7 @@
 import {
   apiVersionOf,
   gvkOf,
+  keyOf,
   kinds,
   type KubeObject,
   type Manifest,
@@ -151,65 +152,67 @@ function withGroup(apiVersion: string, kind: string): string {
     : apiVersion;
 }
 
-/** The CSV that a step's own manifest names as its owner. It must exist by the time of the step. */
-export function declaredOwnerOf({ metadata }: KubeObject): string | undefined {
-  return metadata.ownerReferences?.find(({ kind }) => kind === kinds.ClusterServiceVersion.kind)
-    ?.name;
+/** The kind of a step's object. */
+export function kindOfStep({ resource }: PlanStep): string {
+  return resource.kind === BUNDLE_SECRET ? kinds.Secret.kind : resource.kind;
 }
 
+/** A step with the object that it writes. */
 export interface StepObject {
   readonly step: PlanStep;
   readonly object: Manifest;
+  /** The stored bundle that the step names, unless it holds the object itself. */
+  readonly source?: Name & { readonly package: string; readonly csvName: string };
 }
 
-/** Finds the object of each step. `bundleAt` gives the content of what `storedBundleOf` named. */
-export function objectsOfSteps(
+function inlineObject(step: PlanStep): Manifest {
+  const { group, version, manifest } = step.resource;
+  const kind = kindOfStep(step);
+  const inline = jsonObject(manifest) as Partial<Manifest>;
+  if (!inline.metadata?.name) throw new InvalidStepError(step, 'holds no JSON object with a name');
+  const apiVersion = withGroup(inline.apiVersion ?? apiVersionOf({ group, version }), kind);
+  return { ...inline, apiVersion, kind, metadata: inline.metadata };
+}
+
+/** Finds the object of each step. `read` is asked once for each stored bundle that they name. */
+export async function loadSteps(
   steps: readonly PlanStep[],
   namespace: string,
-  bundleAt: (stored: Name) => BundleContent,
-): StepObject[] {
+  read: (stored: Name, step: PlanStep) => Promise<BundleContent | undefined>,
+): Promise<StepObject[]> {
+  const bundles = new Map<string, BundleContent>();
   const byCsv = new Map<string, Map<string, Manifest>>();
 
-  function storedObjects(step: PlanStep, stored: Name): Map<string, Manifest> {
-    const known = byCsv.get(step.resolving);
-    if (known) return known;
-    const csvStep = csvStepOf(steps, step.resolving);
-    const reference = jsonObject(csvStep?.resource.manifest) as {
-      replaces?: string;
-      properties?: string;
-      checksum?: string;
-    };
-    const bundle = bundleAt(stored);
+  function objectsOf(bundle: BundleContent, step: PlanStep) {
+    const reference = jsonObject(csvStepOf(steps, step.resolving)?.resource.manifest);
+    const { replaces, properties: json, checksum } = reference as Partial<Record<string, string>>;
     // A plan of OLM v0's has no checksum.
-    if (reference.checksum && reference.checksum !== checksumOf(bundle))
+    if (checksum && checksum !== checksumOf(bundle))
       throw new InvalidStepError(
         step,
         'refers to content that has changed since the plan was made',
       );
-    const { properties } = jsonObject(reference.properties) as { properties?: Property[] };
-    const objects = bundleObjects(bundle, {
-      namespace,
-      replaces: reference.replaces,
-      properties,
-    });
-    const found = new Map(objects.map((object) => [identityOf(object), object]));
-    byCsv.set(step.resolving, found);
-    return found;
+    const { properties } = jsonObject(json) as { properties?: Property[] };
+    const objects = bundleObjects(bundle, { namespace, replaces, properties });
+    return new Map(objects.map((object) => [identityOf(object), object]));
   }
 
-  return steps.map((step) => {
-    const { group, version, name, manifest } = step.resource;
-    const kind = step.resource.kind === BUNDLE_SECRET ? 'Secret' : step.resource.kind;
+  async function load(step: PlanStep): Promise<StepObject> {
     const stored = storedBundleOf(step);
-    if (stored) {
-      const object = storedObjects(step, stored).get(`${kind}/${name}`);
-      if (!object) throw new InvalidStepError(step, 'names an object that its bundle lacks');
-      return { step, object };
-    }
-    const inline = jsonObject(manifest) as Partial<Manifest>;
-    if (!inline.metadata?.name)
-      throw new InvalidStepError(step, 'holds no JSON object with a name');
-    const apiVersion = withGroup(inline.apiVersion ?? apiVersionOf({ group, version }), kind);
-    return { step, object: { ...inline, apiVersion, kind, metadata: inline.metadata } };
-  });
+    if (!stored) return { step, object: inlineObject(step) };
+    const bundle = bundles.get(keyOf(stored)) ?? (await read(stored, step));
+    if (!bundle)
+      throw new InvalidStepError(step, `refers to ConfigMap ${keyOf(stored)}, which is gone`);
+    bundles.set(keyOf(stored), bundle);
+    const objects = byCsv.get(step.resolving) ?? objectsOf(bundle, step);
+    byCsv.set(step.resolving, objects);
+    const object = objects.get(`${kindOfStep(step)}/${step.resource.name}`);
+    if (!object) throw new InvalidStepError(step, 'names an object that its bundle lacks');
+    const source = { ...stored, package: bundle.package, csvName: bundle.csv.metadata.name };
+    return { step, object, source };
+  }
+
+  const loaded = [];
+  for (const step of steps) loaded.push(await load(step));
+  return loaded;
 }

@@ -6,10 +6,11 @@ import {
   type GroupVersionKind,
 } from '@olm-ts/api';
 import { checkCrdUpgrade, checkCsv, crdOwnerOf } from '@olm-ts/installer';
-import type { KubeClient } from '@olm-ts/kube';
+import { ApiError, isForbidden, OwnedByAnotherError, type KubeClient } from '@olm-ts/kube';
 import { pagesIn, readCrd } from './crd/access.ts';
 import { planCrd, type CrdPlan } from './crd/apply-crd.ts';
-import { createLocator, objectsOfKind, type Located } from './locate.ts';
+import { asCrd, createLocator, locateAll } from './locate.ts';
+import type { Access, ObjectSet, PlannedObject } from './objects.ts';
 
 /** Why an install must not start. */
 export interface Refusal {
@@ -19,18 +20,20 @@ export interface Refusal {
   readonly remedy: string;
 }
 
+/** What a check found. Warnings stop nothing. */
 export interface Findings {
   readonly refusals: Refusal[];
   readonly warnings: string[];
 }
 
+/** How to check. */
 export interface CheckOptions {
-  readonly namespace: string;
   /** For upstream OLM, which neither keeps dropped fields nor migrates storage. */
   readonly crdsAsShipped?: boolean | undefined;
   readonly signal: AbortSignal;
 }
 
+/** The first few refusals and every remedy, as one message. */
 export function describeRefusals(refusals: readonly Refusal[]): string {
   const messages = refusals.map(({ message }) => message.replace(/\.$/, ''));
   const shown =
@@ -38,7 +41,28 @@ export function describeRefusals(refusals: readonly Refusal[]): string {
   return [`${shown.join('; ')}.`, ...new Set(refusals.map(({ remedy }) => remedy))].join(' ');
 }
 
-function unserved({ object: { apiVersion, kind, metadata } }: Located): Refusal {
+/** A set of objects was refused before its first write. */
+export class RefusedError extends Error {
+  override readonly name = 'RefusedError';
+  readonly retry: 'backoff' | 'slowly';
+
+  constructor(refusals: readonly Refusal[]) {
+    super(describeRefusals(refusals));
+    // A missing API may be on its way with another install.
+    this.retry = refusals.every(({ reason }) => reason === 'MissingApi') ? 'backoff' : 'slowly';
+  }
+}
+
+/** A write that a rehearsal had refused, as a refusal. Any other failure is thrown. */
+export function refusalOf(error: Error): Refusal {
+  if (!(error instanceof ApiError || error instanceof OwnedByAnotherError)) throw error;
+  const { message } = error;
+  return isForbidden(error)
+    ? { reason: 'PermissionDenied', message, remedy: 'Use an account that has those rights.' }
+    : { reason: 'ObjectRefused', message, remedy: 'Nothing was changed.' };
+}
+
+function unserved({ object: { apiVersion, kind, metadata } }: PlannedObject): Refusal {
   const isOldCrd = kind === kinds.CustomResourceDefinition.kind;
   return {
     reason: isOldCrd ? 'RemovedCrdVersion' : 'MissingApi',
@@ -59,27 +83,24 @@ function missingNativeApi(csv: ClusterServiceVersion, api: GroupVersionKind): Re
 
 const USUAL_REMEDY = 'Choose a version of the operator that fits this cluster, or correct its CSV.';
 
-async function checkCsvs(
-  client: KubeClient,
-  located: readonly Located[],
-  signal: AbortSignal,
-): Promise<Refusal[]> {
-  const locate = createLocator(client, located, signal);
+async function checkOwners(access: Access, { owners, objects }: ObjectSet): Promise<Refusal[]> {
+  const { client, signal } = access;
+  const locate = createLocator(access, objects);
   const { gitVersion: serverVersion } = await client.serverVersion({ signal });
   const refusals: Refusal[] = [];
-  for (const csv of objectsOfKind(located, kinds.ClusterServiceVersion)) {
+  for (const { csv } of owners) {
     for (const { reason, message, remedy = USUAL_REMEDY } of checkCsv(csv, { serverVersion })) {
       refusals.push({ reason, message: `${csv.metadata.name}: ${message}`, remedy });
     }
     for (const api of csv.spec.nativeAPIs ?? []) {
-      if (!(await locate(apiVersionOf(api), api.kind)).type)
+      if (!(await locate({ apiVersion: apiVersionOf(api), kind: api.kind })).type)
         refusals.push(missingNativeApi(csv, api));
     }
   }
   return refusals;
 }
 
-export interface CrdCheck extends Findings {
+interface CrdCheck extends Findings {
   readonly live: CustomResourceDefinition | undefined;
   /** What OLM would do, unless the CRD is written as it is shipped. */
   readonly plan?: CrdPlan;
@@ -90,7 +111,7 @@ export async function checkCrd(
   client: KubeClient,
   next: CustomResourceDefinition,
   csv: ClusterServiceVersion | undefined,
-  { namespace, crdsAsShipped, signal }: CheckOptions,
+  { namespace, crdsAsShipped, signal }: CheckOptions & { readonly namespace: string },
 ): Promise<CrdCheck> {
   const access = { client, signal };
   const { name } = next.metadata;
@@ -111,22 +132,23 @@ export async function checkCrd(
 }
 
 /** Checks, by reading alone, that the cluster can take an install and would lose nothing by it. */
-export async function checkCluster(
+export async function checkObjects(
   client: KubeClient,
-  located: readonly Located[],
+  set: ObjectSet,
   options: CheckOptions,
 ): Promise<Findings> {
+  const { namespace, objects } = set;
+  const access = { client, signal: options.signal };
+  const located = await locateAll(access, objects);
   const refusals = located.filter(({ type, optional }) => !type && !optional).map(unserved);
   const warnings: string[] = [];
-  refusals.push(...(await checkCsvs(client, located, options.signal)));
-  const csvs = objectsOfKind(located, kinds.ClusterServiceVersion);
-  for (const each of located) {
-    for (const crd of objectsOfKind([each], kinds.CustomResourceDefinition)) {
-      const csv = csvs.find(({ metadata }) => metadata.name === each.resolving);
-      const found = await checkCrd(client, crd, csv, options);
-      refusals.push(...found.refusals);
-      warnings.push(...found.warnings);
-    }
+  refusals.push(...(await checkOwners(access, set)));
+  for (const { object, owner } of objects) {
+    const crd = asCrd(object);
+    if (!crd) continue;
+    const found = await checkCrd(client, crd, owner?.csv, { ...options, namespace });
+    refusals.push(...found.refusals);
+    warnings.push(...found.warnings);
   }
   return { refusals, warnings };
 }

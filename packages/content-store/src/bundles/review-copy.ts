@@ -14,22 +14,21 @@ import {
 } from '@olm-ts/api';
 import type { Bundle } from '@olm-ts/bundle';
 import { chunkNames, joinChunks } from '@olm-ts/bundle/chunks';
-import { bundleChunks, parseBundle } from '@olm-ts/content-store/chunks';
 import { hasStatus } from '@olm-ts/kube';
 import { contentHash } from '@olm-ts/naming';
-import { objectsOfSteps, recordOf, storedBundleOf, type StepObject } from '@olm-ts/v0-rules';
-import type { Runtime } from '../runtime/context.ts';
+import { bundleChunks, parseBundle } from '../chunks.ts';
+import type { StoreRuntime } from '../source.ts';
 
-type Access = Pick<Runtime, 'client' | 'signal'>;
+type Access = Pick<StoreRuntime, 'client' | 'signal'>;
 
 function placeOf({ metadata }: InstallPlan, stored: ObjectName) {
   const name = `olm-review-${contentHash([metadata.uid, keyOf(stored)]).slice(0, 16)}`;
   return { name, namespace: metadata.namespace };
 }
 
-/** Copies the bundles of a Manual plan, if any is stored elsewhere. They go with the plan. */
+/** Copies the bundles of a plan that awaits approval, if any is stored elsewhere. They go with the plan. */
 export async function writeReviewCopies(
-  { client, signal, log }: Access & Pick<Runtime, 'log'>,
+  { client, signal, log }: Access & Pick<StoreRuntime, 'log'>,
   plan: InstallPlan,
   contents: readonly { bundle: Bundle; stored: ObjectName }[],
 ): Promise<void> {
@@ -56,7 +55,13 @@ export async function writeReviewCopies(
   }
 }
 
-async function readCopy({ client, signal }: Access, place: ObjectName) {
+/** The copy of a stored bundle beside a plan, if there is one. */
+export async function readReviewCopy(
+  { client, signal }: Access,
+  plan: InstallPlan,
+  stored: ObjectName,
+) {
+  const place = placeOf(plan, stored);
   const read = async (name: string): Promise<ConfigMap[]> => {
     const secret = await client.get(kinds.Secret, { ...place, name }, { signal });
     return secret
@@ -68,21 +73,4 @@ async function readCopy({ client, signal }: Access, place: ObjectName) {
   if (!first) return undefined;
   for (const name of chunkNames(first).slice(1)) chunks.push(...(await read(name)));
   return parseBundle(await joinChunks(chunks));
-}
-
-/** As `readPlanObjects`, from the plan's copies. Undefined if it has none. */
-export async function readReviewCopies(
-  access: Access,
-  plan: InstallPlan,
-): Promise<StepObject[] | undefined> {
-  // Only plans with a checksum get copies. Beside any other, a copy would be a forgery.
-  if (recordOf(plan).content === undefined) return undefined;
-  const steps = plan.status?.plan ?? [];
-  const bundles = new Map<string, Bundle>();
-  for (const stored of steps.flatMap((step) => storedBundleOf(step) ?? [])) {
-    const bundle = bundles.get(keyOf(stored)) ?? (await readCopy(access, placeOf(plan, stored)));
-    if (!bundle) return undefined;
-    bundles.set(keyOf(stored), bundle);
-  }
-  return objectsOfSteps(steps, plan.metadata.namespace, (at) => bundles.get(keyOf(at)) as Bundle);
 }

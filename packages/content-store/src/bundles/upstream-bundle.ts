@@ -6,7 +6,7 @@ import {
   YamlAllowance,
   type Bundle,
 } from '@olm-ts/bundle';
-import type { Runtime } from '../runtime/context.ts';
+import type { StoreRuntime } from '../source.ts';
 
 /** Upstream names an unpacked bundle by most of a SHA-256 digest. */
 const UPSTREAM_NAME = /^[0-9a-f]{63}$/;
@@ -14,7 +14,7 @@ const MAX_BUNDLE_BYTES = 64 * 2 ** 20;
 
 /** A bundle as upstream OLM unpacked it, for a plan that was still waiting at the takeover. */
 export async function readUpstreamBundle(
-  { client, signal }: Pick<Runtime, 'client' | 'signal'>,
+  { client, signal }: Pick<StoreRuntime, 'client' | 'signal'>,
   stored: ObjectName,
 ): Promise<Bundle | undefined> {
   if (!UPSTREAM_NAME.test(stored.name)) return undefined;

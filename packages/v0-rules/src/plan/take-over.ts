@@ -1,0 +1,78 @@
+// How the CSVs of a plan take their places among the `csvs` of its namespace.
+import {
+  deploymentsOf,
+  keyOf,
+  kinds,
+  type ClusterServiceVersion,
+  type Deployment,
+  type ObjectName,
+  type OperatorCondition,
+} from '@olm-ts/api';
+import { isKind, lineageOf } from '@olm-ts/installer';
+import { obstaclesTo, type Obstacle, type Surroundings } from '../csv/obstacles.ts';
+import { mayHoldBack, upgradeBlocker } from '../csv/operator-condition.ts';
+import { planTakeOver, type Relink } from '../csv/replacement.ts';
+import type { PlanObjects } from './object-set.ts';
+
+type Csvs = readonly ClusterServiceVersion[];
+
+/** The plan may not start yet. It goes on by itself. */
+export class HeldError extends Error {
+  override readonly name = 'HeldError';
+  readonly retry = 'on-change';
+}
+
+/** Throws while a version that the plan would replace asks to stay, or has another successor. */
+export async function respectHolds(
+  { owners }: PlanObjects,
+  csvs: Csvs,
+  conditionOf: (csv: ObjectName) => Promise<OperatorCondition | undefined>,
+): Promise<void> {
+  for (const { csv } of owners) {
+    const { lineage, rival } = planTakeOver(csv, csvs) ?? {};
+    if (rival)
+      throw new HeldError(
+        `${csv.spec.replaces} is already being replaced by ${rival.metadata.name}`,
+      );
+    for (const { metadata } of lineage ? mayHoldBack(csv, lineage) : []) {
+      const blocker = upgradeBlocker(await conditionOf(metadata));
+      if (blocker) throw new HeldError(`OperatorCondition ${keyOf(metadata)} says ${blocker}`);
+    }
+  }
+}
+
+/** What would leave one of the plan's new CSVs waiting for good. */
+export async function findObstacles(
+  { owners, objects }: PlanObjects,
+  csvs: Csvs,
+  live: Pick<Surroundings, 'crd'> & { deployment(name: string): Promise<Deployment | undefined> },
+): Promise<Obstacle[]> {
+  const CRD = kinds.CustomResourceDefinition;
+  const shipped = objects.flatMap(({ object }) =>
+    object.apiVersion === CRD.apiVersion && isKind(object, CRD) ? [object] : [],
+  );
+  const crd = (name: string) => shipped.find((it) => it.metadata.name === name) ?? live.crd(name);
+  const obstacles = [];
+  for (const { csv } of owners) {
+    if (csvs.some(({ metadata }) => metadata.name === csv.metadata.name)) continue;
+    const deployments = await Promise.all(
+      deploymentsOf(csv).map(({ name }) => live.deployment(name)),
+    );
+    const lineage = planTakeOver(csv, csvs)?.lineage ?? lineageOf(csv, csvs);
+    obstacles.push(...obstaclesTo(csv, { lineage, crd, deployments }));
+  }
+  return obstacles;
+}
+
+/** To write before a plan's CSVs: keeps those that they replace from naming them in turn. */
+export function unlinksFor({ owners }: PlanObjects, csvs: Csvs): Relink[] {
+  return owners.flatMap(({ csv }) => planTakeOver(csv, csvs)?.unlink ?? []);
+}
+
+/** To write once a CSV that was on its way out has its objects back: makes it the successor. */
+export function promotionsFor({ owners }: PlanObjects, csvs: Csvs): Relink[] {
+  const promotions = owners.flatMap(({ csv }) => planTakeOver(csv, csvs)?.promote ?? []);
+  const leaving = promotions.find(({ csv }) => csv.status?.phase === 'Deleting');
+  if (leaving) throw new Error(`CSV ${keyOf(leaving.csv.metadata)} is still being deleted`);
+  return promotions;
+}
