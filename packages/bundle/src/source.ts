@@ -3,20 +3,19 @@ import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import {
   archiveFiles,
-  isReference,
   openImage,
   openImageArchive,
   type Image,
   type ImageFile,
   type PullOptions,
 } from '@olm-ts/oci';
+import { sourceKindOf } from '@olm-ts/oci/source-kind';
 import { BundleError } from './errors.ts';
 
 const LIMITS = { maxBytes: 64 * 2 ** 20, maxFiles: 5000 };
 const FOLDERS = ['manifests', 'metadata'];
 const IN_BUNDLE = /^(?:manifests|metadata)\//;
 const CATALOG_LABEL = /^operators\.operatorframework\.io\.index\./;
-const LOOKS_LIKE_PATH = /^[./~\\]|^[^:@]*\.(?:tar|tgz|tar\.gz|tar\.zst)$|^[^/:@]+\/?$/;
 
 /** The files of a bundle, before anything is made of them. */
 export interface BundleSource {
@@ -111,13 +110,13 @@ export async function pullSource(reference: string, options: PullOptions): Promi
 
 /** Reads a directory or an archive if there is one at that path, and else pulls an image. */
 export async function loadSource(source: string, options: PullOptions): Promise<BundleSource> {
+  if ((await sourceKindOf(source)) === 'image') return pullSource(source, options);
   const files = await localFiles(source, options).catch((error: NodeJS.ErrnoException) => {
     if (!error.syscall) throw error;
     const message = `Cannot read ${error.path ?? source} (${error.code}). Check that it is readable.`;
     throw new BundleError('SOURCE_NOT_FOUND', message, { cause: error });
   });
   if (files) return { name: source, files };
-  if (isReference(source) && !LOOKS_LIKE_PATH.test(source)) return pullSource(source, options);
   throw new BundleError(
     'SOURCE_NOT_FOUND',
     `There is no directory or archive "${source}", and it does not name an image. ` +

@@ -2,6 +2,7 @@ import { stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { readBundle } from '@olm-ts/bundle';
 import { openImage, type PullOptions } from '@olm-ts/oci';
+import { sourceKindOf } from '@olm-ts/oci/source-kind';
 import { describeProblem } from '../catalog.ts';
 import { CatalogError } from '../errors.ts';
 import { decodeDocument, type CatalogDocument } from '../fbc/documents.ts';
@@ -9,7 +10,6 @@ import { readDocuments, type CatalogFile } from '../fbc/read-documents.ts';
 import { Budget } from '../limits.ts';
 import { directoryFiles } from '../sources/directory-files.ts';
 import { imageFiles, isBundleImage } from '../sources/image-files.ts';
-import { isImage } from '../sources/load-catalog.ts';
 import { Spool } from '../store/spool.ts';
 import { imageFromTemplate } from './image-template.ts';
 import { renderBundle } from './render-bundle.ts';
@@ -27,7 +27,8 @@ export async function* sourceDocuments(
   options: SourceOptions,
 ): AsyncGenerator<CatalogDocument, void, void> {
   const { signal } = options;
-  const image = (await isImage(source)) ? await openImage(source, options) : undefined;
+  const image =
+    (await sourceKindOf(source)) === 'image' ? await openImage(source, options) : undefined;
   if (image ? isBundleImage(image) : await isBundleDirectory(source)) {
     return yield await bundleDocument(source, options);
   }

@@ -5,7 +5,7 @@ import { formatDocument } from '../render/format-document.ts';
 import { bundle, directoryOf, jsonLines, soundPackage } from '../testing/catalogs.ts';
 import { validateCatalog } from '../validate-catalog.ts';
 import { loadImageCatalog } from './image.ts';
-import { isImage, loadCatalog } from './load-catalog.ts';
+import { loadCatalog } from './load-catalog.ts';
 
 const LABEL = 'operators.operatorframework.io.index';
 const FILES = {
@@ -50,16 +50,6 @@ test.each([
     code: 'CATALOG_NOT_FILE_BASED',
     message: expect.stringContaining(cause),
   });
-});
-
-test.each([
-  ['configs', false],
-  ['configs/prod', false],
-  ['./registry.example/a:1', false],
-  ['registry.example/a', true],
-  ['team/catalog:1', true],
-])('takes the missing path %s for an image: %s', async (source, want) => {
-  expect(await isImage(source)).toBe(want);
 });
 
 test('says why a path cannot be read', async () => {

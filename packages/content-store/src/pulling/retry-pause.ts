@@ -2,7 +2,6 @@ import { askedWaitMs, backoffMs, retryOf } from '@olm-ts/kube';
 
 const CHEAP = { firstMs: 500, lastMs: 30_000 };
 const COSTLY = { firstMs: 4000, lastMs: 5 * 60_000 };
-const LONGEST_ASKED_MS = 15 * 60_000;
 
 /**
  * The pause before another try, of at most `longestMs` unless the registry asked for more. Faulty
@@ -11,5 +10,5 @@ const LONGEST_ASKED_MS = 15 * 60_000;
 export function retryPauseMs(failures: number, error: unknown, longestMs = Infinity): number {
   const { firstMs, lastMs } = retryOf(error) === 'slowly' ? COSTLY : CHEAP;
   const backoff = backoffMs(failures, firstMs, Math.min(lastMs, longestMs));
-  return Math.max(backoff, Math.min(askedWaitMs(error), LONGEST_ASKED_MS));
+  return Math.max(backoff, askedWaitMs(error));
 }

@@ -1,6 +1,13 @@
+import type { IncomingMessage } from 'node:http';
 import { readJson } from '../content/bytes.ts';
 import { OciError, quoted } from '../errors.ts';
-import type { HttpResponse } from './transport.ts';
+
+export interface HttpResponse {
+  /** Where the answer came from, after redirects. */
+  readonly url: URL;
+  readonly status: number;
+  readonly message: IncomingMessage;
+}
 
 /** Words a failure to connect, or to keep a connection. */
 export function connectionError({ host }: URL, cause: unknown): OciError {

@@ -1,7 +1,8 @@
 import { readJson } from '../content/bytes.ts';
 import type { Credential } from '../credentials/docker-config.ts';
 import { OciError } from '../errors.ts';
-import type { HttpRequest, HttpResponse } from './transport.ts';
+import type { HttpResponse } from './failures.ts';
+import type { HttpRequest } from './transport.ts';
 
 /** What a `WWW-Authenticate` header asks for. */
 export type Challenge = { readonly scheme: 'basic' } | BearerChallenge;

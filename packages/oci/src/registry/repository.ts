@@ -9,7 +9,7 @@ import {
   parseReference,
   type Reference,
 } from '../reference.ts';
-import { responseError } from './failures.ts';
+import { responseError, type HttpResponse } from './failures.ts';
 import {
   basicAuthorization,
   bearerAuthorization,
@@ -18,13 +18,7 @@ import {
   type Challenge,
 } from './login.ts';
 import { waitToRetry } from './retry.ts';
-import {
-  followUrl,
-  send,
-  type Connection,
-  type HttpRequest,
-  type HttpResponse,
-} from './transport.ts';
+import { followUrl, send, type Connection, type HttpRequest } from './transport.ts';
 
 type Call = Omit<HttpRequest, 'url'> & {
   /** Relative to the repository, such as `manifests/latest`, or a URL that the registry sent. */

@@ -1,4 +1,4 @@
-import http, { type IncomingMessage } from 'node:http';
+import http from 'node:http';
 import https from 'node:https';
 import { rootCertificates } from 'node:tls';
 import { getProxyForUrl } from 'proxy-from-env';
@@ -11,20 +11,13 @@ import {
   refusedKinds,
   type AddressKind,
 } from './address-guard.ts';
-import { connectionError } from './failures.ts';
+import { connectionError, type HttpResponse } from './failures.ts';
 
 export interface HttpRequest {
   readonly method: 'GET' | 'HEAD' | 'POST' | 'PUT';
   readonly url: URL;
   readonly headers?: Readonly<Record<string, string>>;
   readonly body?: Uint8Array | string;
-}
-
-export interface HttpResponse {
-  /** Where the answer came from, after redirects. */
-  readonly url: URL;
-  readonly status: number;
-  readonly message: IncomingMessage;
 }
 
 export interface Connection extends PullOptions {

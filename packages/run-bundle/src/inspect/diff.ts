@@ -1,4 +1,3 @@
-import { existsSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
 import {
   kinds,
@@ -22,6 +21,7 @@ import {
 } from '@olm-ts/installer';
 import { isForbidden } from '@olm-ts/kube';
 import type { PullOptions } from '@olm-ts/oci';
+import { sourceKindOf } from '@olm-ts/oci/source-kind';
 import { detectHome } from '../cluster/home.ts';
 import { csvsOfPackage } from '../cluster/packages.ts';
 import { named, readSnapshot, type Snapshot } from '../cluster/snapshot.ts';
@@ -86,8 +86,7 @@ export function diffUpgrade(target: string, options: DiffOptions): Promise<Upgra
 
     const plan = findPlan(snapshot, target);
     if (plan && plan.status?.phase !== 'Complete') return diffPlan(task, plan, snapshot);
-    // A bare name is not taken for an image of the default registry.
-    if (plan || !(/[/:]/.test(target) || existsSync(target)))
+    if (plan || (await sourceKindOf(target)) === 'word')
       throw noWaitingPlan(snapshot, namespace, target);
 
     const bundle = await loadBundle(task, target, options.pull);
