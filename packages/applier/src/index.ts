@@ -16,3 +16,4 @@ export type { ObjectSet, Owner, OwnerApi, PlannedObject, Writer } from './object
 export { recreate } from './recreate.ts';
 export { findObjects, removeObjects, type Departure } from './remove.ts';
 export { previewObject } from './write-object.ts';
+export { underFreeName } from './under-free-name.ts';

@@ -28,3 +28,6 @@ export {
 } from './watches.ts';
 export { isSameJson, writeStatus } from './write-status.ts';
 export { TimeShares } from './time-shares.ts';
+export { deleteEach } from './delete-each.ts';
+export { defineFanOut, visitKey, type FanOut, type FanOutPlan, type Visit } from './fan-out.ts';
+export { createPacer } from './pacer.ts';

@@ -8,6 +8,7 @@ export interface CopyCost {
   bytes: Record<'now' | CopyDetail | 'disabled', number>;
 }
 
+/** What one operator's copies cost. */
 export interface OperatorCopyCost extends CopyCost {
   readonly name: string;
   readonly namespace: string;
@@ -15,6 +16,7 @@ export interface OperatorCopyCost extends CopyCost {
   readonly global: boolean;
 }
 
+/** What `measureCopies` found. */
 export interface CopyCosts {
   /** The costliest first. */
   readonly operators: OperatorCopyCost[];

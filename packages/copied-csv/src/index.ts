@@ -1,13 +1,21 @@
-export { copyOf, type CopyDetail } from './copy-of.ts';
-export { admissionRecord, fingerprintOf, hasContent, type Fingerprint } from './fingerprint.ts';
-export { operatorsServing, servesAllNamespaces } from './operators-serving.ts';
-export { phaseDelayMs } from './passing-phases.ts';
-export { planCopy, type CopySlot, type CopySource, type CopyWrite } from './plan-copy.ts';
-export * from './settings.ts';
 export {
   measureCopies,
   type CopyCost,
   type CopyCosts,
-  type CostOptions,
   type OperatorCopyCost,
 } from './copy-cost.ts';
+export { copyOf, type CopyDetail } from './copy-of.ts';
+export { admissionRecord, fingerprintOf, hasContent, type Fingerprint } from './fingerprint.ts';
+export { knownCopy, originalKeyOf, type KnownCopy } from './known-copy.ts';
+export { operatorsServing } from './operators-serving.ts';
+export { phaseDelayMs } from './passing-phases.ts';
+export { planCopies, type CopyPlan } from './plan-copies.ts';
+export { planCopy, type CopySlot, type CopySource, type CopyWrite } from './plan-copy.ts';
+export {
+  copySettingsOf,
+  copyTargets,
+  disabledCopiesCondition,
+  OLM_CONFIG_NAME,
+  PROTECTED_NAMESPACES_ANNOTATION,
+  protectedNamespacesOf,
+} from './settings.ts';

@@ -22,8 +22,8 @@ export function operatorsServing(
   const byOriginal = new Map<string, ClusterServiceVersion>();
   const local = csvs.local.filter(({ metadata }) => metadata.namespace === namespace);
   for (const csv of [...local, ...csvs.shared.filter(servesAllNamespaces)]) {
-    const { name, labels, namespace: home } = csv.metadata;
-    const key = keyOf({ name, namespace: labels?.[LABELS.copiedFrom] ?? home });
+    const { name, labels, namespace: own } = csv.metadata;
+    const key = keyOf({ name, namespace: labels?.[LABELS.copiedFrom] ?? own });
     if (!byOriginal.has(key)) byOriginal.set(key, csv);
   }
   return [...byOriginal.values()].sort((a, b) => a.metadata.name.localeCompare(b.metadata.name));

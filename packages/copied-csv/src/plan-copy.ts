@@ -1,5 +1,6 @@
 import { hasContent, type Fingerprint } from './fingerprint.ts';
 
+/** One request for a copy. `status` writes its status. */
 export type CopyWrite = 'create' | 'update' | 'status' | 'delete';
 
 /** One original, as far as its copies are concerned. */

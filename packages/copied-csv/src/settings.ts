@@ -12,11 +12,13 @@ export interface CopySettings {
   readonly detail: CopyDetail;
 }
 
+/** What the OLMConfig asks of copies, with the defaults filled in. */
 export function copySettingsOf(config: OLMConfig | undefined): CopySettings {
   const { disableCopiedCSVs = false, copiedCSVDetail = 'Console' } = config?.spec?.features ?? {};
   return { disabled: disableCopiedCSVs, detail: copiedCSVDetail };
 }
 
+/** The namespaces that `PROTECTED_NAMESPACES_ANNOTATION` lists. */
 export function protectedNamespacesOf(config: OLMConfig | undefined): string[] {
   const listed = config?.metadata.annotations?.[PROTECTED_NAMESPACES_ANNOTATION];
   return listed ? listed.split(',') : [];

@@ -1,4 +1,10 @@
-import type { ClusterServiceVersion, KubeObject, OperatorGroup } from '@olm-ts/api';
+import {
+  ANNOTATIONS,
+  type ClusterServiceVersion,
+  type KubeObject,
+  type OperatorGroup,
+} from '@olm-ts/api';
+import { contentHash } from '@olm-ts/naming';
 import { claimApis, type TenancyView } from './api-conflicts.ts';
 import { chooseGroup } from './choose-group.ts';
 import { checkInstallModes } from './install-modes.ts';
@@ -17,12 +23,14 @@ interface Outcome {
   readonly providedApis?: string[] | undefined;
 }
 
+/** The CSV may run, under this group and for these targets. */
 export interface Admitted extends Outcome {
   readonly ok: true;
   readonly group: OperatorGroup;
   readonly targets: Targets;
 }
 
+/** The CSV may not run, and why. */
 export interface Refused extends Outcome, TenancyProblem {
   readonly ok: false;
   /** Absent, like `targets`, when the namespace has no group or several. */
@@ -32,6 +40,7 @@ export interface Refused extends Outcome, TenancyProblem {
   readonly removeDeployments: boolean;
 }
 
+/** What `admit` decides. */
 export type Admission = Admitted | Refused;
 
 /** Decides whether a CSV may run in `namespace`: one group, targets, install modes, then APIs. */
@@ -50,4 +59,11 @@ export function admit(csv: Candidate, namespace: string, view: TenancyView): Adm
   const { problem: conflict, providedApis } = claimApis(csv, member, view);
   if (conflict) return { ok: false, ...conflict, ...member, providedApis, removeDeployments: true };
   return { ok: true, ...member, providedApis };
+}
+
+/** Whether a change of a group can change what `admit` says of any CSV. */
+export function affectsAdmission(current?: OperatorGroup, previous?: OperatorGroup): boolean {
+  const hash = ({ metadata, spec, status }: OperatorGroup) =>
+    contentHash([metadata.uid, metadata.annotations?.[ANNOTATIONS.providedApis], spec, status]);
+  return !current || !previous || hash(current) !== hash(previous);
 }

@@ -1,5 +1,6 @@
 import {
   kinds,
+  LABELS,
   MANAGED,
   ownerLabels,
   ownerReferenceTo,
@@ -81,4 +82,12 @@ export function groupRoles(group: OperatorGroup, members: readonly ApiProvider[]
       ...(apis.length > 0 && { aggregationRule: { clusterRoleSelectors } }),
     };
   });
+}
+
+/** Whether a ClusterRole that has the name of one of `apiRoles` may be taken for it. */
+export function isRoleOfApi({ metadata }: ClusterRole, { servedBy }: OwnedApi): boolean {
+  return (
+    metadata.ownerReferences?.some(({ name }) => name === servedBy.name) ??
+    metadata.labels?.[LABELS.managed] === 'true'
+  );
 }

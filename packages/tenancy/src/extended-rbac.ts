@@ -12,9 +12,10 @@ import {
   type KubeObject,
   type Metadata,
   type Permission,
+  type PolicyRule,
 } from '@olm-ts/api';
 import { permissionsHash } from '@olm-ts/naming';
-import { isLabelledFor, type HomeRbac } from './grants.ts';
+import { isLabelledFor, type OwnRbac } from './grants.ts';
 
 const PROMOTED_FROM = 'olm.promotedFrom';
 const READ_NAMESPACES = {
@@ -63,13 +64,13 @@ export function extendedBinding(
 }
 
 function extendedMetadata(csv: ClusterServiceVersion, name: string, to: Destination): Metadata {
-  const home = csv.metadata.namespace;
+  const origin = csv.metadata.namespace;
   const labels = { ...MANAGED, ...ownerLabels(csv) };
-  if (!to.namespace) return { name, labels: { ...labels, [PROMOTED_FROM]: home } };
+  if (!to.namespace) return { name, labels: { ...labels, [PROMOTED_FROM]: origin } };
   return {
     name,
     namespace: to.namespace,
-    labels: { ...labels, [LABELS.ownerNamespace]: to.namespace, [LABELS.copiedFrom]: home },
+    labels: { ...labels, [LABELS.ownerNamespace]: to.namespace, [LABELS.copiedFrom]: origin },
     ownerReferences: to.copy && [ownerReferenceTo(to.copy)],
   };
 }
@@ -82,8 +83,42 @@ export function extendedFrom({ metadata }: KubeObject) {
 }
 
 /** Whether OLM v0 promoted this ClusterRole from one of the CSV's Roles. It left no label for that. */
-export function wasPromotedByV0(csv: KubeObject, role: ClusterRole, home: HomeRbac): boolean {
-  const model = home.roles.find(({ metadata }) => metadata.name === role.metadata.name);
+export function wasPromotedByV0(csv: KubeObject, role: ClusterRole, own: OwnRbac): boolean {
+  const model = own.roles.find(({ metadata }) => metadata.name === role.metadata.name);
   if (!model || !isLabelledFor(csv, model) || !isLabelledFor(csv, role)) return false;
   return permissionsHash(role.rules) === permissionsHash([...(model.rules ?? []), READ_NAMESPACES]);
+}
+
+/** Gives `wanted` the copy that owns `live`, if it names none: copies are listed late after a restart. */
+export function keepingOwner<T extends KubeObject>(wanted: T, live: KubeObject | undefined): T {
+  const ownerReferences =
+    wanted.metadata.ownerReferences ??
+    live?.metadata.ownerReferences?.filter(({ kind }) => kind === kinds.ClusterServiceVersion.kind);
+  return { ...wanted, metadata: { ...wanted.metadata, ownerReferences } };
+}
+
+/**
+ * The SubjectAccessReview spec that tries one request of a rule in a target. There is none if one
+ * of the target's `bindings` extends the account already, since that would explain a yes.
+ */
+export function accessProbe(
+  account: { readonly name: string; readonly namespace: string },
+  rule: PolicyRule,
+  { target, bindings }: { target: string; bindings: readonly ClusterRoleBinding[] },
+): object | undefined {
+  const isExtended = bindings
+    .filter((binding) => extendedFrom(binding)?.namespace === account.namespace)
+    .some(({ subjects }) => subjects?.[0]?.name === account.name);
+  if (isExtended) return undefined;
+  const [resource, subresource] = rule.resources?.[0]?.split('/') ?? [];
+  const request = {
+    verb: rule.verbs[0],
+    group: rule.apiGroups?.[0],
+    name: rule.resourceNames?.[0],
+  };
+  return {
+    user: `system:serviceaccount:${account.namespace}:${account.name}`,
+    groups: ['system:serviceaccounts', `system:serviceaccounts:${account.namespace}`],
+    resourceAttributes: { ...request, resource, subresource, namespace: target },
+  };
 }

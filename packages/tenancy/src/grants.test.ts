@@ -15,7 +15,7 @@ function operator(namespace = 'ops') {
   return result;
 }
 
-function home(name: string, rules: PolicyRule[]) {
+function ownRbac(name: string, rules: PolicyRule[]) {
   const labels = {
     ...ownerLabels(operator()),
     'rbac.authorization.k8s.io/aggregate-to-view': 'true',
@@ -31,7 +31,7 @@ function home(name: string, rules: PolicyRule[]) {
 }
 
 test('a role with forged owner labels is not extended', () => {
-  expect(grantsOf(operator(), home('forged', [ANYTHING]))).toMatchObject([
+  expect(grantsOf(operator(), ownRbac('forged', [ANYTHING]))).toMatchObject([
     {
       rules: [READ],
       approved: false,
@@ -41,7 +41,7 @@ test('a role with forged owner labels is not extended', () => {
 });
 
 test('the role that holds the permission lends its name and nothing else', () => {
-  const [grant] = grantsOf(operator(), home('handmade', [READ]));
+  const [grant] = grantsOf(operator(), ownRbac('handmade', [READ]));
   expect(grant).toMatchObject({ approved: true, roleNames: ['handmade', expect.any(String)] });
 
   const to = { namespace: '' };
@@ -86,7 +86,7 @@ test('a clone belongs to the copy and names its source', () => {
 });
 
 test("a bundle's ClusterRole is not taken for a promotion of its Role of the same name", () => {
-  const rbac = home('manager', [READ]);
+  const rbac = ownRbac('manager', [READ]);
   const promoted = extendedRole(operator(), PERMISSION, 'manager', { namespace: '' });
   expect(wasPromotedByV0(operator(), promoted, rbac)).toBe(true);
   expect(wasPromotedByV0(operator(), { ...promoted, rules: [ANYTHING] }, rbac)).toBe(false);

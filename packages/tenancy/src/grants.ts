@@ -24,7 +24,7 @@ export interface Grant extends Permission {
 }
 
 /** The Roles and RoleBindings of the operator's own namespace. */
-export interface HomeRbac {
+export interface OwnRbac {
   readonly roles: readonly Role[];
   readonly bindings: readonly RoleBinding[];
 }
@@ -33,13 +33,13 @@ export interface HomeRbac {
  * What an operator needs in its targets. Rules and subjects come from the CSV alone: an object with
  * its owner labels, which anyone in the namespace can write, lends at most its name.
  */
-export function grantsOf(csv: ClusterServiceVersion, home: HomeRbac): Grant[] {
+export function grantsOf(csv: ClusterServiceVersion, own: OwnRbac): Grant[] {
   const { name, namespace } = csv.metadata;
   const permissions = (csv.spec.install.spec?.permissions ?? []).filter((p) => p.rules.length > 0);
   const byName = new Map(permissions.map((each) => [permissionName(name, each), each]));
   const lent = new Set<string>();
   return [...byName].map(([usual, permission]) => {
-    const declared = declaringBindings(csv, permission, home).filter(
+    const declared = declaringBindings(csv, permission, own).filter(
       ({ metadata, roleRef }) => !lent.has(metadata.name) && !lent.has(roleRef.name),
     );
     const model = declared.find(({ metadata }) => metadata.name === usual) ?? declared[0];
@@ -61,13 +61,13 @@ export function isLabelledFor(csv: KubeObject, { metadata }: KubeObject): boolea
   return !!owner && !isClone && keyOf(owner) === keyOf(csv.metadata);
 }
 
-function declaringBindings(csv: ClusterServiceVersion, permission: Permission, home: HomeRbac) {
+function declaringBindings(csv: ClusterServiceVersion, permission: Permission, own: OwnRbac) {
   const hash = permissionsHash(permission.rules);
-  const roles = home.roles
+  const roles = own.roles
     .filter((role) => isLabelledFor(csv, role) && permissionsHash(role.rules) === hash)
     .map(({ metadata }) => metadata.name);
   const { namespace: here } = csv.metadata;
-  return home.bindings
+  return own.bindings
     .filter(({ roleRef }) => roleRef.kind === 'Role' && roles.includes(roleRef.name))
     .filter((binding) => isLabelledFor(csv, binding))
     .filter(({ subjects = [] }) =>

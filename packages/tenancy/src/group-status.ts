@@ -72,3 +72,12 @@ export function targetLabelChanges(
   }
   return changes;
 }
+
+/** The namespaces whose `targetLabel`s a change of a group affects. */
+export function relabelledTargets(current?: OperatorGroup, previous?: OperatorGroup): string[] {
+  const [are, were] = [new Set(current?.status?.namespaces), new Set(previous?.status?.namespaces)];
+  const isReplaced = current?.metadata.uid !== previous?.metadata.uid;
+  return [...are, ...were].filter(
+    (name) => name && (isReplaced || are.has(name) !== were.has(name)),
+  );
+}

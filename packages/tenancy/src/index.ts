@@ -1,41 +1,49 @@
-export { admit, type Admission, type Admitted, type Candidate, type Refused } from './admission.ts';
+export {
+  admit,
+  affectsAdmission,
+  type Admission,
+  type Admitted,
+  type Candidate,
+  type Refused,
+} from './admission.ts';
 export type { TenancyView } from './api-conflicts.ts';
-export { chooseGroup, type GroupChoice } from './choose-group.ts';
+export { apiRoleNames, apiRoles, groupRoles, isRoleOfApi } from './api-roles.ts';
+export { chooseGroup } from './choose-group.ts';
+export {
+  accessProbe,
+  extendedBinding,
+  extendedFrom,
+  extendedRole,
+  keepingOwner,
+} from './extended-rbac.ts';
+export { isForeignCrd } from './foreign-crds.ts';
+export { grantsOf, type Grant, type OwnRbac } from './grants.ts';
+export { groupStatus, relabelledTargets, targetLabel, targetLabelChanges } from './group-status.ts';
 export { checkInstallModes, requiredInstallModes, type InstallMode } from './install-modes.ts';
 export { isGateReason, type GateReason, type TenancyProblem } from './problem.ts';
 export {
   listedApis,
   listedKinds,
   ownedApis,
-  providedApis,
   providedKinds,
   prunedApis,
   type OwnedApi,
 } from './provided-apis.ts';
 export {
+  CLUSTER,
+  extendsCsv,
+  extensionOf,
+  planExtension,
+  planRbac,
+  type Extension,
+  type RbacPlan,
+} from './rbac-plan.ts';
+export { reachOf, type Reach } from './reach.ts';
+export {
   annotatedTargets,
   memberAnnotations,
   selectorOf,
   selects,
-  statusNamespaces,
   targetsOf,
-  type ListNamespaces,
   type Targets,
 } from './targets.ts';
-export { apiRoleNames, apiRoles, groupRoles } from './api-roles.ts';
-export {
-  groupStatus,
-  targetLabel,
-  targetLabelChanges,
-  type GroupObservation,
-} from './group-status.ts';
-export { reachOf, type Reach } from './reach.ts';
-export {
-  extendedBinding,
-  extendedFrom,
-  extendedRole,
-  wasPromotedByV0,
-  type Destination,
-} from './extended-rbac.ts';
-export { grantsOf, isLabelledFor, type Grant, type HomeRbac } from './grants.ts';
-export { isForeignCrd } from './foreign-crds.ts';

@@ -19,6 +19,7 @@ export interface TenancyProblem {
   readonly remedy: string;
 }
 
+/** Whether a `status.reason` is one that `admit` gives. */
 export function isGateReason(reason: string | undefined): reason is GateReason {
   return GATE_REASONS.some((gate) => gate === reason);
 }

@@ -19,6 +19,7 @@ export interface OwnedApi {
   readonly servedBy: { kind: 'CustomResourceDefinition' | 'APIService'; name: string };
 }
 
+/** The APIs that a CSV owns. */
 export function ownedApis({ spec }: ApiProvider): OwnedApi[] {
   const crds = (spec.customresourcedefinitions?.owned ?? []).map(({ name, version, kind }) => {
     const [plural = '', ...group] = name.split('.');

@@ -9,6 +9,7 @@ export interface Reach {
   readonly frozen: boolean;
 }
 
+/** An operator's reach, given what `admit` said of it. */
 export function reachOf(csv: Pick<KubeObject, 'metadata'>, admission: Admission): Reach {
   if (admission.ok) return { targets: admission.targets, frozen: false };
   if (admission.removeDeployments) return { targets: [], frozen: true };

@@ -1,29 +1,46 @@
-import { isCopiedCsv, keyOf, type ObjectName } from '@olm-ts/api';
-import { isSameJson } from '@olm-ts/controller-kit';
-import { copySettingsOf, OLM_CONFIG_NAME, planCopy, type CopyWrite } from '@olm-ts/copied-csv';
-import { defineFanOut } from '../operator-group/define-fan-out.ts';
-import type { Visit } from '../operator-group/fan-out.ts';
-import { isOpen } from '../operator-group/tenancy-view.ts';
+import {
+  isCopiedCsv,
+  keyOf,
+  kinds,
+  type ClusterServiceVersion,
+  type ObjectName,
+} from '@olm-ts/api';
+import {
+  createPacer,
+  defineFanOut,
+  isSameJson,
+  visitKey,
+  watchChanges,
+  type Visit,
+} from '@olm-ts/controller-kit';
+import {
+  copySettingsOf,
+  knownCopy,
+  OLM_CONFIG_NAME,
+  originalKeyOf,
+  planCopies,
+  planCopy,
+  type CopyPlan,
+  type KnownCopy,
+} from '@olm-ts/copied-csv';
+import { admit, reachOf } from '@olm-ts/tenancy';
+import { onAdmissionChange } from '../operator-group/admit-csv.ts';
+import { operatorSources } from '../operator-group/operator-sources.ts';
+import { isOpen, tenancyView } from '../operator-group/tenancy-view.ts';
 import { csvCache, olmConfigCache, subscriptionCache } from '../runtime/caches.ts';
-import type { Runtime } from '../runtime/context.ts';
-import { copyCache, findCopy, knownCopy, originalKeyOf, type KnownCopy } from './copy-cache.ts';
-import { describeCopies, type CopySpread } from './describe-copies.ts';
-import { createPacer } from './pacer.ts';
+import type { Context, Runtime } from '../runtime/context.ts';
+import { copyCache, findCopy } from './copy-cache.ts';
 import { writeCopy } from './write-copy.ts';
 
 const NOWHERE = new Set<string>();
 
 /** The writes that one visit needs, judged from the caches. */
-export function plannedWrites(
-  runtime: Runtime,
-  { original, target, spread }: Visit<CopySpread>,
-  edited = false,
-): CopyWrite[] {
-  const name = { name: original.name, namespace: target };
+export function plannedWrites(runtime: Runtime, visit: Visit<CopyPlan>, edited = false) {
+  const { source, target, plan = { origin: source.namespace, targets: NOWHERE } } = visit;
+  const name = { name: source.name, namespace: target };
   const copy = findCopy(runtime, name)?.fingerprint;
   const closed = !isOpen(runtime, target) || (!copy && isTaken(runtime, name));
-  const source = spread ?? { origin: original.namespace, targets: NOWHERE };
-  return planCopy(source, { namespace: target, closed, copy, edited });
+  return planCopy(plan, { namespace: target, closed, copy, edited });
 }
 
 /** Whether a real CSV has the name, or an install is about to give it one. */
@@ -33,22 +50,38 @@ function isTaken(runtime: Runtime, name: ObjectName): boolean {
   return subscriptions.some(({ status }) => status?.currentCSV === name.name);
 }
 
+function planOf(runtime: Runtime, csv: ClusterServiceVersion, previous: CopyPlan | undefined) {
+  const { client, settings, signal } = runtime;
+  const admission = admit(csv, csv.metadata.namespace, tenancyView(runtime));
+  const member = { ...csv, metadata: { ...csv.metadata, annotations: admission.annotations } };
+  return planCopies(member, {
+    reach: reachOf(csv, admission),
+    config: runtime.cache(olmConfigCache).get({ name: OLM_CONFIG_NAME }),
+    protectedNamespaces: settings.protectedNamespaces,
+    previous,
+    wholeSpec: async () =>
+      (await client.get(kinds.ClusterServiceVersion, csv.metadata, { signal }))?.spec,
+    now: () => new Date(),
+  });
+}
+
 /** Keeps one current copy of each operator's CSV in each namespace that it serves. */
-export const copies = defineFanOut<CopySpread>({
+export const copies = defineFanOut<CopyPlan, Context>({
   name: 'copies',
   concurrency: 24,
   setUp(context, fanOut) {
     const csvs = context.cache(csvCache);
     const known = context.cache(copyCache);
-    const pace = createPacer(context);
+    const pace = createPacer(context.settings.copyWritesPerSecond, context.signal);
     const writing = new Set<string>();
     const edited = new Set<string>();
 
     /** Any original of that name may want a place that has become free. */
-    function offer({ name, namespace = '' }: ObjectName) {
-      for (const { metadata } of csvs.byIndex('name', name)) {
-        if (metadata.namespace !== namespace) fanOut.revisit(keyOf(metadata), namespace);
-      }
+    function offer({ name, namespace }: ObjectName) {
+      const others = csvs
+        .byIndex('name', name)
+        .filter((csv) => csv.metadata.namespace !== namespace);
+      return others.map(({ metadata }) => visitKey(keyOf(metadata), namespace));
     }
 
     function onCopyChange(current?: KnownCopy, previous?: KnownCopy) {
@@ -61,51 +94,57 @@ export const copies = defineFanOut<CopySpread>({
       }
       if (writing.has(key)) return;
       if (previous && current.fingerprint.status !== previous.fingerprint.status) edited.add(key);
-      fanOut.revisit(originalKeyOf(current), current.metadata.namespace ?? '');
+      return visitKey(originalKeyOf(current), current.metadata.namespace);
     }
 
-    known.onChange(onCopyChange);
-    csvs.onChange((current, previous) => {
-      if (current && isCopiedCsv(current)) onCopyChange(knownCopy(current));
-      else if (previous && !current) offer(previous.metadata);
-    });
-    context.cache(subscriptionCache).onChange((current, previous) => {
-      const name = previous?.status?.currentCSV;
-      if (name && name !== current?.status?.currentCSV) offer({ ...previous.metadata, name });
-    });
-    context.cache(olmConfigCache).onChange((current, previous) => {
-      if ((current ?? previous)?.metadata.name !== OLM_CONFIG_NAME) return;
-      if (isSameJson(copySettingsOf(current), copySettingsOf(previous))) return;
-      for (const { metadata } of csvs.list()) fanOut.recheck(keyOf(metadata));
-    });
-
-    async function visit(visit: Visit<CopySpread>) {
-      const name = { name: visit.original.name, namespace: visit.target };
+    async function visit(visit: Visit<CopyPlan>) {
+      const name = { name: visit.source.name, namespace: visit.target };
       const key = keyOf(name);
-      const plan = () => plannedWrites(context, visit, edited.has(key));
-      const { length } = plan();
-      if (length > 0) await pace(length);
+      const { length } = plannedWrites(context, visit, edited.has(key));
+      if (length === 0) return;
+      await context.yieldToInstalls(length);
+      await pace(length);
       // The namespace may have changed during the wait.
-      const writes = length > 0 ? plan() : [];
+      const writes = plannedWrites(context, visit, edited.has(key));
       if (writes.length === 0) return;
 
       // Answering the events of our own writes could loop, if admission changes each of them.
       writing.add(key);
       try {
-        const place = { namespace: visit.target, copy: findCopy(context, name) };
-        const written = await writeCopy(context, writes, place, visit.spread);
+        const written = await writeCopy(context, writes, name, visit.plan);
         if (writes.includes('status')) edited.delete(key);
         const seen = findCopy(context, name);
         if (!seen || seen.metadata.resourceVersion === written) return;
         edited.add(key);
-        fanOut.revisit(originalKeyOf(seen), visit.target);
+        fanOut.revisit(visitKey(originalKeyOf(seen), visit.target));
       } finally {
         writing.delete(key);
       }
     }
 
     return {
-      describe: (csv, previous) => describeCopies(context, csv, previous),
+      ...operatorSources<CopyPlan>(context, (csv, previous) => planOf(context, csv, previous)),
+      watches: [
+        onAdmissionChange,
+        watchChanges(olmConfigCache, (current, previous) => {
+          if ((current ?? previous)?.metadata.name !== OLM_CONFIG_NAME) return;
+          return !isSameJson(copySettingsOf(current), copySettingsOf(previous)) && csvs.list();
+        }),
+      ],
+      visitOn: [
+        watchChanges(copyCache, onCopyChange),
+        watchChanges(csvCache, (current, previous) =>
+          current
+            ? isCopiedCsv(current) && onCopyChange(knownCopy(current))
+            : previous && offer(previous.metadata),
+        ),
+        watchChanges(subscriptionCache, (current, previous) => {
+          const name = previous?.status?.currentCSV;
+          return (
+            !!name && name !== current?.status?.currentCSV && offer({ ...previous.metadata, name })
+          );
+        }),
+      ],
       holders: (key) =>
         known.byIndex('original', key).map(({ metadata }) => metadata.namespace ?? ''),
       visit,

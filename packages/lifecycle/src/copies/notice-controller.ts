@@ -1,5 +1,5 @@
 import { isCopiedCsv, keyOf, kinds, parseKey, type Event } from '@olm-ts/api';
-import { defineCache, eventOn } from '@olm-ts/controller-kit';
+import { defineCache, eventOn, watch } from '@olm-ts/controller-kit';
 import { copySettingsOf, OLM_CONFIG_NAME } from '@olm-ts/copied-csv';
 import { boundedName } from '@olm-ts/naming';
 import { annotatedTargets } from '@olm-ts/tenancy';
@@ -21,34 +21,26 @@ const noticeCache = defineCache(kinds.Event, {
 /** Keeps one Warning Event on each global operator for as long as copies are disabled. */
 export const noticeController: Controller = {
   name: 'disabled-copies-events',
-  concurrency: 1,
-  setUp(context, enqueue) {
-    const { client, signal } = context;
-    const csvs = context.cache(csvCache);
-    const configs = context.cache(olmConfigCache);
-    const notices = context.cache(noticeCache);
-
-    csvs.onChange((current, previous) => {
-      const csv = current ?? previous;
-      if (csv) enqueue(keyOf(csv.metadata));
-    });
-    notices.onChange((current, previous) => {
-      const notice = current ?? previous;
-      if (notice) enqueue(subjectOf(notice));
-    });
-    configs.onChange((current, previous) => {
-      if (copySettingsOf(current).disabled === copySettingsOf(previous).disabled) return;
-      for (const { metadata } of csvs.list()) enqueue(keyOf(metadata));
-    });
-
-    return async (key) => {
+  setUp: (context) => ({
+    for: csvCache,
+    watches: [
+      watch(noticeCache, subjectOf),
+      watch(
+        olmConfigCache,
+        () => context.cache(csvCache).list(),
+        (current, previous) =>
+          copySettingsOf(current).disabled !== copySettingsOf(previous).disabled,
+      ),
+    ],
+    async reconcile(key) {
+      const { cache, client, signal } = context;
       const { namespace, name } = parseKey(key);
       if (!isOpen(context, namespace)) return;
-      const csv = csvs.get({ namespace, name });
-      const { disabled } = copySettingsOf(configs.get({ name: OLM_CONFIG_NAME }));
+      const csv = cache(csvCache).get({ namespace, name });
+      const { disabled } = copySettingsOf(cache(olmConfigCache).get({ name: OLM_CONFIG_NAME }));
       const isDue = disabled && !!csv && !isCopiedCsv(csv) && annotatedTargets(csv) === 'all';
 
-      const existing = notices.byIndex('csv', key);
+      const existing = cache(noticeCache).byIndex('csv', key);
       const kept = isDue && existing.find((each) => each.involvedObject.uid === csv.metadata.uid);
       for (const notice of existing) {
         if (notice !== kept) await client.delete(kinds.Event, notice.metadata, { signal });
@@ -58,6 +50,6 @@ export const noticeController: Controller = {
       const event = eventOn(csv, { type: 'Warning', reason: REASON, message }, new Date());
       const metadata = { namespace, name: boundedName([name, 'copying-disabled']) };
       await client.create({ ...event, metadata }, { signal });
-    };
-  },
+    },
+  }),
 };

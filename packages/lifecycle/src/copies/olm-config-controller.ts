@@ -1,5 +1,5 @@
 import { datedConditions, kinds } from '@olm-ts/api';
-import { writeStatus } from '@olm-ts/controller-kit';
+import { watch, writeStatus, type Reconcile } from '@olm-ts/controller-kit';
 import {
   copySettingsOf,
   disabledCopiesCondition,
@@ -17,39 +17,33 @@ const REPORT_AFTER_MS = 2000;
 /** Reports in the OLMConfig whether global operators have the copies that it asks for. */
 export const olmConfigController: Controller = {
   name: 'olm-config',
-  concurrency: 1,
   setUp(context, enqueue) {
     const { client, settings, signal } = context;
     const configs = context.cache(olmConfigCache);
     const fanOut = copies.of(context);
     let behindSince: number | undefined;
 
-    configs.onChange(() => enqueue(OLM_CONFIG_NAME));
     fanOut.onBacklog = () => enqueue(OLM_CONFIG_NAME);
 
     /** Only the backlog can be wrong, so the other copies are not looked at. */
     function isComplete(disabled: boolean): boolean {
       for (const visit of fanOut.backlog()) {
-        if (!visit.spread?.isGlobal) continue;
+        if (!visit.plan?.isGlobal) continue;
         if (plannedWrites(context, visit).includes(disabled ? 'delete' : 'create')) return false;
       }
       return true;
     }
 
-    return async (name) => {
+    const reconcile: Reconcile = async (name) => {
       let config = configs.get({ name });
       if (!config) return;
       const listed = settings.protectedNamespaces.join(',');
       if (listed !== protectedNamespacesOf(config).join(',')) {
         const annotations = { [PROTECTED_NAMESPACES_ANNOTATION]: listed || null };
-        config = await client.patch(
-          kinds.OLMConfig,
-          { name },
-          { metadata: { annotations } },
-          { signal },
-        );
+        const patch = { metadata: { annotations } };
+        config = await client.patch(kinds.OLMConfig, { name }, patch, { signal });
       }
-      if (fanOut.isDescribing) return { requeueAfterMs: 50 };
+      if (fanOut.isPlanning) return { requeueAfterMs: 50 };
 
       const { disabled } = copySettingsOf(config);
       const complete = isComplete(disabled);
@@ -62,5 +56,6 @@ export const olmConfigController: Controller = {
       }
       if (fanOut.hasBacklog) return { requeueAfterMs: REPORT_AFTER_MS };
     };
+    return { watches: [watch(configs, () => OLM_CONFIG_NAME)], reconcile };
   },
 };

@@ -1,7 +1,7 @@
+import { createPacer } from '@olm-ts/controller-kit';
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
 import { csvCache } from '../runtime/caches.ts';
 import { createInstallPriority } from '../runtime/install-priority.ts';
-import { createPacer } from './pacer.ts';
 
 vi.mock('node:timers/promises', () => ({
   setTimeout: (ms) => new Promise((resolve) => setTimeout(resolve, ms)),
@@ -21,15 +21,13 @@ async function writesInASecond(pace) {
   return writes;
 }
 
-test('copying keeps to the configured rate, and to a trickle while an install moves (F23)', async () => {
+test('copying keeps to the configured rate, and to a trickle while an install moves', async () => {
   let onCsvChange;
   const cache = (definition) => ({
     onChange: (listener) => definition === csvCache && (onCsvChange = listener),
   });
-  const pace = createPacer({
-    settings: { copyWritesPerSecond: 100 },
-    yieldToInstalls: createInstallPriority({ cache }),
-  });
+  const [yieldToInstalls, keepRate] = [createInstallPriority({ cache }), createPacer(100)];
+  const pace = (writes) => yieldToInstalls(writes).then(() => keepRate(writes));
   const reach = (phase) => onCsvChange({ metadata: { uid: '1' }, status: { phase } });
   expect(await writesInASecond(pace)).toBe(100);
 

@@ -1,8 +1,13 @@
 import { kinds, typeMeta, type ClusterServiceVersion } from '@olm-ts/api';
-import { admissionRecord, fingerprintOf, hasContent, type CopyWrite } from '@olm-ts/copied-csv';
+import {
+  admissionRecord,
+  fingerprintOf,
+  hasContent,
+  type CopyPlan,
+  type CopyWrite,
+} from '@olm-ts/copied-csv';
 import type { Runtime } from '../runtime/context.ts';
-import { findCopy, type KnownCopy } from './copy-cache.ts';
-import type { CopySpread } from './describe-copies.ts';
+import { findCopy } from './copy-cache.ts';
 
 /**
  * Makes the planned writes, and returns the resourceVersion of the last. Each is conditional on
@@ -11,11 +16,12 @@ import type { CopySpread } from './describe-copies.ts';
 export async function writeCopy(
   runtime: Runtime,
   writes: readonly CopyWrite[],
-  { namespace, copy }: { readonly namespace: string; readonly copy: KnownCopy | undefined },
-  { model, wanted }: Partial<CopySpread> = {},
+  name: { readonly name: string; readonly namespace: string },
+  { model, wanted }: Partial<CopyPlan> = {},
 ): Promise<string | undefined> {
   const { client, signal } = runtime;
   const type = kinds.ClusterServiceVersion;
+  const copy = findCopy(runtime, name);
   let { uid, resourceVersion } = copy?.metadata ?? {};
   if (copy && writes.includes('delete')) {
     await client.delete(type, copy.metadata, { uid, resourceVersion, signal });
@@ -23,36 +29,22 @@ export async function writeCopy(
   }
   if (!model || !wanted) return resourceVersion;
 
-  const { metadata, spec, status } = model.copy;
-  const name = { name: metadata.name, namespace };
+  const { spec, status } = model.copy;
   if (writes.includes('create') || writes.includes('update')) {
-    const object: ClusterServiceVersion = {
-      ...typeMeta(type),
-      metadata: { ...metadata, ...name, uid, resourceVersion },
-      spec,
-    };
-    let reply = await (copy
-      ? client.update(object, { signal })
-      : client.create(object, { signal }));
-    // The cache has the reply already, which saves hashing it again.
-    const written = findCopy(runtime, name)?.fingerprint;
-    if (!written || !hasContent(written, wanted)) {
-      const stored = fingerprintOf(reply);
-      if (!hasContent(stored, wanted)) {
-        const annotations = admissionRecord(wanted, stored);
-        const patch = {
-          metadata: { resourceVersion: reply.metadata.resourceVersion, annotations },
-        };
-        reply = await client.patch(type, name, patch, { signal });
-      }
-    }
+    const metadata = { ...model.copy.metadata, ...name, uid, resourceVersion };
+    const object = { ...typeMeta(type), metadata, spec };
+    const reply = await client[copy ? 'update' : 'create'](object, { signal });
     ({ uid, resourceVersion } = reply.metadata);
+    // The cache has the reply already, which saves hashing it again.
+    const cached = findCopy(runtime, name)?.fingerprint;
+    const stored = cached && hasContent(cached, wanted) ? cached : fingerprintOf(reply);
+    if (!hasContent(stored, wanted)) {
+      const patch = { metadata: { resourceVersion, annotations: admissionRecord(wanted, stored) } };
+      ({ resourceVersion } = (await client.patch(type, name, patch, { signal })).metadata);
+    }
   }
-  if (writes.includes('status')) {
-    const object = { ...typeMeta(type), metadata: { ...name, uid, resourceVersion }, status };
-    ({ resourceVersion } = (
-      await client.updateStatus(object as ClusterServiceVersion, { signal })
-    ).metadata);
-  }
-  return resourceVersion;
+  if (!writes.includes('status')) return resourceVersion;
+  const object = { ...typeMeta(type), metadata: { ...name, uid, resourceVersion }, status };
+  const reply = await client.updateStatus(object as ClusterServiceVersion, { signal });
+  return reply.metadata.resourceVersion;
 }

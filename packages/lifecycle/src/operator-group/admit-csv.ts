@@ -5,10 +5,9 @@ import {
   type ClusterServiceVersion,
   type OperatorGroup,
 } from '@olm-ts/api';
-import { isSameJson } from '@olm-ts/controller-kit';
-import { admit, listedKinds, type Admission } from '@olm-ts/tenancy';
+import type { Runtime } from '@olm-ts/controller-kit';
+import { admit, affectsAdmission, listedKinds, type Admission } from '@olm-ts/tenancy';
 import { csvCache, namespaceCache, operatorGroupCache } from '../runtime/caches.ts';
-import type { Runtime } from '../runtime/context.ts';
 import { originalsIn, tenancyView } from './tenancy-view.ts';
 
 export { tenancyView };
@@ -34,30 +33,19 @@ export function writeProvidedApis(
   return client.patch(kinds.OperatorGroup, metadata, patch, { signal });
 }
 
-/** Calls `listener` with the key of each CSV whose admission may have changed. */
-export function onAdmissionChange(runtime: Runtime, listener: (csvKey: string) => void): void {
-  const groups = runtime.cache(operatorGroupCache);
+/** The watch that queues each CSV whose admission may have changed. */
+export function onAdmissionChange(runtime: Runtime, enqueue: (csvKey: string) => void): void {
+  const csvs = runtime.cache(csvCache);
   // Admission reads these too. A namespace that joins or leaves shows in its group's status.
-  runtime.cache(csvCache);
   runtime.cache(namespaceCache);
 
-  groups.onChange((current, previous) => {
-    if (current && previous && isSameJson(gist(current), gist(previous))) return;
+  runtime.cache(operatorGroupCache).onChange((current, previous) => {
+    if (!affectsAdmission(current, previous)) return;
     for (const group of [current, previous]) {
       if (!group) continue;
-      for (const { metadata } of originalsIn(runtime, group.metadata.namespace)) {
-        listener(keyOf(metadata));
-      }
-      for (const { metadata } of rivalsOf(runtime, group)) listener(keyOf(metadata));
+      const members = originalsIn(runtime, group.metadata.namespace);
+      const rivals = listedKinds(group).flatMap((kind) => csvs.byIndex('providedKind', kind));
+      for (const { metadata } of [...members, ...rivals]) enqueue(keyOf(metadata));
     }
   });
-}
-
-function gist({ metadata, spec, status }: OperatorGroup) {
-  return [metadata.uid, metadata.annotations?.[ANNOTATIONS.providedApis], spec, status];
-}
-
-function rivalsOf(runtime: Runtime, group: OperatorGroup): ClusterServiceVersion[] {
-  const csvs = runtime.cache(csvCache);
-  return listedKinds(group).flatMap((kind) => csvs.byIndex('providedKind', kind));
 }

@@ -1,73 +1,74 @@
 import { keyOf, type KubeObject } from '@olm-ts/api';
-import { extendedFrom, wasPromotedByV0, type Grant } from '@olm-ts/tenancy';
+import { ensureObject, underFreeName } from '@olm-ts/applier';
+import { deleteEach, isSameJson, type Visit } from '@olm-ts/controller-kit';
+import {
+  CLUSTER,
+  extendedBinding,
+  extendedRole,
+  extendsCsv,
+  extensionOf,
+  keepingOwner,
+  planExtension,
+  type RbacPlan,
+} from '@olm-ts/tenancy';
 import { copyCache } from '../copies/copy-cache.ts';
 import type { Runtime } from '../runtime/context.ts';
 import { installerClient } from '../runtime/scope.ts';
-import { homeRbac, type RbacSpread } from './describe-rbac.ts';
-import type { Visit } from './fan-out.ts';
 import type { IsHeld } from './held-permissions.ts';
-import { CLUSTER, scopeOf, type RbacScope } from './rbac-scope.ts';
+import { ownRbac, rbacOf } from './rbac-scope.ts';
 import { isOpen } from './tenancy-view.ts';
-import { revoke, writeGrant, type Extension } from './write-grants.ts';
 
 /** Gives one operator exactly its permissions in one target, or none if it is not a target. */
-export async function extendRbac(
-  runtime: Runtime,
-  visit: Visit<RbacSpread>,
-  isHeld: IsHeld,
-): Promise<void> {
-  const { original, target, spread } = visit;
-  const scope = scopeOf(runtime, target);
-  const isOurs = (object: KubeObject) => {
-    const source = extendedFrom(object);
-    return !!source && keyOf(source) === keyOf(original);
-  };
-  const existing = findExtension(runtime, scope, visit, isOurs);
-  if (!spread || (spread.targets !== 'all' && !spread.targets.has(target))) {
-    return revoke(runtime, scope, existing);
-  }
-  const { csv, group, grants } = spread;
-  if (!group || (target !== CLUSTER && !isOpen(runtime, target))) return;
+export async function extendRbac(runtime: Runtime, visit: Visit<RbacPlan>, isHeld: IsHeld) {
+  const { source, target, plan } = visit;
+  const { roles, bindings } = rbacOf(runtime, target);
+  const existing = findExtension(runtime, visit);
+  const observed = { target, isOpen: target === CLUSTER || isOpen(runtime, target), existing };
+  const { revoke, grant: grants } = planExtension(plan, observed);
 
-  // What the CSV no longer asks for goes first, so that a refused grant cannot keep it alive.
-  const isStale = (field: keyof Grant & `${string}Names`) => (object: KubeObject) =>
-    !grants.some((grant) => grant[field].includes(object.metadata.name));
-  await revoke(runtime, scope, {
-    roles: existing.roles.filter(isStale('roleNames')),
-    bindings: existing.bindings.filter(isStale('bindingNames')),
+  // Deletes come first, so that a refused grant cannot keep an old one alive. They use OLM's own
+  // rights, so that no group's account can stand in the way.
+  await deleteEach(runtime, bindings.type, revoke.bindings);
+  await deleteEach(runtime, roles.type, revoke.roles);
+  if (!plan?.group || grants.length === 0) return;
+
+  const { csv } = plan;
+  // With a `serviceAccountName`, nothing is granted that this account does not hold.
+  const installer = installerClient(runtime, plan.group);
+  const copy = runtime.peek(copyCache).get({ name: source.name, namespace: target });
+  const isOwnCopy = copy?.fingerprint.origin === source.namespace;
+  const to = { namespace: target, copy: isOwnCopy ? copy : undefined };
+  const optionsFor = <T extends KubeObject>(live: T | undefined) => ({
+    live,
+    mayAdopt: (found: T) => found === live || extendsCsv(found, source),
+    signal: runtime.signal,
   });
 
-  const copy = runtime.settings.only
-    ? undefined
-    : runtime.cache(copyCache).get({ name: original.name, namespace: target });
-  const isOwnCopy = copy?.fingerprint.origin === original.namespace;
-  const to = { namespace: target, copy: isOwnCopy ? copy : undefined };
-  const writer = { installer: installerClient(runtime, group), csv, to, scope, existing, isOurs };
-  for (const grant of grants.filter(({ approved }) => approved)) {
+  for (const grant of grants) {
     const isBegun = existing.roles.some(({ metadata }) => grant.roleNames.includes(metadata.name));
-    if (isBegun || !(await isHeld(csv, grant, target))) {
-      await writeGrant(runtime, writer, grant);
-    }
+    if (!isBegun && (await isHeld(csv, grant, target))) continue;
+    const role = await underFreeName(grant.roleNames, existing.roles, (name, live) => {
+      const wanted = keepingOwner(extendedRole(csv, grant, name, to), live);
+      return ensureObject(installer, roles.type, wanted, optionsFor(live));
+    });
+    await underFreeName(grant.bindingNames, existing.bindings, async (binding, live) => {
+      const wanted = keepingOwner(extendedBinding(csv, grant, { binding, role }, to), live);
+      if (live && !isSameJson(live.roleRef, wanted.roleRef)) {
+        // A binding's role cannot be changed.
+        await deleteEach(runtime, bindings.type, [live]);
+        live = undefined;
+      }
+      await ensureObject(installer, bindings.type, wanted, optionsFor(live));
+    });
   }
 }
 
-function findExtension(
-  runtime: Runtime,
-  scope: RbacScope,
-  { original, target, spread }: Visit<RbacSpread>,
-  isOurs: (object: KubeObject) => boolean,
-): Extension {
+function findExtension(runtime: Runtime, { source, target, plan }: Visit<RbacPlan>) {
+  const { roles, bindings } = rbacOf(runtime, target);
   if (target !== CLUSTER) {
-    const [roles, bindings] = [scope.roles.list(target), scope.bindings.list(target)];
-    return { roles: roles.filter(isOurs), bindings: bindings.filter(isOurs) };
+    return extensionOf(source, { roles: roles.list(target), bindings: bindings.list(target) });
   }
-  const home = homeRbac(runtime, original.namespace);
-  const roles = scope.roles
-    .byIndex('csv', keyOf(original))
-    .filter((role) => isOurs(role) || (spread && wasPromotedByV0(spread.csv, role, home)));
-  const names = roles.map(({ metadata }) => metadata.name);
-  const bindings = scope.bindings
-    .byIndex('csv', keyOf(original))
-    .filter((binding) => isOurs(binding) || names.includes(binding.roleRef.name));
-  return { roles, bindings };
+  const key = keyOf(source);
+  const labelled = { roles: roles.byIndex('csv', key), bindings: bindings.byIndex('csv', key) };
+  return extensionOf(source, labelled, { csv: plan?.csv, own: ownRbac(runtime, source.namespace) });
 }

@@ -17,12 +17,12 @@ const unmanagedAccountCache = defineCache(kinds.ServiceAccount, {
  * Returns a function that finds a group's `serviceAccountName` and labels it as managed.
  * `onChange` gets the namespace of each account that appears or goes.
  */
-export function watchGroupAccounts(runtime: Runtime, onChange: (namespace?: string) => void) {
+export function watchGroupAccounts(runtime: Runtime, onChange: (namespace: string) => void) {
   const { client, signal } = runtime;
   const managed = runtime.cache(serviceAccountCache);
   const listener = (current?: KubeObject, previous?: KubeObject) => {
     if (current?.metadata.uid !== previous?.metadata.uid) {
-      onChange((current ?? previous)?.metadata.namespace);
+      onChange((current ?? previous)?.metadata.namespace ?? '');
     }
   };
   managed.onChange(listener);
@@ -34,12 +34,8 @@ export function watchGroupAccounts(runtime: Runtime, onChange: (namespace?: stri
     const known = managed.get(name);
     if (known) return known;
     if (await client.get(kinds.ServiceAccount, name, { signal })) {
-      return client.patch(
-        kinds.ServiceAccount,
-        name,
-        { metadata: { labels: MANAGED } },
-        { signal },
-      );
+      const patch = { metadata: { labels: MANAGED } };
+      return client.patch(kinds.ServiceAccount, name, patch, { signal });
     }
     // Every account in the cluster is watched only once a group has had to wait for one.
     if (!watchingAll) runtime.cache(unmanagedAccountCache).onChange(listener);

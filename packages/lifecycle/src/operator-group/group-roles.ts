@@ -1,14 +1,10 @@
-import { keyOf, kinds, labelledOwner, parseKey, type ClusterRole } from '@olm-ts/api';
+import { kinds, labelledOwner, parseKey } from '@olm-ts/api';
 import { ensureObject } from '@olm-ts/applier';
+import { deleteEach, watch } from '@olm-ts/controller-kit';
 import { groupRoles } from '@olm-ts/tenancy';
 import { clusterRoleCache, operatorGroupCache } from '../runtime/caches.ts';
 import type { Controller } from '../runtime/context.ts';
-import { onMembersChange, originalsIn, servesGroupsIn } from './tenancy-view.ts';
-
-function groupKeyOf(role: ClusterRole | undefined): string | undefined {
-  const owner = role && labelledOwner(role.metadata, kinds.OperatorGroup.kind);
-  return owner && keyOf(owner);
-}
+import { originalsIn, watchMembers } from './tenancy-view.ts';
 
 /**
  * Keeps each group's admin, edit and view ClusterRoles. A role queues its own group, so the roles
@@ -17,43 +13,24 @@ function groupKeyOf(role: ClusterRole | undefined): string | undefined {
 export const groupRoleController: Controller = {
   name: 'group-roles',
   concurrency: 2,
-  setUp(context, enqueue) {
-    const { client, signal } = context;
-    const groups = context.cache(operatorGroupCache);
-    const roles = context.cache(clusterRoleCache);
-
-    groups.onChange((current, previous) => {
-      const group = current ?? previous;
-      if (group) enqueue(keyOf(group.metadata));
-    });
-    onMembersChange(context, (namespace) => {
-      for (const { metadata } of groups.list(namespace)) enqueue(keyOf(metadata));
-    });
-    roles.onChange((current, previous) => {
-      for (const key of [current, previous].map(groupKeyOf)) if (key) enqueue(key);
-    });
-
-    async function ensureRole(role: ClusterRole) {
-      await ensureObject(client, kinds.ClusterRole, role, {
-        live: roles.get(role.metadata),
-        // The name holds a hash of the group's, so nothing else has it by chance.
-        mayAdopt: () => true,
-        signal,
-      });
-    }
-
-    return async (key) => {
+  setUp: (context) => ({
+    for: operatorGroupCache,
+    watches: [
+      watchMembers(context),
+      watch(clusterRoleCache, ({ metadata }) => labelledOwner(metadata, kinds.OperatorGroup.kind)),
+    ],
+    async reconcile(key) {
+      const { client, scope, signal } = context;
+      const roles = context.cache(clusterRoleCache);
       const { namespace, name } = parseKey(key);
-      if (!servesGroupsIn(context, namespace)) return;
-      const group = groups.get({ namespace, name });
-      if (group) {
-        for (const role of groupRoles(group, originalsIn(context, namespace)))
-          await ensureRole(role);
-        return;
+      if (!scope.watchesNamespace(namespace)) return;
+      const group = context.cache(operatorGroupCache).get({ namespace, name });
+      if (!group) return deleteEach(context, kinds.ClusterRole, roles.byIndex('group', key));
+      for (const role of groupRoles(group, originalsIn(context, namespace))) {
+        // The name holds a hash of the group's, so nothing else has it by chance.
+        const options = { live: roles.get(role.metadata), mayAdopt: () => true, signal };
+        await ensureObject(client, kinds.ClusterRole, role, options);
       }
-      for (const { metadata } of roles.byIndex('group', key)) {
-        await client.delete(kinds.ClusterRole, metadata, { uid: metadata.uid, signal });
-      }
-    };
-  },
+    },
+  }),
 };

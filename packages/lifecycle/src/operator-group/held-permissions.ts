@@ -1,9 +1,16 @@
-import { keyOf, type ClusterServiceVersion, type KubeObject, type Permission } from '@olm-ts/api';
+import {
+  keyOf,
+  type ClusterServiceVersion,
+  type KubeObject,
+  type Permission,
+  type PolicyRule,
+} from '@olm-ts/api';
+import { visitKey } from '@olm-ts/controller-kit';
 import { coversRule, EMPTY_CLUSTER, rulesOf, type Account } from '@olm-ts/installer';
-import { extendedFrom } from '@olm-ts/tenancy';
+import { accessProbe, CLUSTER } from '@olm-ts/tenancy';
 import { foreignRbac } from '../csv/foreign-rbac.ts';
 import type { Runtime } from '../runtime/context.ts';
-import { CLUSTER, scopeOf } from './rbac-scope.ts';
+import { rbacOf } from './rbac-scope.ts';
 
 export type IsHeld = (
   csv: ClusterServiceVersion,
@@ -16,10 +23,7 @@ export type IsHeld = (
  * through its `clusterPermissions`, or through someone's own binding. `revisit` is called when
  * such a binding may have changed.
  */
-export function createHeldCheck(
-  runtime: Runtime,
-  revisit: (csvKey: string, target: string) => void,
-): IsHeld {
+export function createHeldCheck(runtime: Runtime, revisit: (visitKey: string) => void): IsHeld {
   const relying = new Map<string, Set<string>>();
   const withForeignRbac = foreignRbac(runtime, {
     onCache: (cache) => cache.onChange(onForeignChange),
@@ -29,7 +33,7 @@ export function createHeldCheck(
   function onForeignChange(current?: KubeObject, previous?: KubeObject) {
     const changed = (current ?? previous)?.metadata.namespace ?? CLUSTER;
     for (const target of changed === CLUSTER ? [...relying.keys()] : [changed]) {
-      for (const csvKey of relying.get(target) ?? []) revisit(csvKey, target);
+      for (const csvKey of relying.get(target) ?? []) revisit(visitKey(csvKey, target));
       relying.delete(target);
     }
   }
@@ -40,10 +44,10 @@ export function createHeldCheck(
       .filter(({ serviceAccountName }) => serviceAccountName === account.name)
       .flatMap(({ rules }) => rules);
     const missing = permission.rules.filter((rule) => !coversRule(declared, rule));
-    if (missing.length === 0) return true;
+    if (!missing[0]) return true;
 
     // Everyone's RBAC is a lot to watch, so that begins only on a sign that it matters.
-    if (!watching && !(await mayBeGranted(runtime, account, missing, target))) return false;
+    if (!watching && !(await mayBeGranted(runtime, account, missing[0], target))) return false;
     watching = true;
     const { rbac } = await withForeignRbac(EMPTY_CLUSTER);
     const held = rulesOf(account, target || undefined, rbac);
@@ -53,30 +57,10 @@ export function createHeldCheck(
   };
 }
 
-/** Tries one request of the rules. An earlier version's extension explains a yes, so is a no. */
-async function mayBeGranted(
-  runtime: Runtime,
-  account: Account,
-  [rule]: Permission['rules'],
-  target: string,
-): Promise<boolean> {
-  const isExtended = scopeOf(runtime, target)
-    .bindings.list(target || undefined)
-    .filter((binding) => extendedFrom(binding)?.namespace === account.namespace)
-    .some(({ subjects }) => subjects?.[0]?.name === account.name);
-  if (isExtended) return false;
-
-  const [resource, subresource] = rule?.resources?.[0]?.split('/') ?? [];
-  const request = {
-    verb: rule?.verbs[0],
-    group: rule?.apiGroups?.[0],
-    name: rule?.resourceNames?.[0],
-  };
-  const spec = {
-    user: `system:serviceaccount:${account.namespace}:${account.name}`,
-    groups: ['system:serviceaccounts', `system:serviceaccounts:${account.namespace}`],
-    resourceAttributes: { ...request, resource, subresource, namespace: target },
-  };
+async function mayBeGranted(runtime: Runtime, account: Account, rule: PolicyRule, target: string) {
+  const bindings = rbacOf(runtime, target).bindings.list(target || undefined);
+  const spec = accessProbe(account, rule, { target, bindings });
+  if (!spec) return false;
   const { status } = await runtime.client.request<{ status: { allowed: boolean } }>({
     method: 'POST',
     path: '/apis/authorization.k8s.io/v1/subjectaccessreviews',

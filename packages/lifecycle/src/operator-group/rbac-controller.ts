@@ -1,59 +1,39 @@
 import { keyOf, kinds, labelledOwner, type KubeObject } from '@olm-ts/api';
+import { defineFanOut, visitKey, watch, watchChanges, type Visit } from '@olm-ts/controller-kit';
+import { originalKeyOf } from '@olm-ts/copied-csv';
 import { isForbidden } from '@olm-ts/kube';
-import { extendedFrom } from '@olm-ts/tenancy';
-import { copyCache, originalKeyOf } from '../copies/copy-cache.ts';
+import { admit, CLUSTER, extendedFrom, planRbac, type RbacPlan } from '@olm-ts/tenancy';
+import { copyCache } from '../copies/copy-cache.ts';
 import { roleBindingCache, roleCache } from '../runtime/caches.ts';
-import { defineFanOut } from './define-fan-out.ts';
-import { describeRbac, type RbacSpread } from './describe-rbac.ts';
+import type { Context } from '../runtime/context.ts';
+import { onAdmissionChange } from './admit-csv.ts';
 import { extendRbac } from './extend-rbac.ts';
-import type { Visit } from './fan-out.ts';
 import { createHeldCheck } from './held-permissions.ts';
-import { CLUSTER, clusterScope, namespacedScope } from './rbac-scope.ts';
+import { operatorSources } from './operator-sources.ts';
+import { namespacedRbac, ownRbac, rbacOf } from './rbac-scope.ts';
+import { tenancyView } from './tenancy-view.ts';
+
+const ownerOf = ({ metadata }: KubeObject) =>
+  labelledOwner(metadata, kinds.ClusterServiceVersion.kind);
 
 /**
  * Extends each operator's namespaced permissions to its targets, or to the cluster if it is global,
  * and revokes them wherever it no longer serves.
  */
-export const extendedRbac = defineFanOut<RbacSpread>({
+export const extendedRbac = defineFanOut<RbacPlan, Context>({
   name: 'extended-rbac',
   concurrency: 4,
   setUp(context, fanOut) {
-    const [cluster, namespaces] = [clusterScope(context), namespacedScope(context)];
-    const isHeld = createHeldCheck(context, (key, target) => fanOut.revisit(key, target));
-    const reported = new WeakSet<RbacSpread>();
+    const [cluster, { roles, bindings }] = [rbacOf(context, CLUSTER), namespacedRbac(context)];
+    const isHeld = createHeldCheck(context, (keys) => fanOut.revisit(keys));
+    const reported = new WeakSet<RbacPlan>();
 
-    function onRbacChange(...versions: (KubeObject | undefined)[]) {
-      for (const object of versions) {
-        if (!object) continue;
-        const { namespace = CLUSTER } = object.metadata;
-        const source = extendedFrom(object);
-        const owner = labelledOwner(object.metadata, kinds.ClusterServiceVersion.kind);
-        if (source) fanOut.revisit(keyOf(source), namespace);
-        else if (owner && namespace === CLUSTER) fanOut.revisit(keyOf(owner), CLUSTER);
-        else if (owner) fanOut.recheck(keyOf(owner));
-      }
-    }
-    const extended = [cluster, namespaces].flatMap(({ roles, bindings }) => [roles, bindings]);
-    const atHome = [context.cache(roleCache), context.cache(roleBindingCache)];
-    for (const cache of new Set([...extended, ...atHome])) cache.onChange(onRbacChange);
-
-    // RBAC does not wait for the copy, which comes after the install. It is handed over then.
-    if (!context.settings.only) {
-      context.cache(copyCache).onChange((copy, previous) => {
-        if (!copy || copy.metadata.uid === previous?.metadata.uid) return;
-        const { namespace = '' } = copy.metadata;
-        if (fanOut.reaches(originalKeyOf(copy), namespace)) {
-          fanOut.revisit(originalKeyOf(copy), namespace);
-        }
-      });
-    }
-
-    function reportOnce({ spread, target }: Visit<RbacSpread>, error: Error) {
-      if (!spread || reported.has(spread)) return;
-      reported.add(spread);
-      const account = spread.group?.spec?.serviceAccountName;
+    function reportOnce({ plan, target }: Visit<RbacPlan>, error: Error) {
+      if (!plan || reported.has(plan)) return;
+      reported.add(plan);
+      const account = plan.group?.spec?.serviceAccountName;
       const remedy = account ? `Let ServiceAccount ${account} grant them there.` : '';
-      context.recordEvent(spread.csv, {
+      context.recordEvent(plan.csv, {
         type: 'Warning',
         reason: 'PermissionsNotExtended',
         message: `Cannot extend the operator's permissions to ${target || 'all namespaces'}. ${remedy} ${error.message}`,
@@ -61,10 +41,31 @@ export const extendedRbac = defineFanOut<RbacSpread>({
     }
 
     return {
-      describe: (csv) => describeRbac(context, csv),
+      ...operatorSources<RbacPlan>(context, (csv) => {
+        const { namespace } = csv.metadata;
+        const admission = admit(csv, namespace, tenancyView(context));
+        return planRbac(csv, admission, ownRbac(context, namespace));
+      }),
+      watches: [
+        onAdmissionChange,
+        watch([roleCache, roleBindingCache], (object) => !extendedFrom(object) && ownerOf(object)),
+      ],
+      visitOn: [
+        watch([roles, bindings, cluster.roles, cluster.bindings], (object) => {
+          const { namespace = CLUSTER } = object.metadata;
+          const csv = extendedFrom(object) ?? (namespace === CLUSTER && ownerOf(object));
+          return csv && visitKey(keyOf(csv), namespace);
+        }),
+        // RBAC does not wait for the copy, which comes after the install. It is handed over then.
+        watchChanges(context.peek(copyCache), (copy, previous) => {
+          if (!copy || copy.metadata.uid === previous?.metadata.uid) return;
+          const [key, target = ''] = [originalKeyOf(copy), copy.metadata.namespace];
+          return fanOut.reaches(key, target) && visitKey(key, target);
+        }),
+      ],
       holders: (key) => [
         CLUSTER,
-        ...[namespaces.roles, namespaces.bindings]
+        ...[roles, bindings]
           .flatMap<KubeObject>((cache) => cache.byIndex('extends', key))
           .map(({ metadata }) => metadata.namespace ?? CLUSTER),
       ],

@@ -1,11 +1,6 @@
-import {
-  kinds,
-  LABELS,
-  type ClusterRole,
-  type ClusterRoleBinding,
-  type ResourceType,
-} from '@olm-ts/api';
+import { LABELS, type ClusterRole, type ClusterRoleBinding, type ResourceType } from '@olm-ts/api';
 import type { Informer } from '@olm-ts/kube';
+import { CLUSTER, type OwnRbac } from '@olm-ts/tenancy';
 import {
   clusterRoleBindingCache,
   clusterRoleCache,
@@ -15,42 +10,37 @@ import {
 import type { Runtime } from '../runtime/context.ts';
 
 /** Roles and bindings, either of the cluster or of namespaces. The two differ only in kind. */
-export interface RbacScope {
-  readonly roleType: ResourceType<ClusterRole>;
-  readonly bindingType: ResourceType<ClusterRoleBinding>;
+interface RbacScope {
   readonly roles: Cached<ClusterRole>;
   readonly bindings: Cached<ClusterRoleBinding>;
 }
 
-type Cached<T extends ClusterRole> = Pick<Informer<T>, 'get' | 'list' | 'byIndex' | 'onChange'>;
+type Cached<T extends ClusterRole> = Pick<Informer<T>, 'list' | 'byIndex' | 'onChange'> & {
+  readonly type: ResourceType<T>;
+};
 
 /** A single install's shared caches end at its namespace, and its targets may lie outside. */
 const CLONES = { allNamespaces: true, labelSelector: LABELS.copiedFrom };
 const clonedRoleCache = { ...roleCache, ...CLONES };
 const clonedBindingCache = { ...roleBindingCache, ...CLONES };
 
-/** The target that stands for the whole cluster. */
-export const CLUSTER = '';
+export function namespacedRbac({ cache, scope }: Runtime): RbacScope {
+  return scope.watchedNamespace
+    ? { roles: cache(clonedRoleCache), bindings: cache(clonedBindingCache) }
+    : { roles: cache(roleCache), bindings: cache(roleBindingCache) };
+}
 
-export function clusterScope(runtime: Runtime): RbacScope {
+export function rbacOf(runtime: Runtime, target: string): RbacScope {
+  if (target !== CLUSTER) return namespacedRbac(runtime);
   return {
-    roleType: kinds.ClusterRole,
-    bindingType: kinds.ClusterRoleBinding,
     roles: runtime.cache(clusterRoleCache),
     bindings: runtime.cache(clusterRoleBindingCache),
   };
 }
 
-export function namespacedScope(runtime: Runtime): RbacScope {
-  const { only } = runtime.settings;
+export function ownRbac({ cache }: Runtime, namespace: string): OwnRbac {
   return {
-    roleType: kinds.Role,
-    bindingType: kinds.RoleBinding,
-    roles: runtime.cache(only ? clonedRoleCache : roleCache),
-    bindings: runtime.cache(only ? clonedBindingCache : roleBindingCache),
+    roles: cache(roleCache).list(namespace),
+    bindings: cache(roleBindingCache).list(namespace),
   };
-}
-
-export function scopeOf(runtime: Runtime, target: string): RbacScope {
-  return target === CLUSTER ? clusterScope(runtime) : namespacedScope(runtime);
 }

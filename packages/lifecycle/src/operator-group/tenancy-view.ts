@@ -1,14 +1,18 @@
-import { isCopiedCsv, type ClusterServiceVersion } from '@olm-ts/api';
+import { isCopiedCsv, parseKey, type ClusterServiceVersion } from '@olm-ts/api';
+import { watch, type Runtime, type Watch } from '@olm-ts/controller-kit';
 import type { TenancyView } from '@olm-ts/tenancy';
 import { csvCache, namespaceCache, operatorGroupCache } from '../runtime/caches.ts';
-import type { Runtime } from '../runtime/context.ts';
 
 /** The real CSVs of a namespace. A copy that lost its label is in the same cache. */
 export function originalsIn(runtime: Runtime, namespace: string): ClusterServiceVersion[] {
-  return runtime
-    .cache(csvCache)
-    .list(namespace)
-    .filter((csv) => !isCopiedCsv(csv));
+  const csvs = runtime.cache(csvCache).list(namespace);
+  return csvs.filter((csv) => !isCopiedCsv(csv));
+}
+
+/** The real CSV with that key, unless it is being deleted. */
+export function liveOriginal(runtime: Runtime, key: string): ClusterServiceVersion | undefined {
+  const csv = runtime.cache(csvCache).get(parseKey(key));
+  return csv && !csv.metadata.deletionTimestamp && !isCopiedCsv(csv) ? csv : undefined;
 }
 
 /** The cluster as `admit` reads it, from the caches. */
@@ -20,23 +24,15 @@ export function tenancyView(runtime: Runtime): TenancyView {
   };
 }
 
-/** Calls `listener` with the namespace of each CSV that appears, goes or gets a new spec. */
-export function onMembersChange(runtime: Runtime, listener: (namespace: string) => void): void {
-  runtime.cache(csvCache).onChange((current, previous) => {
-    const [is, was] = [current, previous].map((csv) => csv && specVersion(csv));
-    const csv = current ?? previous;
-    if (csv && is !== was) listener(csv.metadata.namespace);
-  });
-}
-
-/** Changes whenever a CSV's spec does. */
-export function specVersion({ metadata }: ClusterServiceVersion): string {
-  return `${metadata.uid}/${metadata.generation}`;
-}
-
-/** Whether this engine is in charge of a namespace's groups: see `Settings.only`. */
-export function servesGroupsIn({ settings: { only } }: Runtime, namespace: string): boolean {
-  return !only || only.namespace === namespace;
+/** Queues the groups beside each CSV that appears, goes or gets a new spec. */
+export function watchMembers(runtime: Runtime): Watch {
+  return watch(
+    csvCache,
+    ({ metadata }) => runtime.cache(operatorGroupCache).list(metadata.namespace),
+    (current, previous) =>
+      current?.metadata.uid !== previous?.metadata.uid ||
+      current?.metadata.generation !== previous?.metadata.generation,
+  );
 }
 
 /** Whether a namespace exists and is not terminating, so that objects can be created in it. */

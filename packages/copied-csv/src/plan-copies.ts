@@ -1,0 +1,65 @@
+import type { ClusterServiceVersion, OLMConfig } from '@olm-ts/api';
+import { copyOf } from './copy-of.ts';
+import { fingerprintOf } from './fingerprint.ts';
+import { phaseDelayMs } from './passing-phases.ts';
+import type { CopySource } from './plan-copy.ts';
+import { copySettingsOf, copyTargets } from './settings.ts';
+
+/** Where one original has copies, and what they hold. */
+export interface CopyPlan extends CopySource {
+  readonly isGlobal: boolean;
+  /** The copy for any namespace, and the version of the spec that it was made from. */
+  readonly model?: { readonly copy: ClusterServiceVersion; readonly madeFrom: string };
+  /** Changes whenever the copies need a write. */
+  readonly signature: string;
+  /** How long until the original's phase is worth showing. */
+  readonly requeueAfterMs?: number | undefined;
+}
+
+/** What `planCopies` needs to know besides the original. */
+export interface CopyInputs {
+  /** The namespaces that the operator serves. While `frozen`, copies are only deleted. */
+  readonly reach: { readonly targets: 'all' | readonly string[]; readonly frozen: boolean };
+  readonly config: OLMConfig | undefined;
+  readonly protectedNamespaces: readonly string[];
+  readonly previous?: CopyPlan | undefined;
+  /** The spec with its icon and description. It is asked for once for each version of it. */
+  readonly wholeSpec: () => Promise<ClusterServiceVersion['spec'] | undefined>;
+  readonly now: () => Date;
+}
+
+/** Works out an original's copies. `planCopy` then gives the writes for each namespace. */
+export async function planCopies(
+  csv: ClusterServiceVersion,
+  inputs: CopyInputs,
+): Promise<CopyPlan> {
+  const { reach, config, protectedNamespaces, previous } = inputs;
+  const { namespace: origin, uid, generation } = csv.metadata;
+  const { disabled, detail } = copySettingsOf(config);
+  const targets = copyTargets(reach.targets, { protectedNamespaces, disabled });
+  const paused = {
+    origin,
+    targets,
+    isGlobal: reach.targets === 'all',
+    signature: 'nothing to write',
+  };
+  const hasNoCopies = targets !== 'all' && [...targets].every((name) => name === origin);
+  if (reach.frozen || hasNoCopies) return paused;
+
+  const madeFrom = `${uid}/${generation}/${detail}`;
+  const spec =
+    previous?.model?.madeFrom === madeFrom ? previous.model.copy.spec : await inputs.wholeSpec();
+  if (!spec) return paused;
+
+  const copy = copyOf({ ...csv, spec }, '', { detail });
+  const wanted = fingerprintOf(copy);
+  const delay = phaseDelayMs(csv.status, inputs.now());
+  return {
+    ...paused,
+    model: { copy, madeFrom },
+    wanted,
+    passing: delay > 0,
+    signature: `${wanted.content}/${delay > 0 ? 'passing' : wanted.state}`,
+    requeueAfterMs: Number.isFinite(delay) ? delay : undefined,
+  };
+}
