@@ -11,7 +11,7 @@ import {
   diagnoseUnpacking,
   isPartOfConflict,
   lacksCatalog,
-  raised,
+  raisedOn,
 } from './resolution.ts';
 
 /**
@@ -56,7 +56,7 @@ export function diagnose(observed: Observed): Diagnosis | undefined {
   if (isPartOfConflict(subscription) && !lacksCatalog(subscription))
     return diagnoseResolution(observed);
   const isUpgradeDue = !isPinMet || installPlanApproval !== 'Manual';
-  const unpacks = isUpgradeDue || raised(subscription, 'BundleUnpackFailed');
+  const unpacks = isUpgradeDue || raisedOn(subscription, 'BundleUnpackFailed');
   return (
     diagnoseBypass(observed) ??
     (unpacks ? diagnoseUnpacking(observed) : undefined) ??

@@ -11,4 +11,4 @@ export { diagnoseDeployment } from './workloads.ts';
 export { awaitsApproval } from './install-plan.ts';
 export { diagnosePods } from './pods.ts';
 export { diagnoseCsv } from './csv.ts';
-export { diagnoseResolution, diagnoseUnpacking } from './resolution.ts';
+export { diagnoseResolution, diagnoseUnpacking, raisedOn } from './resolution.ts';

@@ -3,8 +3,9 @@ import { AWAIT_UPGRADEABLE } from './csv.ts';
 import { about, type Diagnosis, type Observed } from './diagnosis.ts';
 import { classify, WRITE_FAILURES } from './known-failures.ts';
 
-export function awaitsApproval({ spec }: InstallPlan): boolean {
-  return spec.approval === 'Manual' && !spec.approved;
+/** Whether a plan is drawn up, and runs as soon as someone approves it. */
+export function awaitsApproval({ spec, status }: InstallPlan): boolean {
+  return !spec.approved && status?.phase === 'RequiresApproval';
 }
 
 /** Upstream's OLM writes no `observedGeneration`, and gets past nothing by itself. */
@@ -49,7 +50,7 @@ export function diagnosePlan(
   }
   const { name, namespace } = plan.metadata;
   const failed = plan.status?.phase === 'Failed';
-  if (!failed && awaitsApproval(plan)) {
+  if (awaitsApproval(plan)) {
     return about('approval', plan, {
       reason: 'RequiresApproval',
       cause: `The install of ${plan.spec.clusterServiceVersionNames.join(', ')} waits for approval`,

@@ -33,7 +33,8 @@ const CONFLICTS: readonly KnownFailure[] = [
   },
 ];
 
-export function raised(
+/** A Subscription's condition of this type, if it is True. */
+export function raisedOn(
   subscription: Subscription,
   type: string,
 ): SubscriptionCondition | undefined {
@@ -43,23 +44,23 @@ export function raised(
 
 /** Upstream puts a namespace's conflict on all of its Subscriptions, also those with no part in it. */
 export function isPartOfConflict(subscription: Subscription): boolean {
-  const message = raised(subscription, 'ResolutionFailed')?.message ?? '';
+  const message = raisedOn(subscription, 'ResolutionFailed')?.message ?? '';
   const named = [...message.matchAll(/subscription ([^\s,]+)/g)].map(([, name]) => name);
   return isUnsatisfiable(subscription) && named.includes(subscription.metadata.name);
 }
 
 /** Whether resolution fails because a CatalogSource is gone, or holds nothing. */
 export function lacksCatalog(subscription: Subscription): boolean {
-  const message = raised(subscription, 'ResolutionFailed')?.message ?? '';
+  const message = raisedOn(subscription, 'ResolutionFailed')?.message ?? '';
   return message.includes('no operators found from catalog');
 }
 
 function isUnsatisfiable(subscription: Subscription): boolean {
-  return raised(subscription, 'ResolutionFailed')?.reason === 'ConstraintsNotSatisfiable';
+  return raisedOn(subscription, 'ResolutionFailed')?.reason === 'ConstraintsNotSatisfiable';
 }
 
 export function diagnoseResolution({ subscription }: Observed): Diagnosis | undefined {
-  const failure = raised(subscription, 'ResolutionFailed');
+  const failure = raisedOn(subscription, 'ResolutionFailed');
   if (!failure) return undefined;
   const cause = failure.message ?? 'Resolution failed';
   if (!isUnsatisfiable(subscription)) {
@@ -84,7 +85,7 @@ export function diagnoseHeld(
   { subscription }: Observed,
   reasons: readonly string[],
 ): Diagnosis | undefined {
-  const { reason = '', message = '' } = raised(subscription, 'UpgradeHeld') ?? {};
+  const { reason = '', message = '' } = raisedOn(subscription, 'UpgradeHeld') ?? {};
   if (!reasons.includes(reason)) return undefined;
   const split = message.lastIndexOf('. ') + 1;
   return about('resolution', subscription, {
@@ -97,8 +98,8 @@ export function diagnoseHeld(
 
 export function diagnoseUnpacking(observed: Observed): Diagnosis | undefined {
   const { subscription, pods = [], events } = observed;
-  const failure = raised(subscription, 'BundleUnpackFailed');
-  if (!failure && !raised(subscription, 'BundleUnpacking')) return undefined;
+  const failure = raisedOn(subscription, 'BundleUnpackFailed');
+  if (!failure && !raisedOn(subscription, 'BundleUnpacking')) return undefined;
 
   const unpackers = pods.filter(({ metadata }) => metadata.labels?.[UNPACK_LABEL] !== undefined);
   const pod = diagnosePods('unpacking', unpackers, events);

@@ -5,6 +5,7 @@ import {
   type Property,
   type Version,
 } from '@olm-ts/api';
+import type { Budget } from './budget.ts';
 import { getOrCreate } from './collections.ts';
 import type { Exclusion } from './conflict.ts';
 import type { InstalledOperator } from './request.ts';
@@ -19,6 +20,8 @@ export interface Traits {
   readonly deprecated: boolean;
   readonly properties: readonly Property[];
 }
+
+export type Matcher = (operator: Traits, budget: Budget) => boolean;
 
 export type Claims = ReadonlyMap<string, Exclusion>;
 

@@ -26,20 +26,24 @@ test('selects what a brute-force search of the whole namespace selects', async (
 });
 
 test('each conflict cannot hold, but can without any one of its facts', async () => {
+  const sizes: number[] = [];
   await fc.assert(
     fc.asyncProperty(randomWorlds, async (request) => {
       for (const group of (await resolve(request)).groups) {
         if (group.ok) continue;
         const { facts } = group.conflict!;
+        sizes.push(facts.length);
         expect(canHold(facts)).toBe(false);
         for (const index of facts.keys()) expect(canHold(facts.toSpliced(index, 1))).toBe(true);
       }
     }),
     RUNS,
   );
+  expect(sizes.length).toBeGreaterThan(200);
+  expect(sizes.filter((size) => size > 2).length).toBeGreaterThan(100);
 });
 
-test('the order of catalogs, entries and Subscriptions changes nothing (F10)', async () => {
+test('the order of catalogs, entries and Subscriptions changes nothing', async () => {
   const shuffled = <T>(items: readonly T[]) =>
     fc.shuffledSubarray([...items], { minLength: items.length });
   await fc.assert(
@@ -59,7 +63,8 @@ test('the order of catalogs, entries and Subscriptions changes nothing (F10)', a
   );
 });
 
-test('an answer given while a catalog is unavailable still stands once it is back (F8)', async () => {
+test('an answer given while a catalog is unavailable still stands once it is back', async () => {
+  const outcomes = { selected: 0, conflict: 0, undecided: 0 };
   await fc.assert(
     fc.asyncProperty(randomWorlds, async (request) => {
       const [main, extra] = request.catalogs;
@@ -68,9 +73,14 @@ test('an answer given while a catalog is unavailable still stands once it is bac
         catalogs: [main!, { ...extra!, entries: [], unavailable: 'down' }],
       };
       const { groups } = await resolve(outage);
-      if (groups.some((group) => !group.ok && !group.conflict)) return;
-      expect(await selection(outage)).toEqual(await selection(request));
+      if (groups.some((group) => !group.ok && !group.conflict)) return void outcomes.undecided++;
+      const answer = await selection(outage);
+      expect(answer).toEqual(await selection(request));
+      outcomes[answer ? 'selected' : 'conflict']++;
     }),
     RUNS,
   );
+  expect(outcomes.selected).toBeGreaterThan(400);
+  expect(outcomes.conflict).toBeGreaterThan(100);
+  expect(outcomes.undecided).toBeGreaterThan(200);
 });

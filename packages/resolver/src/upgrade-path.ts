@@ -3,7 +3,8 @@ import { whySelected } from './explain/why-selected.ts';
 import type { Resolution, Selection } from './outcome.ts';
 import type { InstalledOperator, ResolveOptions, ResolveRequest } from './request.ts';
 import { resolveWithin } from './resolve.ts';
-import { nameSubscriptions, type NamedSubscription } from './subscriptions/subscriber.ts';
+import { nameSubscriptions } from './subscriptions/subscriber.ts';
+import type { NamedSubscription } from './subscriptions/upgrade-options.ts';
 
 export interface UpgradePath {
   /** What each resolution in turn would install, if every install succeeded. */

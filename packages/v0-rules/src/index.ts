@@ -20,7 +20,6 @@ export {
   isComplete,
   isRunning,
   isStepDone,
-  isWaitingForApproval,
   statusAfter,
   type Attempt,
 } from './plan/plan-state.ts';
@@ -45,7 +44,6 @@ export {
   holdOf,
   isAwaitingApproval,
   obstacleOf,
-  raisedOn,
   readyOf,
   updatesStopped,
 } from './subscription/standing.ts';
@@ -90,3 +88,4 @@ export {
   respectHolds,
   unlinksFor,
 } from './plan/take-over.ts';
+export { raisedOn } from '@olm-ts/diagnosis';

@@ -6,6 +6,7 @@ import {
   WHILE_OVER_SHARE,
   writeStatus,
 } from '@olm-ts/controller-kit';
+import { awaitsApproval } from '@olm-ts/diagnosis';
 import * as rules from '@olm-ts/v0-rules';
 import * as caches from '../runtime/caches.ts';
 import type { Context, Controller } from '../runtime/context.ts';
@@ -86,7 +87,7 @@ export const installPlanController: Controller = {
 
       const earlierCauses = await retryBypassed(context, plan);
       if (!earlierCauses) return;
-      if (rules.isWaitingForApproval(plan)) {
+      if (awaitsApproval(plan)) {
         lastFailures.set(key, Date.now());
         return { requeueAfterMs: rules.planRetryMs(plan, Date.now()) };
       }

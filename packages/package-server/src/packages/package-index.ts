@@ -1,6 +1,7 @@
 import { setImmediate as yieldToOthers } from 'node:timers/promises';
 import { matchesSelector, type CatalogSource, type LabelSelector } from '@olm-ts/api';
 import type { Catalog, CatalogPackage } from '@olm-ts/catalog';
+import { catalogNamespaces } from '@olm-ts/v0-rules';
 import { PACKAGE_API_VERSION } from '../names.ts';
 import { deprecationOf, labelsOf } from './describe.ts';
 import { PackageContents } from './package-content.ts';
@@ -68,7 +69,10 @@ export class PackageIndex {
   }
 
   #offers({ namespace, name }: PackageQuery): Offer[] {
-    const visible = namespace ? [...new Set([namespace, this.#globalNamespace])] : [undefined];
+    // As under upstream OLM, an OperatorGroup hides global catalogs from resolution only.
+    const visible = namespace
+      ? catalogNamespaces(namespace, this.#globalNamespace, [])
+      : [undefined];
     return visible
       .flatMap((each) =>
         this.#catalogs.list(each).toSorted((a, b) => byPrecedence(a.source, b.source)),

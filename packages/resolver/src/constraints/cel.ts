@@ -1,10 +1,10 @@
 import { celEnv, celFunc, CelScalar, isCelError, parse, plan, type CelInput } from '@bufbuild/cel';
 import { compareVersions, parseTolerantVersion } from '@olm-ts/api';
 import { BudgetExceededError } from '../budget.ts';
+import type { Matcher } from '../properties.ts';
 import { addMeters, Meter, RULE_COST_LIMIT } from './cel-cost.ts';
 import { checkNames } from './cel-names.ts';
 import { InvalidConstraintError } from './parse.ts';
-import type { Matcher } from './requirement.ts';
 
 const MAX_RULE_LENGTH = 16_384;
 const { DYN, INT } = CelScalar;

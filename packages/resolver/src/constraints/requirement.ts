@@ -1,10 +1,7 @@
 import { parseRange, type Property } from '@olm-ts/api';
-import type { Budget } from '../budget.ts';
 import type { Constraint } from '../conflict.ts';
-import { apiKey, type Traits } from '../properties.ts';
+import { apiKey, type Matcher } from '../properties.ts';
 import { parseConstraint } from './parse.ts';
-
-export type Matcher = (operator: Traits, budget: Budget) => boolean;
 
 /** A constraint that is ready to test operators. */
 export interface Requirement {

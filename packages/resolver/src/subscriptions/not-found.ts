@@ -2,12 +2,12 @@ import { keyOf } from '@olm-ts/api';
 import type { Candidates } from '../candidates.ts';
 import { indexOf } from '../catalogs/catalog-index.ts';
 import type { NotFoundFact } from '../conflict.ts';
-import type { Subscriber } from './subscriber.ts';
+import type { Subject } from './upgrade-options.ts';
 import { newestFirst } from './version-pin.ts';
 
 /** Names the first thing that a Subscription asks for and its catalog lacks, if there is one. */
 export function findMissing(
-  { request, catalog, channels, current, pin }: Omit<Subscriber, 'need'>,
+  { request, catalog, channels, current, pin }: Subject,
   { catalogs, namespace }: Candidates,
 ): NotFoundFact | undefined {
   const { source = '', sourceNamespace = namespace, channel = '', startingCSV } = request;

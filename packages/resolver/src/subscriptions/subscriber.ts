@@ -18,18 +18,17 @@ import { byName } from '../collections.ts';
 import type { Problem } from '../outcome.ts';
 import type { SubscriptionRequest } from '../request.ts';
 import { findMissing } from './not-found.ts';
-import { needsJump, overtakes, upgradesIn } from './upgrade-options.ts';
+import {
+  needsJump,
+  overtakes,
+  upgradesIn,
+  type NamedSubscription,
+  type Subject,
+} from './upgrade-options.ts';
 import { VersionPin } from './version-pin.ts';
 
-export type NamedSubscription = SubscriptionRequest & { readonly name: string };
-
 /** A Subscription with what it refers to, and its candidates. */
-export interface Subscriber {
-  readonly request: NamedSubscription;
-  readonly catalog: VisibleCatalog | undefined;
-  readonly channels: readonly Channel[];
-  readonly current: Operator | undefined;
-  readonly pin: VersionPin | undefined;
+export interface Subscriber extends Subject {
   readonly need: Need;
 }
 

@@ -1,10 +1,20 @@
 import type { CatalogEntry } from '@olm-ts/api';
+import type { Operator } from '../candidates.ts';
 import { skipsOver, succeeds, type Channel } from '../catalogs/channel.ts';
-import type { InstalledOperator } from '../request.ts';
-import type { Subscriber } from './subscriber.ts';
-import { newestFirst } from './version-pin.ts';
+import type { VisibleCatalog } from '../catalogs/visible-catalogs.ts';
+import type { InstalledOperator, SubscriptionRequest } from '../request.ts';
+import { newestFirst, type VersionPin } from './version-pin.ts';
 
-type Subject = Omit<Subscriber, 'need'>;
+export type NamedSubscription = SubscriptionRequest & { readonly name: string };
+
+/** A Subscription with what it refers to. */
+export interface Subject {
+  readonly request: NamedSubscription;
+  readonly catalog: VisibleCatalog | undefined;
+  readonly channels: readonly Channel[];
+  readonly current: Operator | undefined;
+  readonly pin: VersionPin | undefined;
+}
 
 const lists = (entries: readonly CatalogEntry[], { name }: InstalledOperator) =>
   entries.some((entry) => entry.name === name);

@@ -8,6 +8,7 @@ import {
 } from '@olm-ts/api';
 import type { Observed } from '@olm-ts/diagnosis';
 import { isForbidden, isNotFound, type KubeClient } from '@olm-ts/kube';
+import { seesSource } from '@olm-ts/v0-rules';
 
 /** What an install involves. A user may lack the right to read the `optional` kinds. */
 export const SOURCES = {
@@ -78,12 +79,14 @@ export function csvOf(
 export function observe(snapshot: Snapshot, subscription: Subscription): Observed {
   const { metadata, spec } = subscription;
   const { deployments, pods, events } = snapshot;
+  const operatorGroups = snapshot.operatorGroups.filter(
+    (group) => group.metadata.namespace === metadata.namespace,
+  );
+  const visible = seesSource(subscription, operatorGroups) ? snapshot.catalogSources : [];
   return {
     subscription,
-    operatorGroups: snapshot.operatorGroups.filter(
-      (group) => group.metadata.namespace === metadata.namespace,
-    ),
-    catalogSource: named(snapshot.catalogSources, spec.sourceNamespace, spec.source),
+    operatorGroups,
+    catalogSource: named(visible, spec.sourceNamespace, spec.source),
     installPlan: planOf(snapshot, subscription),
     csv: csvOf(snapshot, subscription),
     deployments,

@@ -1,17 +1,19 @@
-import { kinds, typeMeta, type CatalogSource, type Subscription } from '@olm-ts/api';
+import { kinds, typeMeta, type CatalogSource } from '@olm-ts/api';
 import type { Observed } from '@olm-ts/diagnosis';
 import { isForbidden, type KubeClient } from '@olm-ts/kube';
+import { seesSource, sourceHealthOf } from '@olm-ts/v0-rules';
 import { named, readSnapshot } from '../cluster/snapshot.ts';
 
-/** Adds the Subscription's catalog, with its pods, if that is in another namespace. */
+/** Adds the Subscription's catalog, with its pods, if that is in another namespace and OLM sees it. */
 export async function withCatalog(
   client: KubeClient,
   observed: Observed,
   signal: AbortSignal,
 ): Promise<Observed> {
-  const { subscription, deployments = [], pods = [], events = [] } = observed;
+  const { subscription, operatorGroups, deployments = [], pods = [], events = [] } = observed;
   const { source, sourceNamespace } = subscription.spec;
   if (sourceNamespace === subscription.metadata.namespace) return observed;
+  if (!seesSource(subscription, operatorGroups)) return observed;
   try {
     const there = await readSnapshot(client, sourceNamespace, signal, [
       'catalogSources',
@@ -27,18 +29,17 @@ export async function withCatalog(
       events: [...events, ...there.events],
     };
   } catch (error) {
-    if (isForbidden(error)) return { ...observed, catalogSource: asReported(subscription) };
+    if (isForbidden(error)) return { ...observed, catalogSource: asReported(observed) };
     throw error;
   }
 }
 
 /** A tenant may not read a global catalog, but the Subscription's status reports its health. */
-export function asReported({ spec, status }: Subscription): CatalogSource | undefined {
-  const { source: name, sourceNamespace: namespace } = spec;
-  const health = status?.catalogHealth?.find(
-    ({ catalogSourceRef: ref }) => ref.name === name && ref.namespace === namespace,
-  );
-  if (status?.catalogHealth && !health) return undefined;
+export function asReported({ subscription, operatorGroups }: Observed): CatalogSource | undefined {
+  const { source: name, sourceNamespace: namespace } = subscription.spec;
+  const health = sourceHealthOf(subscription);
+  const isMissing = subscription.status?.catalogHealth && !health;
+  if (isMissing || !seesSource(subscription, operatorGroups)) return undefined;
   const lastObservedState = health?.healthy ? 'READY' : 'TRANSIENT_FAILURE';
   return {
     ...typeMeta(kinds.CatalogSource),

@@ -1,5 +1,5 @@
-import type { Subscription } from '@olm-ts/api';
-import { diagnose, type Diagnosis } from '@olm-ts/diagnosis';
+import { diagnose, type Diagnosis, type Observed } from '@olm-ts/diagnosis';
+import { hidesGlobalCatalogs } from '@olm-ts/v0-rules';
 import { withCatalog } from './catalog-of.ts';
 import { withLog } from '../cluster/pod-log.ts';
 import { observe, readSnapshot } from '../cluster/snapshot.ts';
@@ -50,19 +50,21 @@ export function explain(name: string, options: InspectOptions): Promise<Explanat
       notices: standing.notices,
       ready: diagnosis === undefined,
       diagnosis: diagnosis && (await withLog(client, diagnosis)),
-      notes: notesOn(subscription, standing, diagnosis),
+      notes: notesOn(observed, standing, diagnosis),
     };
   });
 }
 
 function notesOn(
-  { metadata }: Subscription,
+  { subscription: { metadata }, operatorGroups }: Observed,
   { upgrade, notices }: Standing,
   diagnosis: Diagnosis | undefined,
 ): string[] {
   const notes = notices
     .filter(({ reason }) => reason === undefined || reason !== diagnosis?.reason)
     .map(({ type, message }) => `${TITLES[type]}: ${message}`);
+  if (diagnosis?.reason === 'CatalogSourceNotFound' && hidesGlobalCatalogs(operatorGroups))
+    notes.push(`The OperatorGroup of ${metadata.namespace} excludes the global catalogs.`);
   if (!upgrade?.awaitsApproval || diagnosis?.stage === 'approval') return notes;
   const target = `${metadata.name} -n ${metadata.namespace}`;
   const waiting = `${upgrade.csv} waits for approval. See "olm-run diff ${target}", then "olm-run approve ${target}".`;

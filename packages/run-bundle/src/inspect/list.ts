@@ -58,7 +58,7 @@ export function listOperators(options: ListOptions): Promise<ListedOperator[]> {
 function describeSubscription(snapshot: Snapshot, subscription: Subscription): ListedOperator {
   const { metadata, spec } = subscription;
   const observed = observe(snapshot, subscription);
-  const { catalogSource = asReported(subscription) } = observed;
+  const { catalogSource = asReported(observed) } = observed;
   const diagnosis = diagnose({ ...observed, catalogSource });
   const { running, upgrade, notices } = standingOf(snapshot, observed, diagnosis === undefined);
   const csv = running ?? observed.csv;

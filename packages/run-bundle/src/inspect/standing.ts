@@ -5,6 +5,7 @@ import {
   type Subscription,
 } from '@olm-ts/api';
 import { awaitsApproval, type Observed } from '@olm-ts/diagnosis';
+import { hasRun } from '@olm-ts/resolver';
 import { csvsOfPackage } from '../cluster/packages.ts';
 import type { Snapshot } from '../cluster/snapshot.ts';
 
@@ -27,8 +28,6 @@ export function runningCsv(
   csvs: readonly ClusterServiceVersion[],
   deployments: readonly Deployment[],
 ): ClusterServiceVersion | undefined {
-  const hasSucceeded = ({ status }: ClusterServiceVersion) =>
-    status?.conditions?.some(({ phase }) => phase === 'Succeeded') ?? false;
   const ownDeployments = (csv: ClusterServiceVersion) =>
     deployments.filter(
       ({ metadata }) =>
@@ -46,7 +45,7 @@ export function runningCsv(
   );
   return (
     newestFirst.find(({ status }) => status?.phase === 'Succeeded') ??
-    newestFirst.find((csv) => hasSucceeded(csv) && stillServes(csv))
+    newestFirst.find((csv) => hasRun(csv) && stillServes(csv))
   );
 }
 

@@ -1,14 +1,16 @@
 import type { CatalogEntry, KubeObject } from '@olm-ts/api';
-import {
-  fromLiveObjects,
-  type InstalledOperator,
-  type ResolveRequest,
-  type SubscriptionRequest,
-} from '@olm-ts/resolver';
+import type { InstalledOperator, SubscriptionRequest } from '@olm-ts/resolver';
+import { hidesGlobalCatalogs, viewNamespace } from '@olm-ts/v0-rules';
+import { RunError } from '../errors.ts';
 import { findInstalled } from './arguments.ts';
 import type { FileObjects } from './object-files.ts';
 
-export type NamespaceRequest = Required<Omit<ResolveRequest, 'catalogs'>>;
+export interface NamespaceRequest {
+  readonly namespace: string;
+  readonly subscriptions: readonly SubscriptionRequest[];
+  readonly installed: readonly InstalledOperator[];
+  readonly hidesGlobal: boolean;
+}
 
 /** What the command line adds to the files, all in one namespace. */
 export interface Additions {
@@ -38,25 +40,36 @@ export function namespaceRequests(
 
 function fromFiles(objects: FileObjects, namespace: string, entries: readonly CatalogEntry[]) {
   const here = ({ metadata }: KubeObject) => metadata.namespace === namespace;
-  const subscriptions = objects.Subscription.filter(here);
-  const live = fromLiveObjects({
-    subscriptions,
+  // With no catalogs the view asks for no repair: without the plans, it could not tell if one is due.
+  const { request, progress, groups, overLimit } = viewNamespace({
+    namespace,
+    groups: objects.OperatorGroup.filter(here),
+    catalogs: [],
+    subscriptions: objects.Subscription.filter(here),
     csvs: objects.ClusterServiceVersion.filter(here),
-    failForward: objects.OperatorGroup.filter(here).some(
-      ({ spec }) => spec?.upgradeStrategy === 'TechPreviewUnsafeFailForward',
-    ),
+    plans: [],
+    hasCrd: () => true,
+    planRetryMs: 0,
+    now: new Date(),
   });
+  for (const [name, { message }] of overLimit)
+    throw new RunError('INVALID_OPTION', `Subscription ${namespace}/${name}: ${message}`);
   // A Subscription that was exported without its CSV still says what is installed.
-  const requests = live.subscriptions.map((request, index) => ({
-    ...request,
-    installedCSV: request.installedCSV ?? subscriptions[index]?.status?.installedCSV,
-  }));
-  const fromCatalogs = requests.flatMap(({ installedCSV }, index) =>
-    installedCSV && !live.subscriptions[index]?.installedCSV
-      ? findInstalled(installedCSV, entries)
-      : [],
+  const omitted = progress.map(({ csv, subscription }) =>
+    csv ? undefined : subscription.status?.installedCSV,
   );
-  return { namespace, subscriptions: requests, installed: [...live.installed, ...fromCatalogs] };
+  return {
+    namespace,
+    subscriptions: request.subscriptions.map((each, index) => ({
+      ...each,
+      installedCSV: each.installedCSV ?? omitted[index],
+    })),
+    installed: [
+      ...request.installed,
+      ...omitted.flatMap((name) => (name ? findInstalled(name, entries) : [])),
+    ],
+    hidesGlobal: hidesGlobalCatalogs(groups),
+  };
 }
 
 function withAdditions(request: NamespaceRequest, additions: Additions): NamespaceRequest {

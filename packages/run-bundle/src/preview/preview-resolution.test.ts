@@ -96,6 +96,77 @@ test('holds a Subscription to its source once catalogs are named', async () => {
   expect(await named('other')).toEqual(['x ConstraintsNotSatisfiable']);
 });
 
+const excludingGroup = (value: string) => ({
+  apiVersion: 'operators.coreos.com/v1',
+  kind: 'OperatorGroup',
+  metadata: {
+    name: 'group',
+    namespace: 'x',
+    annotations: { 'olm.operatorframework.io/exclude-global-namespace-resolution': value },
+  },
+});
+
+test.each([
+  ['true', 'olm', '', 'x ConstraintsNotSatisfiable'],
+  ['true', 'olm', 'community=', 'x ConstraintsNotSatisfiable'],
+  ['true', 'x', '', 'x 3.0.0'],
+  ['true', 'x', 'community=', 'x 3.0.0'],
+  ['false', 'olm', '', 'x 3.0.0'],
+])(
+  'exclude-global is %s, and the source is in %s (%s)',
+  async (value, sourceNamespace, name, want) => {
+    const documents = [
+      excludingGroup(value),
+      subscription('x', { sourceNamespace }),
+      subscription('y'),
+    ];
+    expect(await preview({ catalogs: [name + catalog] }, documents)).toEqual([want, 'y 3.0.0']);
+  },
+);
+
+test.each([
+  ['false', 'x 3.0.0 1.0.0'],
+  ['true', 'x ConstraintsNotSatisfiable'],
+])('a dependency in a global catalog, when exclude-global is %s', async (value, want) => {
+  const own = join(directory, 'own');
+  const properties = [
+    { type: 'olm.package', value: { packageName: 'b', version: '1.0.0' } },
+    { type: 'olm.package.required', value: { packageName: 'a', versionRange: '>=1.0.0' } },
+  ];
+  const blobs = [
+    { schema: 'olm.package', name: 'b', defaultChannel: 'stable' },
+    { schema: 'olm.channel', package: 'b', name: 'stable', entries: [{ name: 'b.v1' }] },
+    {
+      schema: 'olm.bundle',
+      package: 'b',
+      name: 'b.v1',
+      image: 'registry.example/b:v1',
+      properties,
+    },
+  ];
+  await mkdir(own, { recursive: true });
+  await writeFile(join(own, 'b.json'), blobs.map((each) => JSON.stringify(each)).join('\n'));
+  const mine = subscription('x', { name: 'b', source: 'own', sourceNamespace: 'x' });
+  const catalogs = [`own=${own}`, `community=${catalog}`];
+  expect(await preview({ catalogs }, [excludingGroup(value), mine])).toEqual([want]);
+});
+
+test.each([
+  ['has just failed', () => new Date().toISOString(), 'x'],
+  ['has been Failed for long', () => '2020-01-01T00:00:00Z', 'x 3.0.0'],
+])('passes a CSV only once it counts as broken: one that %s', async (_, since, want) => {
+  const csv = {
+    apiVersion: 'operators.coreos.com/v1alpha1',
+    kind: 'ClusterServiceVersion',
+    metadata: { name: 'a.v2.0.0', namespace: 'x' },
+    spec: { displayName: 'A', version: '2.0.0', install: { strategy: 'deployment' } },
+    status: { phase: 'Failed', reason: 'InstallComponentFailed', lastTransitionTime: since() },
+  };
+  expect(await preview({}, [csv, subscription('x', {}, { installedCSV: 'a.v2.0.0' })])).toEqual([
+    want,
+  ]);
+});
+
 test.each<[Partial<PreviewOptions>, object[] | undefined, RegExp]>([
   [{}, undefined, /nothing to resolve/],
   [{ subscriptions: ['/a'] }, undefined, /"\/a" is not a subscription/],

@@ -5,13 +5,14 @@ import {
   upgradePath,
   type Failure,
   type ResolverCatalog,
+  type ResolveRequest,
   type SubscriptionOutcome,
   type SubscriptionRequest,
   type UpgradePath,
 } from '@olm-ts/resolver';
 import { RunError } from '../errors.ts';
 import { findInstalled, parseCatalog, parseSubscription } from './arguments.ts';
-import { namespaceRequests } from './namespace-requests.ts';
+import { namespaceRequests, type NamespaceRequest } from './namespace-requests.ts';
 import { readObjectFiles } from './object-files.ts';
 
 export interface PreviewOptions extends PullOptions {
@@ -74,8 +75,13 @@ export async function previewResolution(options: PreviewOptions): Promise<Previe
   };
   const namespaces = [];
   for (const request of namespaceRequests(objects, additions, entries)) {
-    const pointed = request.subscriptions.map((each) => pointAtCatalogs(each, options.catalogs));
-    const path = await upgradePath({ ...request, subscriptions: pointed, catalogs }, { signal });
+    const pointed = pointAtCatalogs(request, catalogs, options.catalogs);
+    const path = await upgradePath(pointed, { signal });
+    if (request.hidesGlobal) {
+      warnings.push(
+        `The OperatorGroup of ${request.namespace} excludes global catalogs, so only those of Subscriptions with sourceNamespace ${request.namespace} are used.`,
+      );
+    }
     if (path.loops) {
       warnings.push(
         `Upgrades in ${request.namespace} go round in a circle. Correct the skipRange that covers a newer version.`,
@@ -101,14 +107,32 @@ async function loadCatalogs(options: PreviewOptions) {
   return { catalogs, warnings };
 }
 
-/** A file's `source` is a name on some cluster, so a catalog that was given no name may serve it. */
+/**
+ * A file's `source` is a name on some cluster, so a catalog that was given no name may serve it.
+ * Every catalog counts as global, unless a Subscription asks for it in its own namespace.
+ */
 function pointAtCatalogs(
-  request: SubscriptionRequest,
+  { namespace, subscriptions, installed, hidesGlobal }: NamespaceRequest,
+  catalogs: readonly ResolverCatalog[],
   given: readonly string[],
-): SubscriptionRequest {
+): ResolveRequest {
   const names = given.map((text) => parseCatalog(text).name);
-  const open = !names.includes(request.source) && names.includes(undefined);
-  return { ...request, source: open ? undefined : request.source, sourceNamespace: undefined };
+  const sourceOf = ({ source }: SubscriptionRequest) =>
+    !names.includes(source) && names.includes(undefined) ? undefined : source;
+  const served = subscriptions.filter(
+    ({ sourceNamespace = namespace }) => !hidesGlobal || sourceNamespace === namespace,
+  );
+  const own = catalogs.filter((_, index) => served.some((each) => sourceOf(each) === names[index]));
+  return {
+    namespace,
+    installed,
+    catalogs: hidesGlobal ? own.map((each) => ({ ...each, namespace })) : catalogs,
+    subscriptions: subscriptions.map((each) =>
+      served.includes(each)
+        ? { ...each, source: sourceOf(each), sourceNamespace: undefined }
+        : each,
+    ),
+  };
 }
 
 function deprecationsOf({ name, package: packageName, channel, deprecations = {} }: CatalogEntry) {

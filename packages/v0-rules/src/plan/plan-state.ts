@@ -19,10 +19,6 @@ export function hasStepsLeft({ status }: InstallPlan): boolean {
   return !status?.plan?.every(isStepDone);
 }
 
-export function isWaitingForApproval({ spec, status }: InstallPlan): boolean {
-  return !spec.approved && status?.phase === 'RequiresApproval';
-}
-
 /** Whether a plan's steps are due or under way. One without steps is never run. */
 export function isRunning({ spec, status }: InstallPlan): boolean {
   if (!status?.plan?.length) return false;

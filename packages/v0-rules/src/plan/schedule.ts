@@ -4,8 +4,9 @@ import {
   type InstallPlan,
   type Subscription,
 } from '@olm-ts/api';
+import { awaitsApproval } from '@olm-ts/diagnosis';
 import { recordOf } from './draft-plan.ts';
-import { hasFailed, hasStepsLeft, isRunning, isWaitingForApproval } from './plan-state.ts';
+import { hasFailed, hasStepsLeft, isRunning } from './plan-state.ts';
 
 /** The least time between a plan's failure and its next attempt. */
 export const PLAN_REST_MS = 1000;
@@ -25,7 +26,7 @@ export function isPlanDue(
   const { content, bypasses } = recordOf(plan);
   const hasStalled = isRunning(plan) && content !== undefined && plan.status?.message !== undefined;
   // While it waits for approval, the plans that it stands in for still get their turns.
-  const standsIn = bypasses.length > 0 && isWaitingForApproval(plan);
+  const standsIn = bypasses.length > 0 && awaitsApproval(plan);
   const isAwaited = subscriptions.some(({ status }) => status?.installPlanRef?.name === name);
   if (hasFailed(plan) || hasStalled || standsIn) return hasStepsLeft(plan) && isAwaited;
   const isOwned = subscriptions.some(({ metadata }) =>
@@ -36,7 +37,7 @@ export function isPlanDue(
 
 /** Custom resources and other people's roles are not watched, so a stuck plan is also tried by the clock. */
 export function planRetryMs(plan: InstallPlan, now: number): number {
-  if (isWaitingForApproval(plan)) return SLOWEST_RETRY_MS;
+  if (awaitsApproval(plan)) return SLOWEST_RETRY_MS;
   const age = now - Date.parse(plan.status?.startTime ?? '');
   return Math.min(Math.max(age / 4 || 0, PLAN_REST_MS), SLOWEST_RETRY_MS);
 }

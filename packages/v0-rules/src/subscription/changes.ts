@@ -5,8 +5,9 @@ import {
   type InstallPlan,
   type Subscription,
 } from '@olm-ts/api';
-import { hasFailed, isComplete, isWaitingForApproval } from '../plan/plan-state.ts';
-import { isAwaitingApproval, obstacleOf, raisedOn, readyOf, updatesStopped } from './standing.ts';
+import { awaitsApproval, raisedOn } from '@olm-ts/diagnosis';
+import { hasFailed, isComplete } from '../plan/plan-state.ts';
+import { isAwaitingApproval, obstacleOf, readyOf, updatesStopped } from './standing.ts';
 
 /** An Event, before it is tied to an object. */
 export interface Notice {
@@ -84,7 +85,7 @@ export function planEvents(before: InstallPlan, after: InstallPlan, isUpgrade: b
   const isManual = after.spec.approval === 'Manual';
 
   const events: Notice[] = [];
-  if (begins(isWaitingForApproval))
+  if (begins(awaitsApproval))
     events.push(normal('RequiresApproval', `The install of ${csvs} waits for approval.`));
   if (begins(({ spec }) => spec.approved))
     events.push(normal('Approved', `The install of ${csvs} was approved.`));

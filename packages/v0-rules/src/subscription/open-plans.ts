@@ -1,4 +1,5 @@
 import type { InstallPlan, Subscription } from '@olm-ts/api';
+import { awaitsApproval } from '@olm-ts/diagnosis';
 import { planContentHash, recordOf, requestsHash, type PlanRequest } from '../plan/draft-plan.ts';
 import {
   hasFailed,
@@ -6,7 +7,6 @@ import {
   isComplete,
   isRunning,
   isUnderWay,
-  isWaitingForApproval,
   plansToCollect,
 } from '../plan/plan-state.ts';
 import type { NamespaceView } from './namespace-view.ts';
@@ -29,7 +29,7 @@ function isCatchingUp({ plan, pending }: Progress, { selections }: PlanRequest):
 /** The unfinished plans of a group that have not made their CSV, so that another may take over. */
 function replaceablePlans(group: readonly Progress[]): InstallPlan[] {
   const plans = group.flatMap(({ plan, pending }) =>
-    plan && (pending || (isWaitingForApproval(plan) && hasStepsLeft(plan))) ? [plan] : [],
+    plan && (pending || (awaitsApproval(plan) && hasStepsLeft(plan))) ? [plan] : [],
   );
   return [...new Set(plans)];
 }
@@ -39,7 +39,7 @@ function replaceablePlans(group: readonly Progress[]): InstallPlan[] {
  * one of its Subscriptions is edited, or the version that it starts from is gone.
  */
 function keepsWaiting(plan: InstallPlan, request: PlanRequest): boolean {
-  if (!isWaitingForApproval(plan)) return false;
+  if (!awaitsApproval(plan)) return false;
   const planned = plan.spec.clusterServiceVersionNames;
   const covers =
     request.selections.length > 0 && request.selections.every(({ name }) => planned.includes(name));

@@ -1,4 +1,5 @@
 import { findCondition, type Subscription, type SubscriptionCondition } from '@olm-ts/api';
+import { raisedOn } from '@olm-ts/diagnosis';
 import { sourceHealthOf } from './visibility.ts';
 
 /** The reasons that `Ready` gives in the course of a sound install or upgrade. */
@@ -21,14 +22,6 @@ const PROGRESS_REASONS = new Set([
 /** The `Ready` condition that a Subscription reports. */
 export const readyOf = ({ status }: Subscription): SubscriptionCondition | undefined =>
   findCondition(status?.conditions, 'Ready');
-
-export function raisedOn(
-  { status }: Subscription,
-  type: string,
-): SubscriptionCondition | undefined {
-  const condition = findCondition(status?.conditions, type);
-  return condition?.status === 'True' ? condition : undefined;
-}
 
 /** The `Ready` condition, if it names an obstacle and not just a stage of an install. */
 export function obstacleOf(subscription: Subscription): SubscriptionCondition | undefined {
