@@ -9,7 +9,15 @@ export {
   type Findings,
   type Refusal,
 } from './check.ts';
-export { finishCrd, resumeCrd } from './crd/finish-crd.ts';
+export { advanceCrds } from './components/advance-crds.ts';
+export { ComponentMemory } from './components/component-memory.ts';
+export { claimLegacyBindings } from './components/legacy-bindings.ts';
+export {
+  installComponents,
+  removeDeployments,
+  repairComponents,
+  type ComponentWriter,
+} from './components/write-components.ts';
 export { csvApi, tearDown } from './csv-owners.ts';
 export { ensureObject } from './ensure-object.ts';
 export type { ObjectSet, Owner, OwnerApi, PlannedObject, Writer } from './objects.ts';

@@ -2,13 +2,14 @@
 export { belongsTo, csvOwner, ownersOf, type InstallOwner, type OwnerName } from './owner.ts';
 export { certificateIn, certificateSecret, summariseCertificate } from './render/certificate.ts';
 export { EMPTY_CLUSTER, type CertificateSummary, type ClusterView } from './render/cluster-view.ts';
-export { mayAdopt, planComponents } from './render/components.ts';
+export { mayAdopt, planComponents, renderComponents } from './render/components.ts';
 export type { ProxySettings } from './render/config.ts';
 export { needsRecreating, SPEC_HASH_LABEL } from './render/deployment.ts';
 export { healthOf, isRolledOut, type Health } from './render/health.ts';
 export type { Component, Components, Install, Workload } from './render/install.ts';
 export { EXEMPTION } from './render/own-pod-exemption.ts';
 export { WEBHOOK_NAME_LABEL } from './render/registrations.ts';
+export { renderBundle } from './render/render-bundle.ts';
 export { authDelegation, serversOf, type Server } from './render/serving.ts';
 
 // A CSV as the owner.

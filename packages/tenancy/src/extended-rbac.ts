@@ -18,7 +18,8 @@ import { permissionsHash } from '@olm-ts/naming';
 import { isLabelledFor, type OwnRbac } from './grants.ts';
 
 const PROMOTED_FROM = 'olm.promotedFrom';
-const READ_NAMESPACES = {
+/** What an operator that watches all namespaces may do, besides what it asks for. */
+export const READ_NAMESPACES = {
   apiGroups: [''],
   resources: ['namespaces'],
   verbs: ['get', 'list', 'watch'],

@@ -13,6 +13,7 @@ export {
   accessProbe,
   extendedBinding,
   extendedFrom,
+  READ_NAMESPACES,
   extendedRole,
   keepingOwner,
 } from './extended-rbac.ts';

@@ -2,16 +2,22 @@ export { expandImageTemplate, imageTemplateOf } from './catalog-source/image-tem
 export { catalogLocationOf, pollingOf, setsScheduling } from './catalog-source/source-spec.ts';
 export { catalogSourceStatus, type SourceObservation } from './catalog-source/source-status.ts';
 export { unpackTimingOf } from './catalog-source/unpack-timing.ts';
-export { assessCsv, type Assessment } from './csv/assess.ts';
-export { afterInstall, handOver, nextTransition, type InstallFailure } from './csv/next-phase.ts';
+export {
+  assessCsv,
+  awaitsItsPlan,
+  needsForeignRbac,
+  needsOnlyRepairs,
+  type Assessment,
+} from './csv/assess.ts';
+export { afterInstall, handOver, nextTransition } from './csv/next-phase.ts';
 export { configFor, installOf, subscriptionOf, type CsvInstall } from './csv/install.ts';
 export { mayHoldBack, mirroredConditions, upgradeBlocker } from './csv/operator-condition.ts';
 export { operatorsFoundedBy, operatorStatus } from './csv/operator.ts';
 export { isOwnedBy, owningCsvs } from './csv/ownership.ts';
 export type { Relink } from './csv/replacement.ts';
-export { isMet } from './csv/requirements.ts';
+export { apiNamesOf, apisToDiscover } from './csv/requirements.ts';
 export { recheckAt } from './csv/recheck.ts';
-export { afterTransition, worthRecording, type Transition } from './csv/transitions.ts';
+export { afterTransition, statusAfterPass, type Transition } from './csv/transitions.ts';
 export { draftPlan, recordOf, type PlanRequest } from './plan/draft-plan.ts';
 export { groupToInstallUnder } from './plan/install-group.ts';
 export {
@@ -66,7 +72,6 @@ export {
   isStepWritten,
   objectSetOfBundles,
   objectSetOfSteps,
-  owesPodInputs,
   ownerOfCsv,
   refuseUnsupported,
   stepStatusAfter,

@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { expect, test } from 'vitest';
+import { readBundle } from '../read.ts';
 import {
   annotationsFile,
   bundleFiles,
@@ -34,6 +35,19 @@ const WEBHOOK = {
   deploymentName: 'manager',
   conversionCRDs: ['widgets.example.test'],
 };
+const ADMISSION = { type: 'ValidatingAdmissionWebhook', conversionCRDs: [] };
+const hooked = (fields) => csv({ webhookdefinitions: [{ ...WEBHOOK, ...ADMISSION, ...fields }] });
+function installing(change) {
+  const { install } = widgetCsv().spec;
+  change(install.spec);
+  return csv({ install });
+}
+
+test('a bundle that no cluster would install can still be read', async () => {
+  const files = bundleFiles(hooked({ deploymentName: 'nobody' }));
+  const { warnings } = await readBundle(await directoryWith(files));
+  expect(warnings).toEqual([expect.stringContaining('names deployment "nobody"')]);
+});
 
 test('has nothing to say about a good bundle, with or without a constraint', async () => {
   const constraints = [{ gvk: {} }, { cel: { rule: 'properties.exists(p, p.type == "x")' } }];
@@ -63,6 +77,22 @@ test.each([
   ['installModes supported', csv({ installModes: [] })],
   ['a type twice', csv({ installModes: [MODE, MODE] })],
   ['only AllNamespaces', csv({ webhookdefinitions: [WEBHOOK] })],
+  ['names deployment "nobody"', hooked({ deploymentName: 'nobody' })],
+  ['all groups. Narrow the rules', hooked({ rules: [{ apiGroups: ['*'] }] })],
+  [
+    'has no verbs',
+    installing(
+      (spec) => (spec.permissions = [{ serviceAccountName: 'a', rules: [{ verbs: [] }] }]),
+    ),
+  ],
+  [
+    'misses its pods',
+    installing(({ deployments: [{ spec }] }) => (spec.selector.matchLabels = { a: 'b' })),
+  ],
+  [
+    'Set the image',
+    installing(({ deployments: [{ spec }] }) => delete spec.template.spec.containers[0].image),
+  ],
   ['minKubeVersion "1.30"', csv({ minKubeVersion: '1.30' })],
   ['"widget-v1.0.0-2"', csv({ release: '2' })],
   ['relatedImages[0]', csv({ relatedImages: [{ image: '' }] })],

@@ -10,7 +10,7 @@ export { describeFinding, type Finding } from '../findings.ts';
 export { propertyErrors } from './requirements.ts';
 
 export interface Validation {
-  /** Present if it can be installed, which some errors do not prevent. */
+  /** Present if it can be read, which most errors do not prevent. */
   readonly bundle?: Bundle;
   readonly errors: readonly Finding[];
   readonly warnings: readonly Finding[];

@@ -48,8 +48,14 @@ function asNew<T extends KubeObject>(object: T, extraLabels: Record<string, stri
 }
 
 /** Keeps the first of several objects with one identity, as one plan step stands for one object. */
-function distinct(objects: Manifest[], seen: Set<string>): Manifest[] {
-  return objects.filter((object) => !seen.has(identityOf(object)) && seen.add(identityOf(object)));
+export function distinctAndNew(
+  objects: readonly Manifest[],
+  labels: Record<string, string>,
+  seen = new Set<string>(),
+): Manifest[] {
+  return objects
+    .filter((object) => !seen.has(identityOf(object)) && seen.add(identityOf(object)))
+    .map((object) => asNew(object, labels));
 }
 
 export function splitBundleObjects(bundle: BundleContent, placement: Placement): BundleObjects {
@@ -70,12 +76,8 @@ export function splitBundleObjects(bundle: BundleContent, placement: Placement):
     spec: { ...spec, replaces: replaces || undefined },
   };
   const seen = new Set<string>();
-  const labelled = (objects: readonly Manifest[]) =>
-    distinct(
-      objects.map((object) => asNew(object, labels)),
-      seen,
-    );
-  return { csv, manifests: labelled(bundle.manifests), generated: labelled(generatedRbac(csv)) };
+  const manifests = distinctAndNew(bundle.manifests, labels, seen);
+  return { csv, manifests, generated: distinctAndNew(generatedRbac(csv), labels, seen) };
 }
 
 /** What a plan for this bundle writes: its CSV, its other manifests, then the generated RBAC. */

@@ -1,6 +1,5 @@
 import {
   kinds,
-  ownerLabels,
   typeMeta,
   type ClusterServiceVersion,
   type Manifest,
@@ -12,28 +11,31 @@ import {
   permissionName,
   permissionsHash,
 } from '@olm-ts/naming';
+import { csvOwner, labelsNaming, type InstallOwner } from '../owner.ts';
+import { accountSubjects, roleRefTo } from '../render/bindings.ts';
 
 export const PERMISSIONS_HASH = 'olm.permissions.hash';
 
 function grant(
-  csv: ClusterServiceVersion,
+  csvName: string,
+  owner: InstallOwner,
   permission: Permission,
   scope: 'Role' | 'ClusterRole',
 ): Manifest[] {
-  const { namespace } = csv.metadata;
+  const { namespace } = owner;
   const { rules, serviceAccountName } = permission;
   const name =
     scope === 'Role'
-      ? permissionName(csv.metadata.name, permission)
-      : clusterPermissionName(csv.metadata, permission);
+      ? permissionName(csvName, permission)
+      : clusterPermissionName({ name: csvName, namespace }, permission);
   const metadata = (hash: string) => ({
     name,
     ...(scope === 'Role' && { namespace }),
-    labels: { ...ownerLabels(csv), [PERMISSIONS_HASH]: hash },
+    labels: { ...labelsNaming(owner), [PERMISSIONS_HASH]: hash },
   });
   const binding = {
-    roleRef: { apiGroup: kinds.Role.group, kind: scope, name },
-    subjects: [{ kind: 'ServiceAccount', name: serviceAccountName || 'default', namespace }],
+    roleRef: roleRefTo(scope, name),
+    subjects: accountSubjects([serviceAccountName || 'default'], namespace),
   };
   return [
     { ...typeMeta(kinds[scope]), metadata: metadata(permissionsHash(rules)), rules },
@@ -42,16 +44,18 @@ function grant(
 }
 
 /** The ServiceAccounts, roles and bindings that a CSV's permissions stand for. */
-export function generatedRbac(csv: ClusterServiceVersion): Manifest[] {
+export function generatedRbac(csv: ClusterServiceVersion, owner = csvOwner(csv)): Manifest[] {
   const { permissions = [], clusterPermissions = [] } = csv.spec.install.spec ?? {};
-  const { namespace } = csv.metadata;
+  const { namespace } = owner;
   const accounts = [...permissions, ...clusterPermissions]
     .map(({ serviceAccountName }) => serviceAccountName)
     .filter((name) => name !== '' && name !== 'default')
     .map((name) => ({ ...typeMeta(kinds.ServiceAccount), metadata: { name, namespace } }));
   return [
     ...accounts,
-    ...permissions.flatMap((permission) => grant(csv, permission, 'Role')),
-    ...clusterPermissions.flatMap((permission) => grant(csv, permission, 'ClusterRole')),
+    ...permissions.flatMap((permission) => grant(csv.metadata.name, owner, permission, 'Role')),
+    ...clusterPermissions.flatMap((permission) =>
+      grant(csv.metadata.name, owner, permission, 'ClusterRole'),
+    ),
   ];
 }

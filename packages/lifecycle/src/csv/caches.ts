@@ -13,6 +13,7 @@ import {
   type CertificateSummary,
   type ProxySettings,
 } from '@olm-ts/installer';
+import * as shared from '../runtime/caches.ts';
 
 const indexes = {
   ownerNamespace: ({ metadata }: KubeObject) =>
@@ -21,11 +22,11 @@ const indexes = {
 
 // Not by `olm.managed`, which an older OLM did not set.
 const webhooks = { labelSelector: WEBHOOK_NAME_LABEL, indexes };
-export const mutatingWebhookCache = defineCache<MutatingWebhookConfiguration>(
+const mutatingWebhookCache = defineCache<MutatingWebhookConfiguration>(
   kinds.MutatingWebhookConfiguration,
   webhooks,
 );
-export const validatingWebhookCache = defineCache<MutatingWebhookConfiguration>(
+const validatingWebhookCache = defineCache<MutatingWebhookConfiguration>(
   kinds.ValidatingWebhookConfiguration,
   webhooks,
 );
@@ -33,7 +34,7 @@ export const validatingWebhookCache = defineCache<MutatingWebhookConfiguration>(
 /** All of them, since a CSV can require anyone's. */
 export const apiServiceCache = defineCache(kinds.APIService, { indexes });
 
-export interface SecretSummary extends KubeObject {
+interface SecretSummary extends KubeObject {
   readonly certificate?: CertificateSummary | undefined;
 }
 
@@ -47,6 +48,23 @@ export const secretCache = defineCache(kinds.Secret, {
     return { apiVersion, kind, metadata: { ...metadata, annotations: undefined }, certificate };
   },
 });
+
+/** What a CSV makes or requires. */
+export const COMPONENT_CACHES = [
+  secretCache,
+  shared.crdCache,
+  shared.deploymentCache,
+  shared.serviceCache,
+  shared.serviceAccountCache,
+  shared.roleCache,
+  shared.roleBindingCache,
+  shared.clusterRoleCache,
+  shared.clusterRoleBindingCache,
+  shared.operatorConditionCache,
+  apiServiceCache,
+  mutatingWebhookCache,
+  validatingWebhookCache,
+];
 
 export const PROXY_CRD = 'proxies.config.openshift.io';
 

@@ -1,5 +1,4 @@
 import {
-  apiServiceName,
   apiVersionOf,
   isConditionTrue,
   kinds,
@@ -9,54 +8,26 @@ import {
   type ObjectName,
   type ResourceType,
 } from '@olm-ts/api';
-import { checkCsv, type ClusterView, type ProxySettings } from '@olm-ts/installer';
+import type { CacheDefinition, Watchable } from '@olm-ts/controller-kit';
+import { checkKubeVersion, type ClusterView, type ProxySettings } from '@olm-ts/installer';
 import { ApiError, type Informer } from '@olm-ts/kube';
-import {
-  clusterRoleBindingCache,
-  clusterRoleCache,
-  crdCache,
-  deploymentCache,
-  operatorConditionCache,
-  roleBindingCache,
-  roleCache,
-  serviceAccountCache,
-  serviceCache,
-} from '../runtime/caches.ts';
+import { apisToDiscover } from '@olm-ts/v0-rules';
 import type { Runtime } from '../runtime/context.ts';
-import * as own from './caches.ts';
+import { COMPONENT_CACHES, PROXY_CRD, proxyCache, secretCache } from './caches.ts';
 import { foreignRbac } from './foreign-rbac.ts';
-
-type AnyInformer = Pick<Informer, 'type' | 'get' | 'list' | 'byIndex' | 'onChange'>;
-
-export interface ReaderHooks {
-  /** Called for each cache as it joins the reader. */
-  onCache(informer: AnyInformer): void;
-  onProxyChange(): void;
-}
 
 export type ClusterReader = ReturnType<typeof createClusterReader>;
 
-/** Presents the caches as the installer's `ClusterView`. */
-export function createClusterReader(runtime: Runtime, hooks: ReaderHooks) {
+/** Presents the caches as a `ClusterView`. `onCache` is called for each one that it starts late. */
+export function createClusterReader(runtime: Runtime, onCache: (cache: Watchable) => void) {
   const { client, signal } = runtime;
-  const secrets = runtime.cache(own.secretCache);
-  const informers: AnyInformer[] = [
-    secrets,
-    runtime.cache(crdCache),
-    runtime.cache(deploymentCache),
-    runtime.cache(serviceCache),
-    runtime.cache(serviceAccountCache),
-    runtime.cache(roleCache),
-    runtime.cache(roleBindingCache),
-    runtime.cache(clusterRoleCache),
-    runtime.cache(clusterRoleBindingCache),
-    runtime.cache(operatorConditionCache),
-    runtime.cache(own.apiServiceCache),
-    runtime.cache(own.mutatingWebhookCache),
-    runtime.cache(own.validatingWebhookCache),
-  ];
-  informers.forEach((informer) => hooks.onCache(informer));
-  const byKind = new Map(informers.map((informer) => [informer.type.kind, informer]));
+  const secrets = runtime.cache(secretCache);
+  const byKind = new Map(
+    COMPONENT_CACHES.map((cache) => [
+      cache.type.kind,
+      runtime.cache(cache as CacheDefinition<KubeObject>),
+    ]),
+  );
 
   const get = <T extends KubeObject>({ kind }: ResourceType<T>, name: ObjectName) =>
     byKind.get(kind)?.get(name) as T | undefined;
@@ -94,30 +65,25 @@ export function createClusterReader(runtime: Runtime, hooks: ReaderHooks) {
 
   return {
     cached,
-    withForeignRbac: foreignRbac(runtime, hooks),
+    withForeignRbac: foreignRbac(runtime, { onCache }),
 
     /** Adds what only requests can tell. Answers that suffice are remembered. */
     async viewFor(csv: ClusterServiceVersion): Promise<ClusterView> {
-      const { minKubeVersion, nativeAPIs = [], apiservicedefinitions: apis } = csv.spec;
-      if (minKubeVersion && (!serverVersion || checkCsv(csv, { serverVersion }).length > 0)) {
+      if (checkKubeVersion(csv, serverVersion)?.met === false) {
         serverVersion = (await client.serverVersion({ signal })).gitVersion;
       }
-      const aggregated = [...(apis?.owned ?? []), ...(apis?.required ?? [])].filter((api) => {
-        const live = get(kinds.APIService, { name: apiServiceName(api) });
-        return isConditionTrue(live?.status?.conditions, 'Available');
-      });
       const served = new Set<GroupVersionKind>();
-      for (const api of [...nativeAPIs, ...aggregated]) if (await isServed(api)) served.add(api);
+      for (const api of apisToDiscover(csv, cached)) if (await isServed(api)) served.add(api);
       return { ...cached, serverVersion, serves: (api) => served.has(api) };
     },
 
     /** OpenShift's cluster-wide proxy. */
     async proxy(): Promise<ProxySettings | undefined> {
-      const crd = get(kinds.CustomResourceDefinition, { name: own.PROXY_CRD });
+      const crd = get(kinds.CustomResourceDefinition, { name: PROXY_CRD });
       if (!isConditionTrue(crd?.status?.conditions, 'Established')) return undefined;
       if (!proxies) {
-        proxies = runtime.cache(own.proxyCache);
-        proxies.onChange(() => hooks.onProxyChange());
+        proxies = runtime.cache(proxyCache);
+        onCache(proxies);
       }
       await proxies.start(signal);
       return proxies.get({ name: 'cluster' })?.status;

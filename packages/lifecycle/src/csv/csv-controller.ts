@@ -6,20 +6,20 @@ import {
   parseKey,
   type ClusterServiceVersion,
 } from '@olm-ts/api';
-import { WHILE_OVER_SHARE } from '@olm-ts/controller-kit';
-import { lineageOf } from '@olm-ts/installer';
+import { ComponentMemory, removeDeployments } from '@olm-ts/applier';
+import { changedFinalizers, WHILE_OVER_SHARE } from '@olm-ts/controller-kit';
+import { csvOwner, lineageOf } from '@olm-ts/installer';
 import { handOver, subscriptionOf } from '@olm-ts/v0-rules';
 import { admitCsv } from '../operator-group/admit-csv.ts';
 import { csvCache, subscriptionCache } from '../runtime/caches.ts';
 import type { Controller, Runtime } from '../runtime/context.ts';
 import { servesCsv } from '../runtime/scope.ts';
 import { advanceCsv } from './advance-csv.ts';
-import { clearUpAfter, removeDeployments, retireCsv } from './cleanup.ts';
+import { COMPONENT_CACHES } from './caches.ts';
+import { clearUpAfter, goneOwners, lateWrites, retireCsv } from './cleanup.ts';
 import { createClusterReader } from './cluster-reader.ts';
-import { CsvMemory } from './csv-memory.ts';
-import { goneOwners, onLateWrite } from './labelled-owners.ts';
-import { recordProgress } from './record-progress.ts';
-import { watchForCsvs } from './triggers.ts';
+import { recordProgress } from './run-phases.ts';
+import { csvWatches } from './watches.ts';
 
 /** The key under which the controller looks for what CSVs left while it was away. */
 const AT_START = '*';
@@ -29,23 +29,20 @@ export const csvController: Controller = {
   name: 'csv',
   concurrency: 8,
   setUp(runtime, enqueue) {
-    const triggers = watchForCsvs(runtime, enqueue);
-    const reader = createClusterReader(runtime, triggers);
-    const { watchful } = triggers;
-    const memories = new Map<string, CsvMemory>();
-    if (!runtime.settings.only) {
-      onLateWrite(runtime, enqueue);
-      enqueue(AT_START);
-    }
+    const { collectsGarbage } = runtime.scope;
+    const waiting = new Set<string>();
+    const memories = new Map<string, ComponentMemory>();
+    const { requests, components } = csvWatches(runtime, waiting);
+    const reader = createClusterReader(runtime, (cache) => components(cache)(runtime, enqueue));
+    if (collectsGarbage) enqueue(AT_START);
 
-    return async (key) => {
-      if (key === AT_START) return (await goneOwners(runtime)).forEach(enqueue);
+    async function reconcile(key: string) {
+      if (key === AT_START) return enqueue(await goneOwners(runtime));
       const cached = runtime.cache(csvCache).get(parseKey(key));
       if (!cached) {
-        watchful.delete(key);
+        waiting.delete(key);
         memories.delete(key);
-        if (runtime.settings.only) return;
-        return clearUpAfter(runtime, parseKey(key));
+        return collectsGarbage ? clearUpAfter(runtime, parseKey(key)) : undefined;
       }
       if (isCopiedCsv(cached) || !servesCsv(runtime, cached)) return;
       if (cached.metadata.deletionTimestamp || cached.status?.phase === 'Deleting') {
@@ -56,18 +53,22 @@ export const csvController: Controller = {
       const csv = await enrol(runtime, cached, admission.annotations);
       if (admission.ok) {
         if (isOverLimits(runtime, csv)) return WHILE_OVER_SHARE;
-        const memory = memories.get(key) ?? new CsvMemory();
+        const memory = memories.get(key) ?? new ComponentMemory();
         memories.set(key, memory);
-        return advanceCsv({ runtime, reader, watchful, memory }, csv, admission.group);
+        return advanceCsv({ runtime, reader, waiting, memory }, csv, admission.group);
       }
 
-      if (admission.removeDeployments) await removeDeployments(runtime, csv, reader.cached);
+      if (admission.removeDeployments)
+        await removeDeployments(runtime, csvOwner(csv), reader.cached);
       const message = `${admission.message}. ${admission.remedy}`;
       const failure = { phase: 'Failed', reason: admission.reason, message } as const;
       // Its successor may fit the group that it does not.
       const lineage = lineageOf(csv, runtime.cache(csvCache).list(csv.metadata.namespace));
       await recordProgress(runtime, csv, [handOver(csv.status ?? {}, lineage) ?? failure]);
-    };
+    }
+
+    const watches = [...requests, components(COMPONENT_CACHES), collectsGarbage && lateWrites];
+    return { watches, reconcile };
   },
 };
 
@@ -82,19 +83,19 @@ function isOverLimits(runtime: Runtime, csv: ClusterServiceVersion): boolean {
 
 /** Gives a CSV its group's annotations and the finalizer, unless it has them. */
 async function enrol(
-  { client, settings, signal }: Runtime,
+  { client, scope, signal }: Runtime,
   csv: ClusterServiceVersion,
   wanted: Record<string, string>,
 ): Promise<ClusterServiceVersion> {
-  const { resourceVersion, annotations: had = {}, finalizers = [] } = csv.metadata;
+  const { resourceVersion, annotations: had = {} } = csv.metadata;
   const changed = Object.keys({ ...had, ...wanted }).filter((name) => had[name] !== wanted[name]);
-  const unheld = !settings.only && !finalizers.includes(CSV_FINALIZER);
-  if (changed.length === 0 && !unheld) return csv;
+  const finalizers = scope.holdsFinalizers && changedFinalizers(csv, CSV_FINALIZER, true);
+  if (changed.length === 0 && !finalizers) return csv;
 
   const metadata = {
     resourceVersion,
     annotations: Object.fromEntries(changed.map((name) => [name, wanted[name] ?? null])),
-    ...(unheld && { finalizers: [...finalizers, CSV_FINALIZER] }),
+    ...(finalizers && { finalizers }),
   };
   return client.patch(kinds.ClusterServiceVersion, csv.metadata, { metadata }, { signal });
 }

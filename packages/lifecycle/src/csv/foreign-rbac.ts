@@ -1,8 +1,8 @@
 import { kinds, LABELS, type KubeObject, type ResourceType } from '@olm-ts/api';
 import { defineCache } from '@olm-ts/controller-kit';
 import type { ClusterView } from '@olm-ts/installer';
+import type { Informer } from '@olm-ts/kube';
 import type { Runtime } from '../runtime/context.ts';
-import type { ReaderHooks } from './cluster-reader.ts';
 
 function foreign<T extends KubeObject>(type: ResourceType<T>) {
   return defineCache(type, {
@@ -24,7 +24,10 @@ const clusterRoleBindingCache = foreign(kinds.ClusterRoleBinding);
  * Returns a function that adds to a view the accounts and RBAC that OLM did not make. Any binding
  * meets a requirement, but few CSVs rely on these, so they are watched only from its first call.
  */
-export function foreignRbac(runtime: Runtime, hooks: Pick<ReaderHooks, 'onCache'>) {
+export function foreignRbac(
+  runtime: Runtime,
+  hooks: { onCache(cache: Pick<Informer, 'type' | 'list' | 'onChange'>): void },
+) {
   let watching = false;
 
   return async (view: ClusterView): Promise<ClusterView> => {

@@ -1,19 +1,23 @@
-import type { CsvStatus } from '@olm-ts/api';
+import type { ClusterServiceVersion } from '@olm-ts/api';
+import { installComponents, repairComponents, type ComponentWriter } from '@olm-ts/applier';
+import { writeStatus } from '@olm-ts/controller-kit';
 import type { ClusterView } from '@olm-ts/installer';
-import { ApiError, hasStatus, isForbidden, OwnedByAnotherError } from '@olm-ts/kube';
+import { isForbidden, OwnedByAnotherError, retryOf } from '@olm-ts/kube';
 import {
   afterInstall,
   afterTransition,
   assessCsv,
+  needsOnlyRepairs,
   nextTransition,
+  statusAfterPass,
   type Assessment,
   type CsvInstall,
-  type InstallFailure,
   type Transition,
 } from '@olm-ts/v0-rules';
-import { installComponents, repairComponents, type Writer } from './write-components.ts';
+import { csvCache } from '../runtime/caches.ts';
+import type { Runtime } from '../runtime/context.ts';
 
-export interface Pass {
+interface Pass {
   readonly path: readonly Transition[];
   readonly assessment: Assessment;
   /** Set when the pass must be tried again, with backoff. */
@@ -22,7 +26,7 @@ export interface Pass {
 
 /** Takes a CSV as far through its phases as it can go now, writing its objects on the way. */
 export async function runPhases(
-  writer: Writer & { install: CsvInstall },
+  writer: ComponentWriter & { install: CsvInstall },
   view: ClusterView,
   initial: Assessment,
 ): Promise<Pass> {
@@ -55,24 +59,33 @@ export async function runPhases(
       take(afterInstall());
     }
   } catch (error) {
-    const failure = asInstallFailure(error);
-    if (!failure) throw error;
-    take(afterInstall(failure));
+    // Any other error, such as a stale cache or a busy server, says nothing about the CSV.
+    if (!['backoff', 'slowly'].includes(retryOf(error))) throw error;
+    const cause =
+      error instanceof OwnedByAnotherError
+        ? 'conflict'
+        : isForbidden(error)
+          ? 'forbidden'
+          : 'other';
+    take(afterInstall({ cause, message: (error as Error).message }));
     // Quotas and admission policies are not watched, and the server learns of new rights late.
     return end(error as Error);
   }
 }
 
-function needsOnlyRepairs({ phase, reason }: CsvStatus, { health, lineage }: Assessment): boolean {
-  const installed =
-    phase === 'Installing' || phase === 'Succeeded' || reason === 'InstallCheckFailed';
-  const whole = ['healthy', 'rolling', 'unavailable', 'stalled'].includes(health.state);
-  return installed && whole && lineage.descendants.length === 0;
-}
-
-/** Undefined for what says nothing about the CSV, such as a stale cache or a busy server. */
-function asInstallFailure(error: unknown): InstallFailure | undefined {
-  if (error instanceof OwnedByAnotherError) return { cause: 'conflict', message: error.message };
-  if (!(error instanceof ApiError) || hasStatus(error, 404, 409, 429, 503, 504)) return undefined;
-  return { cause: isForbidden(error) ? 'forbidden' : 'other', message: error.message };
+/** Records the transitions of one pass in one write, and an Event for each. */
+export async function recordProgress(
+  runtime: Runtime,
+  csv: ClusterServiceVersion,
+  path: readonly Transition[],
+  assessment?: Assessment,
+) {
+  const { status, events } = statusAfterPass(csv.status ?? {}, path, new Date(), assessment);
+  // A label that was added meanwhile is no reason to lose this pass's history to a conflict.
+  const { uid, generation } = csv.metadata;
+  const latest = runtime.cache(csvCache).get(csv.metadata) ?? csv;
+  const unchanged = latest.metadata.uid === uid && latest.metadata.generation === generation;
+  await writeStatus(runtime, unchanged ? latest : csv, status);
+  for (const event of events) runtime.recordEvent(csv, event);
+  return status;
 }

@@ -1,4 +1,10 @@
-import { kinds, type RequirementStatus } from '@olm-ts/api';
+import {
+  kinds,
+  type ClusterServiceVersion,
+  type CsvStatus,
+  type InstallPlan,
+  type RequirementStatus,
+} from '@olm-ts/api';
 import {
   checkCsv,
   healthOf,
@@ -10,12 +16,15 @@ import {
   type Components,
   type Install,
 } from '@olm-ts/installer';
+import { owesPodInputs } from '../plan/object-set.ts';
+import { isRunning } from '../plan/plan-state.ts';
 import type { CsvInstall } from './install.ts';
 import type { CsvFacts } from './next-phase.ts';
 import { mayHoldBack, upgradeBlocker } from './operator-condition.ts';
 import { crdConflict, isOwnedBy, owningCsvs } from './ownership.ts';
 import { checkRequirements, isMet } from './requirements.ts';
 
+/** What `assessCsv` found. */
 export interface Assessment extends CsvFacts {
   readonly requirements: RequirementStatus[];
   /** Absent when `problem` is set: nothing should be built from such a CSV. */
@@ -77,4 +86,38 @@ export function objectConflict(
     `${taken.kind} ${taken.metadata.name} already exists and belongs to ` +
     `${owner ? `csv ${owner.namespace}/${owner.name}` : 'something else'}. Remove one of the two.`
   );
+}
+
+/**
+ * A plan creates the CSV before its accounts and RBAC, which are not worth reporting as missing,
+ * and before the settings that its pods read when they start.
+ */
+export function awaitsItsPlan(
+  { metadata: { name }, status }: ClusterServiceVersion,
+  { requirementsMet }: Assessment,
+  plans: readonly InstallPlan[],
+): boolean {
+  if (status?.phase) return false;
+  return plans
+    .filter((plan) => isRunning(plan) && plan.spec.clusterServiceVersionNames.includes(name))
+    .some((plan) => !requirementsMet || owesPodInputs(plan, name));
+}
+
+/** Whether a CSV lacks an account or a right that someone other than OLM may have given it. */
+export function needsForeignRbac({ requirements, lineage }: Assessment): boolean {
+  const lacksRights = requirements.some(
+    (each) => each.kind === kinds.ServiceAccount.kind && !isMet(each),
+  );
+  return lacksRights && lineage.descendants.length === 0;
+}
+
+/** Whether a CSV is installed and whole, so that edits are reverted with no change of phase. */
+export function needsOnlyRepairs(
+  { phase, reason }: CsvStatus,
+  { health, lineage }: Assessment,
+): boolean {
+  const installed =
+    phase === 'Installing' || phase === 'Succeeded' || reason === 'InstallCheckFailed';
+  const whole = ['healthy', 'rolling', 'unavailable', 'stalled'].includes(health.state);
+  return installed && whole && lineage.descendants.length === 0;
 }

@@ -71,6 +71,7 @@ export function checkRequirements(
   ];
 }
 
+/** Whether an entry of `status.requirementStatus` lets the install go on. */
 export function isMet({ status }: RequirementStatus): boolean {
   return status === 'Present' || status === 'DeploymentFound';
 }
@@ -79,6 +80,28 @@ export function isMet({ status }: RequirementStatus): boolean {
 export function neededCrds({ spec }: ClusterServiceVersion): CrdDescription[] {
   const { owned = [], required = [] } = spec.customresourcedefinitions ?? {};
   return [...new Map([...required, ...owned].map((crd) => [crd.name, crd])).values()];
+}
+
+/** The names of the CRDs and APIServices that a CSV owns or requires. */
+export function apiNamesOf(csv: ClusterServiceVersion): string[] {
+  const { owned = [], required = [] } = csv.spec.apiservicedefinitions ?? {};
+  return [
+    ...neededCrds(csv).map(({ name }) => name),
+    ...[...owned, ...required].map(apiServiceName),
+  ];
+}
+
+/** The APIs about which `view.serves` will be asked. One whose APIService is down is not served. */
+export function apisToDiscover(
+  { spec }: ClusterServiceVersion,
+  view: Pick<ClusterView, 'get'>,
+): GroupVersionKind[] {
+  const { owned = [], required = [] } = spec.apiservicedefinitions ?? {};
+  const available = [...owned, ...required].filter((api) => {
+    const live = view.get(kinds.APIService, { name: apiServiceName(api) });
+    return isConditionTrue(live?.status?.conditions, 'Available');
+  });
+  return [...(spec.nativeAPIs ?? []), ...available];
 }
 
 function crdRequirement(

@@ -1,10 +1,11 @@
-import { timestamp, type CsvStatus } from '@olm-ts/api';
+import { timestamp, type CsvStatus, type RequirementStatus } from '@olm-ts/api';
 
 const HISTORY_LIMIT = 20;
 
 export type CsvPhase =
   'Pending' | 'InstallReady' | 'Installing' | 'Succeeded' | 'Failed' | 'Replacing' | 'Deleting';
 
+/** A move to a phase, or to another reason within one. */
 export interface Transition {
   readonly phase: CsvPhase;
   readonly reason: string;
@@ -42,4 +43,41 @@ export function worthRecording(from: CsvStatus, path: readonly Transition[]): Tr
   const last = path.at(-1);
   if (last?.phase !== 'Failed' || !isAt(from, last)) return [...path];
   return from.message === last.message ? [] : [last];
+}
+
+/** What a pass observed, which goes into the status beside the phase. */
+export interface Observed {
+  readonly requirements: RequirementStatus[];
+  readonly rotateAt?: Date | undefined;
+}
+
+/** A CSV's status after one pass along `path`, and the Events that tell of it. */
+export function statusAfterPass(
+  from: CsvStatus,
+  path: readonly Transition[],
+  now: Date,
+  observed?: Observed,
+) {
+  let status = from;
+  const events: { type: 'Normal' | 'Warning'; reason: string; message: string }[] = [];
+  for (const transition of worthRecording(from, path)) {
+    const { phase, reason, message } = transition;
+    if (!isAt(status, transition) && reason !== 'DetectedClusterChange') {
+      events.push({ type: phase === 'Failed' ? 'Warning' : 'Normal', reason, message });
+    }
+    status = afterTransition(status, transition, now);
+  }
+  // Its successor takes its accounts and CRDs over, which is no news.
+  if (!observed || status.phase === 'Replacing' || status.phase === 'Deleting')
+    return { status, events };
+
+  const { requirements, rotateAt } = observed;
+  const isRenewed = rotateAt && rotateAt > new Date(from.certsRotateAt ?? 0);
+  status = {
+    ...status,
+    requirementStatus: requirements.length > 0 ? requirements : undefined,
+    ...(rotateAt && { certsRotateAt: timestamp(rotateAt) }),
+    ...(isRenewed && { certsLastUpdated: timestamp(now) }),
+  };
+  return { status, events };
 }

@@ -3,8 +3,8 @@ import type { ServingCertificate } from '@olm-ts/certificates';
 const REPAIR_WINDOW_MS = 60_000;
 const REPAIRS_PER_WINDOW = 20;
 
-/** What this process remembers of one CSV between passes. Losing it costs only a few requests. */
-export class CsvMemory {
+/** What this process remembers of one install between passes. Losing it costs only a few requests. */
+export class ComponentMemory {
   /** By Secret name. A retry that issued anew would rewrite every CA bundle, and so wake itself. */
   readonly unsavedCertificates = new Map<string, ServingCertificate>();
   legacyBindingsClaimed = false;

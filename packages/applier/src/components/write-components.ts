@@ -1,7 +1,7 @@
 import { kinds, type KubeObject, type ResourceType } from '@olm-ts/api';
-import { ensureObject, recreate } from '@olm-ts/applier';
 import { together } from '@olm-ts/controller-kit';
 import {
+  belongsTo,
   mayAdopt,
   needsRecreating,
   planComponents,
@@ -10,22 +10,24 @@ import {
   type Component,
   type Components,
   type Install,
+  type OwnerName,
   type Workload,
 } from '@olm-ts/installer';
-import { satisfies, type EnsureOptions, type KubeClient } from '@olm-ts/kube';
+import { satisfies, type EnsureOptions } from '@olm-ts/kube';
+import { ensureObject } from '../ensure-object.ts';
+import type { Access } from '../objects.ts';
+import { recreate } from '../recreate.ts';
 import { prepareCertificates } from './certificates.ts';
-import type { CsvMemory } from './csv-memory.ts';
+import type { ComponentMemory } from './component-memory.ts';
 
-/** Writes the objects of one CSV, as its OperatorGroup's account if that has one. */
-export interface Writer {
-  readonly client: KubeClient;
+/** Who writes the components of which install. */
+export interface ComponentWriter extends Access {
   readonly install: Install;
-  readonly memory: CsvMemory;
-  readonly signal: AbortSignal;
+  readonly memory: ComponentMemory;
 }
 
 function ensure<T extends KubeObject>(
-  { client, install, signal }: Writer,
+  { client, install, signal }: ComponentWriter,
   { type, desired, live }: Component<T>,
   options: Partial<EnsureOptions<T>> = {},
 ) {
@@ -40,8 +42,8 @@ function ensure<T extends KubeObject>(
 }
 
 /** Deletes an object only if it is still as it was seen, and so still has the same owner. */
-export function removeAsSeen(
-  { client, signal }: Pick<Writer, 'client' | 'signal'>,
+function removeAsSeen(
+  { client, signal }: Access,
   type: ResourceType,
   { metadata }: KubeObject,
 ): Promise<boolean> {
@@ -49,7 +51,7 @@ export function removeAsSeen(
   return client.delete(type, metadata, { uid, resourceVersion, signal });
 }
 
-function writeWorkload(writer: Writer, workload: Workload) {
+function writeWorkload(writer: ComponentWriter, workload: Workload) {
   const { client } = writer;
   return ensure(writer, workload, {
     startingValues: ['spec.replicas'],
@@ -61,7 +63,10 @@ function writeWorkload(writer: Writer, workload: Workload) {
   });
 }
 
-function writeRoutes(writer: Writer, { registrations, conversions }: Components): Promise<void> {
+function writeRoutes(
+  writer: ComponentWriter,
+  { registrations, conversions }: Components,
+): Promise<void> {
   const { client, signal } = writer;
   return together([
     ...registrations.filter(({ deferred }) => !deferred).map((each) => ensure(writer, each)),
@@ -73,14 +78,19 @@ function writeRoutes(writer: Writer, { registrations, conversions }: Components)
   ]);
 }
 
-function removeLeftovers(writer: Writer, { leftovers }: Components): Promise<void> {
+function removeLeftovers(writer: ComponentWriter, { leftovers }: Components): Promise<void> {
   return together(leftovers.map(({ type, live }) => removeAsSeen(writer, type, live)));
 }
 
-/** Writes everything that a CSV needs. */
-export async function installComponents(writer: Writer, view: ClusterView): Promise<void> {
-  const { secrets, certificate, issued } = await prepareCertificates(writer);
-  const components = planComponents(writer.install, { ...view, certificate }, true);
+/** Writes an install's certificates, Deployments, Services and webhooks, and removes its leftovers. */
+export async function installComponents(writer: ComponentWriter, view: ClusterView): Promise<void> {
+  const { install, memory } = writer;
+  const { secrets, certificate, issued } = await prepareCertificates(
+    writer,
+    install,
+    memory.unsavedCertificates,
+  );
+  const components = planComponents(install, { ...view, certificate }, true);
 
   // Running pods pick a new certificate up by themselves, so its CA must be trusted before that.
   // Otherwise the routes come last, since a webhook with no pod could refuse the other writes.
@@ -90,13 +100,25 @@ export async function installComponents(writer: Writer, view: ClusterView): Prom
     renewing || components.registrations.some(({ exempts, live }) => exempts && live);
   if (routesFirst) await writeRoutes(writer, components);
   await together(secrets.map((secret) => ensure(writer, secret)));
-  writer.memory.unsavedCertificates.clear();
+  memory.unsavedCertificates.clear();
   await together([
     ...components.workloads.map((workload) => writeWorkload(writer, workload)),
     ...components.supports.map((support) => ensure(writer, support)),
   ]);
   if (!routesFirst) await writeRoutes(writer, components);
   await removeLeftovers(writer, components);
+}
+
+/** Stops an operator, and leaves the rest of its install in place. */
+export async function removeDeployments(
+  access: Access,
+  owner: OwnerName,
+  view: Pick<ClusterView, 'labelledFor'>,
+): Promise<void> {
+  const owned = view
+    .labelledFor(kinds.Deployment, owner.namespace)
+    .filter((live) => belongsTo(live, owner));
+  await Promise.all(owned.map((live) => removeAsSeen(access, kinds.Deployment, live)));
 }
 
 function isSettled({ workloads, supports, registrations, conversions, leftovers }: Components) {
@@ -109,7 +131,10 @@ function isSettled({ workloads, supports, registrations, conversions, leftovers 
 }
 
 /** Reverts edits to all but the Deployments, and finishes what had to wait for a rollout. */
-export async function repairComponents(writer: Writer, components: Components): Promise<void> {
+export async function repairComponents(
+  writer: ComponentWriter,
+  components: Components,
+): Promise<void> {
   const { client, memory, signal } = writer;
   const now = new Date();
   if (isSettled(components) || memory.repairsPausedUntil(now)) return;

@@ -1,19 +1,22 @@
 import { kinds, type KubeObject, type ResourceType } from '@olm-ts/api';
-import { authDelegation, mayAdopt, serversOf, type Install } from '@olm-ts/installer';
-import { owningCsvs } from '@olm-ts/v0-rules';
-import type { Runtime } from '../runtime/context.ts';
+import { authDelegation, mayAdopt, ownersOf, serversOf } from '@olm-ts/installer';
+import type { ComponentWriter } from './write-components.ts';
 
 /**
  * OLM v0 gave every webhook server the bindings that only an aggregated API needs, at times without
- * labels. We make none, but claim those that exist, so that they go when the CSV does.
+ * labels. We make none, but claim those that exist, so that they go when their owner does.
  */
-export async function claimLegacyBindings(
-  { client, signal }: Runtime,
-  install: Install,
-): Promise<void> {
+export async function claimLegacyBindings({
+  client,
+  install,
+  memory,
+  signal,
+}: ComponentWriter): Promise<void> {
+  if (memory.legacyBindingsClaimed) return;
   async function claim(type: ResourceType, { metadata }: KubeObject): Promise<void> {
     const live = await client.get(type, metadata, { signal });
-    if (!live || owningCsvs(live.metadata).length > 0 || !mayAdopt(install, live)) return;
+    if (!live || ownersOf(live.metadata, install.owner.kind).length > 0 || !mayAdopt(install, live))
+      return;
     await client.patch(type, metadata, { metadata: { labels: metadata.labels } }, { signal });
   }
 
@@ -22,4 +25,5 @@ export async function claimLegacyBindings(
     await claim(kinds.ClusterRoleBinding, delegator);
     await claim(kinds.RoleBinding, reader);
   }
+  memory.legacyBindingsClaimed = true;
 }

@@ -1,30 +1,34 @@
 import { kinds, type ObjectName, type Secret } from '@olm-ts/api';
-import { issueServingCertificate, serviceDnsNames } from '@olm-ts/certificates';
+import {
+  issueServingCertificate,
+  serviceDnsNames,
+  type ServingCertificate,
+} from '@olm-ts/certificates';
 import {
   certificateIn,
   certificateSecret,
   serversOf,
   summariseCertificate,
   type Component,
+  type Install,
   type Server,
 } from '@olm-ts/installer';
-import type { Writer } from './write-components.ts';
+import type { Access } from '../objects.ts';
 
 /** Reuses each certificate that is valid and not yet due, and issues the others. Writes nothing. */
-export async function prepareCertificates({
-  client,
-  install: { csv, owner },
-  memory,
-  signal,
-}: Writer) {
+export async function prepareCertificates(
+  { client, signal }: Access,
+  { csv, owner }: Install,
+  unsaved: Map<string, ServingCertificate>,
+) {
   const { namespace } = owner;
   const now = new Date();
 
   async function issue({ serviceName: name, secretName }: Server) {
     const serving =
-      memory.unsavedCertificates.get(secretName) ??
+      unsaved.get(secretName) ??
       (await issueServingCertificate(serviceDnsNames({ name, namespace })));
-    memory.unsavedCertificates.set(secretName, serving);
+    unsaved.set(secretName, serving);
     return serving;
   }
 

@@ -1,0 +1,78 @@
+import {
+  kinds,
+  parseKey,
+  type ClusterServiceVersion,
+  type InstallPlan,
+  type KubeObject,
+  type Subscription,
+} from '@olm-ts/api';
+import { isSameJson, watch, type Watch, type Watchable } from '@olm-ts/controller-kit';
+import { lineageOf } from '@olm-ts/installer';
+import { apiNamesOf, isStepDone, owningCsvs } from '@olm-ts/v0-rules';
+import { onAdmissionChange } from '../operator-group/admit-csv.ts';
+import { csvCache, installPlanCache, subscriptionCache } from '../runtime/caches.ts';
+import type { Runtime } from '../runtime/context.ts';
+import { PROXY_CRD, proxyCache } from './caches.ts';
+
+/** Maps changes to the CSVs that they may affect. Any change wakes those that are `waiting`. */
+export function csvWatches(runtime: Runtime, waiting: ReadonlySet<string>) {
+  const csvs = runtime.cache(csvCache);
+  const waitingFor = ({ metadata: { namespace } }: KubeObject) =>
+    [...waiting].filter((key) => !namespace || parseKey(key).namespace === namespace);
+
+  function relativesOf(csv: ClusterServiceVersion) {
+    const neighbours = csvs.list(csv.metadata.namespace);
+    const { ancestors, descendants } = lineageOf(csv, neighbours);
+    const replaced = neighbours.filter(({ status }) => status?.phase === 'Replacing');
+    return [csv, ancestors, descendants, replaced, waitingFor(csv)];
+  }
+
+  // A single install serves a CSV only once a Subscription names it.
+  const shapedBy = ({ metadata, spec }: Subscription) =>
+    (!runtime.scope.servesUnsubscribed || spec.config) && csvs.list(metadata.namespace);
+
+  function usersOf(object: KubeObject) {
+    const { name, namespace } = object.metadata;
+    if (object.kind === proxyCache.type.kind) return csvs.list();
+    const isApi = [kinds.CustomResourceDefinition.kind, kinds.APIService.kind].includes(
+      object.kind,
+    );
+    return [
+      // Copies own RBAC in every target namespace, and are never reconciled here.
+      owningCsvs(object.metadata).filter((owner) => !namespace || csvs.get(owner)),
+      isApi && csvs.list().filter((csv) => name === PROXY_CRD || apiNamesOf(csv).includes(name)),
+      waitingFor(object),
+    ];
+  }
+
+  const admissions: Watch = (_, enqueue) => onAdmissionChange(runtime, enqueue);
+  return {
+    requests: [
+      admissions,
+      watch(csvCache, relativesOf, changed(gistOf)),
+      watch(subscriptionCache, shapedBy, changed(claimOf)),
+      watch(installPlanCache, waitingFor, changed(progressOf)),
+    ],
+    components: (caches: Watchable | readonly Watchable[]) => watch(caches, usersOf),
+  };
+}
+
+/** Accepts the changes that alter what `summary` returns. */
+function changed<T>(summary: (object: T) => unknown) {
+  return (current?: T, previous?: T) =>
+    !current || !previous || !isSameJson(summary(current), summary(previous));
+}
+
+// Leaves out the messages that the reconciler itself writes, which would only wake it again.
+function gistOf({ metadata, status }: ClusterServiceVersion) {
+  const { uid, generation, labels, annotations, finalizers, deletionTimestamp } = metadata;
+  return [uid, generation, labels, annotations, finalizers, deletionTimestamp, status?.phase];
+}
+
+function claimOf({ spec, status }: Subscription) {
+  return [spec.config, spec.source, status?.currentCSV, status?.installedCSV];
+}
+
+function progressOf({ status }: InstallPlan) {
+  return [status?.phase, status?.plan?.filter(isStepDone).length];
+}
