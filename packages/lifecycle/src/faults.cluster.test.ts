@@ -113,7 +113,7 @@ test(
         setTimeout(() => proxy.expireWatches(), 200);
         // Watches that all fail at once would only back off.
         setTimeout(() => (isExpiring = false), 2000);
-        return false;
+        return 'pass';
       });
     });
     expect(broken).toBeGreaterThan(0);

@@ -40,7 +40,9 @@ export async function startFaultRig({ client, kubeconfig }, registry) {
     // To this journey, the engine is dead until the restart.
     if (trial.isCut()) return refuse(response, 503, 'ServiceUnavailable');
     trial.writes.push(`${method} ${url}`);
-    return trial.onWrite?.(trial.writes.length, request, response) ?? false;
+    const outcome = trial.onWrite?.(trial.writes.length, request, response) ?? false;
+    if (outcome) trial.faults++;
+    return outcome === 'pass' ? false : outcome;
   };
 
   async function isQuiet(trial) {
@@ -77,6 +79,7 @@ export async function startFaultRig({ client, kubeconfig }, registry) {
     await all(finish);
     if (trials.some((trial) => trial.isCut())) {
       await olm.stop();
+      for (const trial of trials) if (trial.isCut()) trial.faults++;
       hasRestarted = true;
       await restart();
       await all(finish);
@@ -95,15 +98,17 @@ export async function startFaultRig({ client, kubeconfig }, registry) {
     /**
      * Takes a journey through every stage for each plan, and checks its state against `expected`.
      * A plan has a `name`, and `crashAfter` (writes by stage) or `onWrite` (a fault, by number).
+     * `onWrite` answers as a proxy's fault does, or `pass` if it has made trouble elsewhere.
      */
     async run(plans, expected = undefined) {
       trials = plans.map((plan) => {
         const id = `trial${String(++journeys).padStart(4, '0')}`;
-        return { ...plan, ...journey(client, registry, id) };
+        return { ...plan, faults: 0, ...journey(client, registry, id) };
       });
       const outcome = {};
       for (const stage of STAGES) [outcome[stage]] = await runStage(stage, expected?.[stage]);
-      for (const { id, widgetType } of trials) {
+      for (const { id, name, widgetType, faults } of trials) {
+        if (expected) expect(faults, `faults met by the journey with ${name}`).toBeGreaterThan(0);
         // The journey applies it once, so it cannot have been lost and made again.
         expect(await client.list(widgetType, { namespace: id })).toHaveLength(1);
       }
