@@ -1,4 +1,5 @@
 export * from './cluster.ts';
 export * from './content.ts';
 export * from './registry.ts';
+export * from './release.ts';
 export * from './run.ts';
