@@ -1,10 +1,16 @@
 export { DEFAULT_BUDGET } from './budget.ts';
-export type * from './conflict.ts';
+export type { CatalogName, Conflict, Constraint, Fact, OperatorRef } from './conflict.ts';
 export { dependentsOf } from './dependents.ts';
 export { whySelected } from './explain/why-selected.ts';
-export * from './live-objects.ts';
-export type * from './outcome.ts';
-export type * from './request.ts';
+export { fromLiveObjects, type LiveObjects } from './live-objects.ts';
+export type { Failure, Group, Resolution, Selection, SubscriptionOutcome } from './outcome.ts';
+export type {
+  InstalledOperator,
+  ResolveOptions,
+  ResolverCatalog,
+  ResolveRequest,
+  SubscriptionRequest,
+} from './request.ts';
 export { resolve } from './resolve.ts';
 export { isInVersionRange } from './subscriptions/version-pin.ts';
 export {
@@ -13,6 +19,7 @@ export {
   isPlanned,
   isRetiring,
   newestCsvFirst,
+  packageOf,
   successionOf,
 } from './succession.ts';
-export * from './upgrade-path.ts';
+export { upgradePath, type UpgradePath } from './upgrade-path.ts';

@@ -83,7 +83,8 @@ export function brokenFrom({ status }: Csv): number | undefined {
   return since ? since + (awaitsApi ? PATIENCE_FOR_API_SERVICE_MS : PATIENCE_MS) : undefined;
 }
 
-function packageOf({ metadata }: Csv): string | undefined {
+/** The package that a CSV's properties name. One that was applied by hand has none. */
+export function packageOf({ metadata }: Csv): string | undefined {
   const properties = parseProperties(metadata.annotations?.[ANNOTATIONS.properties] ?? '');
   return packageProperty(properties ?? [])?.name;
 }

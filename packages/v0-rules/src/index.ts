@@ -9,26 +9,43 @@ export {
   needsOnlyRepairs,
   type Assessment,
 } from './csv/assess.ts';
-export { afterInstall, handOver, nextTransition } from './csv/next-phase.ts';
 export { configFor, installOf, subscriptionOf, type CsvInstall } from './csv/install.ts';
-export { mayHoldBack, mirroredConditions, upgradeBlocker } from './csv/operator-condition.ts';
+export { afterInstall, handOver, nextTransition } from './csv/next-phase.ts';
+export { mirroredConditions, upgradeBlocker } from './csv/operator-condition.ts';
 export { operatorsFoundedBy, operatorStatus } from './csv/operator.ts';
 export { isOwnedBy, owningCsvs } from './csv/ownership.ts';
+export { recheckAt } from './csv/recheck.ts';
 export type { Relink } from './csv/replacement.ts';
 export { apiNamesOf, apisToDiscover } from './csv/requirements.ts';
-export { recheckAt } from './csv/recheck.ts';
 export { afterTransition, statusAfterPass, type Transition } from './csv/transitions.ts';
 export { draftPlan, recordOf, type PlanRequest } from './plan/draft-plan.ts';
 export { groupToInstallUnder } from './plan/install-group.ts';
 export {
-  hasFailed,
-  hasStepsLeft,
-  isComplete,
-  isRunning,
-  isStepDone,
-  statusAfter,
-  type Attempt,
-} from './plan/plan-state.ts';
+  isStepWritten,
+  objectSetOfBundles,
+  objectSetOfSteps,
+  ownerOfCsv,
+  refuseUnsupported,
+  stepStatusAfter,
+  type PlanObjects,
+} from './plan/object-set.ts';
+export { isComplete, isRunning, isStepDone, statusAfter, type Attempt } from './plan/plan-state.ts';
+export { isTrusted, type PlanNamespaces } from './plan/provenance.ts';
+export { isPlanDue, PLAN_REST_MS, planRetryMs, plansWokenByCrd } from './plan/schedule.ts';
+export {
+  InvalidStepError,
+  kindOfStep,
+  loadSteps,
+  storedBundleOf,
+  type StepObject,
+} from './plan/steps.ts';
+export {
+  findObstacles,
+  HeldError,
+  promotionsFor,
+  respectHolds,
+  unlinksFor,
+} from './plan/take-over.ts';
 export { isHeldByNeighbour, isManual, RELEASE_HOLD } from './subscription/approval.ts';
 export { findCatalog } from './subscription/catalog-health.ts';
 export {
@@ -68,29 +85,4 @@ export {
   seesSource,
   sourceHealthOf,
 } from './subscription/visibility.ts';
-export {
-  isStepWritten,
-  objectSetOfBundles,
-  objectSetOfSteps,
-  ownerOfCsv,
-  refuseUnsupported,
-  stepStatusAfter,
-  type PlanObjects,
-} from './plan/object-set.ts';
-export { isTrusted, type PlanNamespaces } from './plan/provenance.ts';
-export { isPlanDue, PLAN_REST_MS, planRetryMs, plansWokenByCrd } from './plan/schedule.ts';
-export {
-  InvalidStepError,
-  kindOfStep,
-  loadSteps,
-  storedBundleOf,
-  type StepObject,
-} from './plan/steps.ts';
-export {
-  findObstacles,
-  HeldError,
-  promotionsFor,
-  respectHolds,
-  unlinksFor,
-} from './plan/take-over.ts';
 export { raisedOn } from '@olm-ts/diagnosis';

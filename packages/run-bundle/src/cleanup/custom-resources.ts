@@ -8,8 +8,8 @@ import {
 } from '@olm-ts/api';
 import { componentLabels } from '@olm-ts/installer';
 import { ApiError } from '@olm-ts/kube';
+import { packageOf } from '@olm-ts/resolver';
 import { unlessHidden } from '../cluster/hidden.ts';
-import { packageOf } from '../cluster/packages.ts';
 import { untilGone, type ClusterTask } from '../cluster/writes.ts';
 import type { Install } from '../marks.ts';
 import { removeAll } from './remove-labelled.ts';

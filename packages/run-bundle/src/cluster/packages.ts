@@ -1,5 +1,5 @@
 import type { ClusterServiceVersion } from '@olm-ts/api';
-import { fromLiveObjects, type InstalledOperator } from '@olm-ts/resolver';
+import { fromLiveObjects, packageOf, type InstalledOperator } from '@olm-ts/resolver';
 import type { Snapshot } from './snapshot.ts';
 
 /** The operators that these CSVs are, as the resolver sees them. */
@@ -16,10 +16,4 @@ export function csvsOfPackage(
     .filter(({ spec }) => spec.name === name)
     .flatMap(({ status }) => [status?.currentCSV, status?.installedCSV]);
   return csvs.filter((csv) => subscribed.includes(csv.metadata.name) || packageOf(csv) === name);
-}
-
-/** The package that a CSV's properties name. One that was applied by hand has none. */
-export function packageOf(csv: ClusterServiceVersion): string | undefined {
-  const value = asInstalled([csv])[0]?.properties.find(({ type }) => type === 'olm.package')?.value;
-  return (value as { packageName?: string } | null | undefined)?.packageName;
 }

@@ -2,8 +2,8 @@ import { kinds, LABELS, type ClusterServiceVersion, type Subscription } from '@o
 import { OLM_CONFIG_NAME, operatorsServing, protectedNamespacesOf } from '@olm-ts/copied-csv';
 import { diagnose, type Diagnosis } from '@olm-ts/diagnosis';
 import { type KubeClient } from '@olm-ts/kube';
+import { packageOf } from '@olm-ts/resolver';
 import { unlessHidden } from '../cluster/hidden.ts';
-import { packageOf } from '../cluster/packages.ts';
 import { csvOf, observe, readSnapshot, type Snapshot } from '../cluster/snapshot.ts';
 import { runTask } from '../task.ts';
 import { asReported } from './catalog-of.ts';

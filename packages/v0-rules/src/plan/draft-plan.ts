@@ -28,6 +28,7 @@ const RECORD = {
   bypasses: ANNOTATIONS.planBypasses,
 } as const;
 
+/** What one plan is to install, and for whom. */
 export interface PlanRequest {
   readonly namespace: string;
   /** One group of Subscriptions, as the resolver tied them. */

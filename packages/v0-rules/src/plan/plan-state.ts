@@ -11,7 +11,9 @@ const DONE = new Set(['Created', 'Present', 'NotCreated']);
 const PLANS_KEPT = 5;
 const RETRYING = 'retrying execution due to error: ';
 
+/** Whether a step needs no further write. */
 export const isStepDone = ({ status }: PlanStep): boolean => DONE.has(status);
+/** Whether all of a plan's steps are done. */
 export const isComplete = ({ status }: InstallPlan): boolean => status?.phase === 'Complete';
 export const hasFailed = ({ status }: InstallPlan): boolean => status?.phase === 'Failed';
 
@@ -48,6 +50,7 @@ export type Attempt = { readonly steps?: PlanStep[] | undefined } & (
   | { readonly outcome: 'denied' | 'erred' | 'refused'; readonly cause: string }
 );
 
+/** A plan's status after an attempt. An error fails it once it has been retried for `retryMs`. */
 export function statusAfter(
   status: InstallPlanStatus,
   attempt: Attempt,

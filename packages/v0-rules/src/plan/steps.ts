@@ -101,6 +101,7 @@ export function bundleSteps(
   ];
 }
 
+/** A step whose object cannot be found or trusted. */
 export class InvalidStepError extends Error {
   override readonly name = 'InvalidStepError';
   readonly code = 'INVALID_STEP';
