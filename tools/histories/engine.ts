@@ -29,6 +29,11 @@ export async function startEngine(sandbox, { shortestLifeMs, onWrite, onLog }) {
     await olm.leading;
     startedAt = Date.now();
     isDown = false;
+    // A starved controller loses its Lease and exits, and the kubelet starts it again.
+    olm.stopped.catch((error) => {
+      onLog({ err: error }, 'stopped');
+      if (error.code === 'LEADERSHIP_LOST' && !isDown) return restart();
+    });
   }
 
   /** Cuts the connection first, so that nothing is finished or tidied on the way out. */
@@ -48,6 +53,8 @@ export async function startEngine(sandbox, { shortestLifeMs, onWrite, onLog }) {
     await start();
   }
 
+  const restart = () => (restarting ??= killAndStart().finally(() => (restarting = undefined)));
+
   await start();
   let backloggedAt = Date.now();
   const sampling = setInterval(() => {
@@ -57,11 +64,12 @@ export async function startEngine(sandbox, { shortestLifeMs, onWrite, onLog }) {
   return {
     /** How long it is since work was last seen waiting for its turn. */
     caughtUpForMs: () => Date.now() - backloggedAt,
-    restart: () => (restarting ??= killAndStart().finally(() => (restarting = undefined))),
+    restart,
     idle: () => olm.idle(),
     async stop() {
       clearInterval(sampling);
       await restarting;
+      isDown = true;
       await kill();
     },
   };

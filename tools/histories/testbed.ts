@@ -91,7 +91,8 @@ export async function startTestbed(histories) {
       const text = [message, key, err?.message].filter(Boolean).join(': ');
       const id = idIn(text);
       for (const world of worlds.values()) {
-        if (id === world.id || message === 'killed') world.note(`controller: ${text}`);
+        if (id === world.id || ['killed', 'stopped'].includes(message))
+          world.note(`controller: ${text}`);
       }
     },
   });
