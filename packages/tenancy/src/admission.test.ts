@@ -1,7 +1,7 @@
 import type { ClusterServiceVersion, OperatorGroup } from '@olm-ts/api';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { admit } from './admission.ts';
+import { admit, affectsAdmission } from './admission.ts';
 import { prunedApis } from './provided-apis.ts';
 import { reachOf } from './reach.ts';
 import { csv, group, WIDGET } from './testing/objects.ts';
@@ -134,4 +134,13 @@ test.each<[string, OperatorGroup[], object]>([
 ])('a global operator reaches %s', (_, groups, reach) => {
   const running = csv('ops', { runningFor: '', modes: ['AllNamespaces'] });
   expect(reachOf(running, decide(running, groups))).toEqual(reach);
+});
+
+test.each([
+  ['new targets', group('ops', { targetNamespaces: ['a'] }), true],
+  ['a newly listed API', group('ops', {}, WIDGET), true],
+  ['deletion', undefined, true],
+  ['a label', { ...group('ops'), metadata: { ...group('ops').metadata, labels: { a: 'b' } } }, false],
+])("whether a group's %s affects admission", (_, current, want) => {
+  expect(affectsAdmission(current, group('ops'))).toBe(want);
 });

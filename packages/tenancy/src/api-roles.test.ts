@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { apiRoles, groupRoles } from './api-roles.ts';
+import { apiRoles, groupRoles, isRoleOfApi } from './api-roles.ts';
 import { ownedApis } from './provided-apis.ts';
 import { csv, group } from './testing/objects.ts';
 
@@ -35,4 +35,13 @@ test('a group without APIs aggregates nothing', () => {
     'olm.og.operator-group-1.admin-8rdAjL0E35JMMAkOqYmoorzjpIIihfnj3DcgDU',
   );
   expect(admin?.aggregationRule).toBeUndefined();
+});
+
+test.each([
+  ['that its CRD owns', { ownerReferences: [{ name: 'widgets.example.test' }] }, true],
+  ["of OLM's with no owner", { labels: { 'olm.managed': 'true' } }, true],
+  ['of another API', { labels: { 'olm.managed': 'true' }, ownerReferences: [{ name: 'x' }] }, false],
+  ["of someone else's", {}, false],
+])('whether a role %s may be taken for an API', (_, metadata, want) => {
+  expect(isRoleOfApi({ metadata }, { servedBy: { name: 'widgets.example.test' } })).toBe(want);
 });

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { groupStatus, targetLabelChanges } from './group-status.ts';
+import { groupStatus, relabelledTargets, targetLabelChanges } from './group-status.ts';
 import { group } from './testing/objects.ts';
 
 const NOW = new Date('2026-01-02T00:00:00Z');
@@ -41,4 +41,15 @@ test('a namespace gains and loses only group labels', () => {
     'olm.operatorgroup.uid/uid-b': '',
     'olm.operatorgroup.uid/old': null,
   });
+});
+
+const serving = (namespaces, uid = '1') => ({ metadata: { uid }, status: { namespaces } });
+
+test.each([
+  ['those that came or went', serving(['a', 'b']), serving(['b', 'c']), ['a', 'c']],
+  ['all of a group that was made anew', serving(['a'], '2'), serving(['a']), ['a']],
+  ['all of a deleted group', undefined, serving(['a']), ['a']],
+  ['none for a global group', serving(['']), undefined, []],
+])('the targets to relabel are %s', (_, current, previous, want) => {
+  expect(new Set(relabelledTargets(current, previous))).toEqual(new Set(want));
 });
