@@ -7,6 +7,7 @@ export {
 export { copyOf, type CopyDetail } from './copy-of.ts';
 export { admissionRecord, fingerprintOf, hasContent, type Fingerprint } from './fingerprint.ts';
 export { knownCopy, originalKeyOf, type KnownCopy } from './known-copy.ts';
+export { NOTICE_REASON, planNotice } from './notice.ts';
 export { operatorsServing } from './operators-serving.ts';
 export { phaseDelayMs } from './passing-phases.ts';
 export { planCopies, type CopyPlan } from './plan-copies.ts';

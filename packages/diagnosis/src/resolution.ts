@@ -59,6 +59,7 @@ function isUnsatisfiable(subscription: Subscription): boolean {
   return raisedOn(subscription, 'ResolutionFailed')?.reason === 'ConstraintsNotSatisfiable';
 }
 
+/** Why a Subscription's resolution failed, if it did. */
 export function diagnoseResolution({ subscription }: Observed): Diagnosis | undefined {
   const failure = raisedOn(subscription, 'ResolutionFailed');
   if (!failure) return undefined;
@@ -96,6 +97,7 @@ export function diagnoseHeld(
   });
 }
 
+/** Why a bundle has not been unpacked, if that is what a Subscription waits for. */
 export function diagnoseUnpacking(observed: Observed): Diagnosis | undefined {
   const { subscription, pods = [], events } = observed;
   const failure = raisedOn(subscription, 'BundleUnpackFailed');

@@ -16,7 +16,7 @@ const stored = (type, spec) =>
   );
 const SUBSCRIPTION = { name: 'app', source: 'catalog', sourceNamespace: 'olm' };
 
-test('all eight fit the annotation of a client-side apply with room to spare (F16)', () => {
+test('all eight fit the annotation of a client-side apply with room to spare', () => {
   const sizes = olmCrds().map((crd) => JSON.stringify(crd).length);
   expect(sizes).toHaveLength(8);
   expect(Math.max(...sizes)).toBeLessThan(262_144 / 4);

@@ -185,7 +185,7 @@ test('an upgrade costs three writes a namespace, and a flap none', async () => {
   expect(tally(ofCopies(upgrade, old))).toEqual([length, length, 0, length]);
 });
 
-test('many namespaces cost two writes a copy, which are not rewritten on restart (F23)', async () => {
+test('many namespaces cost two writes a copy, which are not rewritten on restart', async () => {
   const operators = [await install('first'), await install('second'), await install('third')];
   const tenants = [];
   const writes = await writesDuring(cluster, async () => {
