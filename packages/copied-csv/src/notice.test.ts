@@ -2,7 +2,12 @@ import { expect, test } from 'vitest';
 import { planNotice } from './notice.ts';
 
 const serving = (targets) => ({
-  metadata: { name: 'app', namespace: 'ops', uid: 'now', annotations: { 'olm.targetNamespaces': targets } },
+  metadata: {
+    name: 'app',
+    namespace: 'ops',
+    uid: 'now',
+    annotations: { 'olm.targetNamespaces': targets },
+  },
 });
 
 test.each([

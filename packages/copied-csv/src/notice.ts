@@ -11,9 +11,13 @@ export function planNotice(
   existing: readonly Event[],
   disabled: boolean,
 ): { stale: readonly Event[]; missing?: { name: string; message: string } } {
-  if (!disabled || !csv || isCopiedCsv(csv) || !servesAllNamespaces(csv)) return { stale: existing };
+  if (!disabled || !csv || isCopiedCsv(csv) || !servesAllNamespaces(csv))
+    return { stale: existing };
   const kept = existing.find(({ involvedObject }) => involvedObject.uid === csv.metadata.uid);
   if (kept) return { stale: existing.filter((notice) => notice !== kept) };
   const name = boundedName([csv.metadata.name, 'copying-disabled']);
-  return { stale: existing, missing: { name, message: `CSV copying disabled for ${keyOf(csv.metadata)}` } };
+  return {
+    stale: existing,
+    missing: { name, message: `CSV copying disabled for ${keyOf(csv.metadata)}` },
+  };
 }

@@ -17,8 +17,18 @@ const plan = (inputs = {}, csv = original()) =>
 
 test.each([
   ['a global operator is copied everywhere', {}, 'all', true],
-  ['disabling keeps the protected namespaces', { config: configWith({ disableCopiedCSVs: true }) }, new Set(['shared']), true],
-  ['a frozen operator gains no copy', { reach: { targets: ['a'], frozen: true } }, new Set(['a']), false],
+  [
+    'disabling keeps the protected namespaces',
+    { config: configWith({ disableCopiedCSVs: true }) },
+    new Set(['shared']),
+    true,
+  ],
+  [
+    'a frozen operator gains no copy',
+    { reach: { targets: ['a'], frozen: true } },
+    new Set(['a']),
+    false,
+  ],
   ['its own namespace needs no copy', { reach: { targets: ['ops'] } }, new Set(['ops']), false],
   ['an original that has just gone is not copied', { wholeSpec: async () => {} }, 'all', false],
 ])('%s', async (_, inputs, targets, writes) => {

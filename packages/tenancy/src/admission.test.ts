@@ -140,7 +140,11 @@ test.each([
   ['new targets', group('ops', { targetNamespaces: ['a'] }), true],
   ['a newly listed API', group('ops', {}, WIDGET), true],
   ['deletion', undefined, true],
-  ['a label', { ...group('ops'), metadata: { ...group('ops').metadata, labels: { a: 'b' } } }, false],
+  [
+    'a label',
+    { ...group('ops'), metadata: { ...group('ops').metadata, labels: { a: 'b' } } },
+    false,
+  ],
 ])("whether a group's %s affects admission", (_, current, want) => {
   expect(affectsAdmission(current, group('ops'))).toBe(want);
 });

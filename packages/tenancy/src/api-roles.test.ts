@@ -40,7 +40,11 @@ test('a group without APIs aggregates nothing', () => {
 test.each([
   ['that its CRD owns', { ownerReferences: [{ name: 'widgets.example.test' }] }, true],
   ["of OLM's with no owner", { labels: { 'olm.managed': 'true' } }, true],
-  ['of another API', { labels: { 'olm.managed': 'true' }, ownerReferences: [{ name: 'x' }] }, false],
+  [
+    'of another API',
+    { labels: { 'olm.managed': 'true' }, ownerReferences: [{ name: 'x' }] },
+    false,
+  ],
   ["of someone else's", {}, false],
 ])('whether a role %s may be taken for an API', (_, metadata, want) => {
   expect(isRoleOfApi({ metadata }, { servedBy: { name: 'widgets.example.test' } })).toBe(want);

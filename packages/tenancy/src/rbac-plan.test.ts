@@ -19,7 +19,12 @@ const namesIn = ({ roles, bindings }) => [...roles, ...bindings].map((each) => e
 
 test.each([
   ['a global operator gains the cluster', [group('ops')], new Set([CLUSTER]), true],
-  ['its own namespace is no target', [group('ops', { targetNamespaces: ['ops', 'a'] })], new Set(['a']), true],
+  [
+    'its own namespace is no target',
+    [group('ops', { targetNamespaces: ['ops', 'a'] })],
+    new Set(['a']),
+    true,
+  ],
   ['without a group it keeps what it has, and gains nothing', [], 'all', false],
 ])('%s', (_, groups, targets, gains) => {
   const operator = csv('ops', { runningFor: '' });
@@ -37,7 +42,12 @@ const PLAN = {
 const EVERYTHING = ['kept', 'stale', 'kept', 'stale'];
 
 test.each([
-  { name: 'a target loses what is stale', plan: PLAN, revoked: ['stale', 'stale'], granted: ['kept'] },
+  {
+    name: 'a target loses what is stale',
+    plan: PLAN,
+    revoked: ['stale', 'stale'],
+    granted: ['kept'],
+  },
   { name: 'an operator that is gone loses all', plan: undefined, revoked: EVERYTHING },
   { name: 'a former target loses all', plan: { ...PLAN, targets: new Set() }, revoked: EVERYTHING },
   { name: 'a frozen operator is left alone', plan: { ...PLAN, group: undefined } },
@@ -57,7 +67,9 @@ test('the RBAC of a namesake in another namespace is not ours', () => {
 test('a role keeps its copy as owner while copies are not listed', () => {
   const [live] = extension(['x'], { copy: csv('a') }).roles;
   const [wanted] = extension(['x']).roles;
-  expect(keepingOwner(wanted, live).metadata.ownerReferences).toMatchObject([{ name: 'widgets.v1' }]);
+  expect(keepingOwner(wanted, live).metadata.ownerReferences).toMatchObject([
+    { name: 'widgets.v1' },
+  ]);
 });
 
 test('access is probed only where no extension would explain it', () => {
