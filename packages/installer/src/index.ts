@@ -1,7 +1,7 @@
 // Rendering, for any owner.
 export { belongsTo, csvOwner, ownersOf, type InstallOwner, type OwnerName } from './owner.ts';
 export { certificateIn, certificateSecret, summariseCertificate } from './render/certificate.ts';
-export { EMPTY_CLUSTER, type CertificateSummary, type ClusterView } from './render/cluster-view.ts';
+export type { CertificateSummary, ClusterView } from './render/cluster-view.ts';
 export { mayAdopt, planComponents, renderComponents } from './render/components.ts';
 export type { ProxySettings } from './render/config.ts';
 export { needsRecreating, SPEC_HASH_LABEL } from './render/deployment.ts';
@@ -67,13 +67,6 @@ export {
   storedVersionsOf,
   versionOf,
 } from './crd/versions.ts';
-export {
-  apiServiceName,
-  deploymentsOf,
-  ownedApiServicesOf,
-  ownedCrdNamesOf,
-  permissionsOf,
-} from '@olm-ts/api';
 export { generatedRbac } from './plan/generated-rbac.ts';
 export { changesImmutableField, withoutExclusiveClaims } from './plan/immutable-fields.ts';
 export {

@@ -1,5 +1,6 @@
 import type { ClusterRoleBinding, PolicyRule, RoleBinding, Subject } from '@olm-ts/api';
 
+/** The name of a ServiceAccount. */
 export interface Account {
   readonly name: string;
   readonly namespace: string;

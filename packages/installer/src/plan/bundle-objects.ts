@@ -11,8 +11,10 @@ import type { Bundle } from '@olm-ts/bundle';
 import { componentLabels } from '../csv/component-labels.ts';
 import { generatedRbac } from './generated-rbac.ts';
 
+/** The parts of a bundle that are installed. */
 export type BundleContent = Pick<Bundle, 'package' | 'csv' | 'manifests' | 'properties'>;
 
+/** Where a bundle is installed, and over what. */
 export interface Placement {
   readonly namespace: string;
   /** The CSV that this one upgrades. Defaults to what the bundle says. */
@@ -21,7 +23,7 @@ export interface Placement {
   readonly properties?: readonly Property[] | undefined;
 }
 
-export interface BundleObjects {
+interface BundleObjects {
   readonly csv: ClusterServiceVersion;
   readonly manifests: Manifest[];
   readonly generated: Manifest[];
@@ -58,6 +60,7 @@ export function distinctAndNew(
     .map((object) => asNew(object, labels));
 }
 
+/** As `bundleObjects`, with its three parts apart. */
 export function splitBundleObjects(bundle: BundleContent, placement: Placement): BundleObjects {
   const {
     namespace,

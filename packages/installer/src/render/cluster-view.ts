@@ -15,7 +15,7 @@ export interface ClusterView {
   labelledFor<T extends KubeObject>(type: ResourceType<T>, namespace: string): T[];
   /** Undefined if that Secret is missing or unusable. */
   certificate(secret: ObjectName): CertificateSummary | undefined;
-  account(name: ObjectName): KubeObject | undefined;
+  readonly account: (name: ObjectName) => KubeObject | undefined;
   /** Whether discovery lists a kind. */
   serves(api: GroupVersionKind): boolean;
   readonly rbac: RbacView;

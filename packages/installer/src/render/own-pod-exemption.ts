@@ -3,6 +3,7 @@ import type { WebhookConfiguration } from './registrations.ts';
 
 type Webhook = NonNullable<WebhookConfiguration['webhooks']>[number];
 
+/** The name of the match condition with which a webhook passes over its own pods. */
 export const EXEMPTION = 'olm-ts-lets-its-own-server-start';
 const WORKLOAD_RESOURCES = ['deployments', 'replicasets', 'pods'];
 

@@ -47,7 +47,7 @@ export async function advanceCsv(
   if (awaitsItsPlan(csv, assessment, runtime.cache(installPlanCache).list(namespace))) return;
   const reliesOnOthers = needsForeignRbac(assessment);
   if (reliesOnOthers) {
-    view = await reader.withForeignRbac(view);
+    view = { ...view, ...(await reader.foreignRbac()) };
     assessment = assessCsv(install, view, new Date());
   }
 
@@ -60,7 +60,7 @@ export async function advanceCsv(
   const pass = await runPhases(writer, view, assessment);
   const status = await recordProgress(runtime, csv, pass.path, pass.assessment);
   // The rights that the group's account lacks may come from anyone's binding.
-  if (status.reason === 'InstallComponentFailedNoRetry') await reader.withForeignRbac(view);
+  if (status.reason === 'InstallComponentFailedNoRetry') await reader.foreignRbac();
   if (pass.retry) throw pass.retry;
 
   const waits = status.phase === 'Pending' || status.phase === 'Failed';

@@ -34,7 +34,7 @@ const validatingWebhookCache = defineCache<MutatingWebhookConfiguration>(
 /** All of them, since a CSV can require anyone's. */
 export const apiServiceCache = defineCache(kinds.APIService, { indexes });
 
-interface SecretSummary extends KubeObject {
+export interface SecretSummary extends KubeObject {
   readonly certificate?: CertificateSummary | undefined;
 }
 

@@ -5,50 +5,24 @@ import {
   type ClusterServiceVersion,
   type GroupVersionKind,
   type KubeObject,
-  type ObjectName,
-  type ResourceType,
 } from '@olm-ts/api';
 import type { CacheDefinition, Watchable } from '@olm-ts/controller-kit';
 import { checkKubeVersion, type ClusterView, type ProxySettings } from '@olm-ts/installer';
 import { ApiError, type Informer } from '@olm-ts/kube';
 import { apisToDiscover } from '@olm-ts/v0-rules';
 import type { Runtime } from '../runtime/context.ts';
-import { COMPONENT_CACHES, PROXY_CRD, proxyCache, secretCache } from './caches.ts';
-import { foreignRbac } from './foreign-rbac.ts';
+import { cachedView, foreignRbac } from './cached-view.ts';
+import { COMPONENT_CACHES, PROXY_CRD, proxyCache } from './caches.ts';
 
 export type ClusterReader = ReturnType<typeof createClusterReader>;
 
 /** Presents the caches as a `ClusterView`. `onCache` is called for each one that it starts late. */
 export function createClusterReader(runtime: Runtime, onCache: (cache: Watchable) => void) {
   const { client, signal } = runtime;
-  const secrets = runtime.cache(secretCache);
-  const byKind = new Map(
-    COMPONENT_CACHES.map((cache) => [
-      cache.type.kind,
-      runtime.cache(cache as CacheDefinition<KubeObject>),
-    ]),
+  const informers = COMPONENT_CACHES.map((each) =>
+    runtime.cache(each as CacheDefinition<KubeObject>),
   );
-
-  const get = <T extends KubeObject>({ kind }: ResourceType<T>, name: ObjectName) =>
-    byKind.get(kind)?.get(name) as T | undefined;
-  const list = <T extends KubeObject>({ kind }: ResourceType<T>, namespace?: string) =>
-    (byKind.get(kind)?.list(namespace) ?? []) as T[];
-
-  const cached: Omit<ClusterView, 'serves'> = {
-    get,
-    labelledFor: <T extends KubeObject>(type: ResourceType<T>, namespace: string) =>
-      type.namespaced
-        ? list(type, namespace)
-        : ((byKind.get(type.kind)?.byIndex('ownerNamespace', namespace) ?? []) as T[]),
-    certificate: (name) => secrets.get(name)?.certificate,
-    account: (name) => get(kinds.ServiceAccount, name),
-    rbac: {
-      bindings: (namespace) =>
-        list(namespace ? kinds.RoleBinding : kinds.ClusterRoleBinding, namespace),
-      rules: (name, namespace) =>
-        get(namespace ? kinds.Role : kinds.ClusterRole, { name, namespace })?.rules,
-    },
-  };
+  const cached = cachedView(informers);
 
   async function isServed(api: GroupVersionKind): Promise<boolean> {
     try {
@@ -65,7 +39,7 @@ export function createClusterReader(runtime: Runtime, onCache: (cache: Watchable
 
   return {
     cached,
-    withForeignRbac: foreignRbac(runtime, { onCache }),
+    foreignRbac: foreignRbac(runtime, onCache, informers),
 
     /** Adds what only requests can tell. Answers that suffice are remembered. */
     async viewFor(csv: ClusterServiceVersion): Promise<ClusterView> {
@@ -79,7 +53,7 @@ export function createClusterReader(runtime: Runtime, onCache: (cache: Watchable
 
     /** OpenShift's cluster-wide proxy. */
     async proxy(): Promise<ProxySettings | undefined> {
-      const crd = get(kinds.CustomResourceDefinition, { name: PROXY_CRD });
+      const crd = cached.get(kinds.CustomResourceDefinition, { name: PROXY_CRD });
       if (!isConditionTrue(crd?.status?.conditions, 'Established')) return undefined;
       if (!proxies) {
         proxies = runtime.cache(proxyCache);

@@ -6,9 +6,9 @@ import {
   type PolicyRule,
 } from '@olm-ts/api';
 import { visitKey } from '@olm-ts/controller-kit';
-import { coversRule, EMPTY_CLUSTER, rulesOf, type Account } from '@olm-ts/installer';
+import { coversRule, rulesOf, type Account } from '@olm-ts/installer';
 import { accessProbe, CLUSTER } from '@olm-ts/tenancy';
-import { foreignRbac } from '../csv/foreign-rbac.ts';
+import { foreignRbac } from '../csv/cached-view.ts';
 import type { Runtime } from '../runtime/context.ts';
 import { rbacOf } from './rbac-scope.ts';
 
@@ -25,9 +25,7 @@ export type IsHeld = (
  */
 export function createHeldCheck(runtime: Runtime, revisit: (visitKey: string) => void): IsHeld {
   const relying = new Map<string, Set<string>>();
-  const withForeignRbac = foreignRbac(runtime, {
-    onCache: (cache) => cache.onChange(onForeignChange),
-  });
+  const readForeignRbac = foreignRbac(runtime, (cache) => cache.onChange(onForeignChange));
   let watching = false;
 
   function onForeignChange(current?: KubeObject, previous?: KubeObject) {
@@ -49,7 +47,7 @@ export function createHeldCheck(runtime: Runtime, revisit: (visitKey: string) =>
     // Everyone's RBAC is a lot to watch, so that begins only on a sign that it matters.
     if (!watching && !(await mayBeGranted(runtime, account, missing[0], target))) return false;
     watching = true;
-    const { rbac } = await withForeignRbac(EMPTY_CLUSTER);
+    const { rbac } = await readForeignRbac();
     const held = rulesOf(account, target || undefined, rbac);
     if (!missing.every((rule) => coversRule(held, rule))) return false;
     relying.set(target, (relying.get(target) ?? new Set<string>()).add(keyOf(csv.metadata)));
