@@ -5,20 +5,12 @@ import {
   type CustomResourceDefinition,
   type GroupVersionKind,
 } from '@olm-ts/api';
-import { checkCrdUpgrade, checkCsv, crdOwnerOf } from '@olm-ts/installer';
+import { checkCrdUpgrade, checkCsv, crdOwnerOf, type Refusal } from '@olm-ts/installer';
 import { ApiError, isForbidden, OwnedByAnotherError, type KubeClient } from '@olm-ts/kube';
 import { pagesIn, readCrd } from './crd/access.ts';
 import { planCrd, type CrdPlan } from './crd/apply-crd.ts';
 import { asCrd, createLocator, locateAll } from './locate.ts';
 import type { Access, ObjectSet, PlannedObject } from './objects.ts';
-
-/** Why an install must not start. */
-export interface Refusal {
-  readonly reason: string;
-  /** Starts with upstream OLM's wording, where it has one. */
-  readonly message: string;
-  readonly remedy: string;
-}
 
 /** What a check found. Warnings stop nothing. */
 export interface Findings {
@@ -123,11 +115,8 @@ export async function checkCrd(
   if (!live) return { live, refusals: [], warnings: [] };
   const listResources = (version: string) => pagesIn(access, live, version);
   const problems = await checkCrdUpgrade({ live, next, listResources, keepFields: true });
-  const refusals = problems.map(({ message, remedy }) => ({
-    reason: 'UnsafeCrdChange',
-    message,
-    remedy,
-  }));
+  const reason = 'UnsafeCrdChange';
+  const refusals = problems.map(({ message, remedy }) => ({ reason, message, remedy }));
   return { live, refusals, warnings: [] };
 }
 

@@ -7,7 +7,6 @@ export {
   RefusedError,
   type CheckOptions,
   type Findings,
-  type Refusal,
 } from './check.ts';
 export { advanceCrds } from './components/advance-crds.ts';
 export { ComponentMemory } from './components/component-memory.ts';

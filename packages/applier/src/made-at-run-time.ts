@@ -6,7 +6,7 @@ import {
   type KubeObject,
   type ResourceType,
 } from '@olm-ts/api';
-import { isForbidden } from '@olm-ts/kube';
+import { ignoring, isForbidden } from '@olm-ts/kube';
 import type { Access, Owner } from './objects.ts';
 
 /** From a Pod, by way of its ReplicaSet and Deployment, to the owner. */
@@ -39,9 +39,7 @@ async function couldHaveMade(
         body: { spec: { user: `system:serviceaccount:${namespace}:${name}`, resourceAttributes } },
         signal,
       })
-      .catch((error: unknown) => {
-        if (!isForbidden(error)) throw error;
-      });
+      .catch(ignoring(isForbidden));
     if (review?.status?.allowed) return true;
   }
   return false;

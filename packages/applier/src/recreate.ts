@@ -1,6 +1,12 @@
 import type { KubeObject, ResourceType } from '@olm-ts/api';
 import { withoutExclusiveClaims } from '@olm-ts/installer';
-import { isAlreadyExists, isForbidden, type KubeClient, type WriteOptions } from '@olm-ts/kube';
+import {
+  ignoring,
+  isAlreadyExists,
+  isForbidden,
+  type KubeClient,
+  type WriteOptions,
+} from '@olm-ts/kube';
 
 /** An object that was read from the server, as a new one of this name. */
 export function asNew<T extends KubeObject>(object: T, name = object.metadata.name): T {
@@ -24,9 +30,7 @@ export async function recreate<T extends KubeObject>(
   // The server validates before it finds the name taken, so a bad object never costs the live one.
   await client
     .create(withoutExclusiveClaims(asNew(next)), { ...options, dryRun: true })
-    .catch((error: unknown) => {
-      if (!isAlreadyExists(error) && !exceedsQuota(error)) throw error;
-    });
+    .catch(ignoring(isAlreadyExists, exceedsQuota));
   const { uid, resourceVersion } = live.metadata;
   await client.delete(type, live.metadata, { ...options, uid, resourceVersion });
   return options.dryRun ? next : client.create(asNew(next), options);

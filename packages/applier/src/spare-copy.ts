@@ -1,7 +1,13 @@
 // An immutable Secret or ConfigMap is changed by deleting it and creating it again. A spare copy
 // keeps what people put into it, should we be stopped in between.
 import type { Manifest, ResourceType } from '@olm-ts/api';
-import { isAlreadyExists, isForbidden, type KubeClient, type WriteOptions } from '@olm-ts/kube';
+import {
+  ignoring,
+  isAlreadyExists,
+  isForbidden,
+  type KubeClient,
+  type WriteOptions,
+} from '@olm-ts/kube';
 import { boundedName } from '@olm-ts/naming';
 import { asNew } from './recreate.ts';
 
@@ -26,14 +32,10 @@ export function spareCopyOf(client: KubeClient, type: ResourceType<Manifest>, ob
 
     /** Finishes what an earlier attempt left undone. */
     async restore(options: WriteOptions): Promise<void> {
-      const saved = await client.get(type, spare, options).catch((error: unknown) => {
-        if (!isForbidden(error)) throw error;
-      });
+      const saved = await client.get(type, spare, options).catch(ignoring(isForbidden));
       if (!saved) return;
       exists = true;
-      await client.create(asNew(saved, name), options).catch((error: unknown) => {
-        if (!isAlreadyExists(error)) throw error;
-      });
+      await client.create(asNew(saved, name), options).catch(ignoring(isAlreadyExists));
     },
   };
 }

@@ -37,7 +37,7 @@ export {
   type Placement,
 } from './plan/bundle-objects.ts';
 export { decideCrdWrite } from './crd/decide.ts';
-export type { CrdClaim, CrdDecision, CrdRefusal, StoredFacts } from './crd/decision.ts';
+export type { CrdClaim, CrdDecision, Refusal, StoredFacts } from './crd/decision.ts';
 export { crdOwnerOf, type CrdOwner } from './crd/owner.ts';
 export { recordedOwners } from './crd/placement.ts';
 export { contentHashOf, lostInRoundTrip } from './crd/round-trip.ts';
@@ -47,7 +47,7 @@ export {
   afterChange,
   dueChange,
   needsMigration,
-  refugeOf,
+  storageOnLeaving,
   versionsToProbe,
   withConverter,
   withoutConverter,

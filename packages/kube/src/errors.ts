@@ -91,6 +91,13 @@ export function isConflict(error: unknown): boolean {
   return error instanceof ApiError && error.reason === 'Conflict';
 }
 
+/** For a promise's `catch`: gives undefined for an error that passes a test, and throws any other. */
+export function ignoring(...tests: ((error: unknown) => boolean)[]) {
+  return (error: unknown): undefined => {
+    if (!tests.some((test) => test(error))) throw error;
+  };
+}
+
 /** Whatever was thrown, as an `Error`. */
 export function toError(thrown: unknown): Error {
   return thrown instanceof Error ? thrown : new Error(String(thrown));

@@ -11,6 +11,7 @@ export * from './ensure-object.ts';
 export {
   ApiError,
   hasStatus,
+  ignoring,
   isAlreadyExists,
   isConflict,
   isForbidden,

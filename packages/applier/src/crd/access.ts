@@ -33,6 +33,14 @@ export async function untilUncontested<T>(attempt: () => Promise<T>): Promise<T>
   }
 }
 
+/** Makes a change to a CRD as it is now, if it exists. */
+export function changeCrd(access: Access, name: string, change: (live: Crd) => Crd): Promise<void> {
+  return untilUncontested(async () => {
+    const live = await readCrd(access, name);
+    if (live) await updateCrd(access, live, change(live));
+  });
+}
+
 export function typeIn({ spec: { group, names, scope } }: Crd, version: string) {
   const where = scope === 'Cluster' ? scope : 'Namespaced';
   return resourceType(`${group}/${version}`, names.kind, where, names.plural);

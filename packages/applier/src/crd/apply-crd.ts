@@ -14,7 +14,7 @@ import {
   type CrdDecision,
   type CrdOrigin,
   type CrdOwner,
-  type CrdRefusal,
+  type Refusal,
   type StoredFacts,
 } from '@olm-ts/installer';
 import { isAlreadyExists, satisfies } from '@olm-ts/kube';
@@ -49,7 +49,7 @@ class CrdRefusedError extends Error {
   override readonly name = 'CrdRefusedError';
   readonly retry = 'slowly';
 
-  constructor(refusals: readonly CrdRefusal[]) {
+  constructor(refusals: readonly Refusal[]) {
     super(refusals.map(({ message, remedy }) => `${message}. ${remedy}`).join(' '));
   }
 }
@@ -86,13 +86,10 @@ async function decide(
   return { ...decideCrdWrite(write, await readFacts(access, live, draft)), live };
 }
 
-function refusalOf(error: unknown): CrdRefusal {
+function refusalOf(error: unknown): Refusal {
   if (!(error instanceof MigrationError)) throw error;
-  return {
-    reason: 'UnsafeCrdChange',
-    message: error.message,
-    remedy: 'The running version stays.',
-  };
+  const { message } = error;
+  return { reason: 'UnsafeCrdChange', message, remedy: 'The running version stays.' };
 }
 
 /** What installing a CRD would do, and whether it would be refused. It only reads. */

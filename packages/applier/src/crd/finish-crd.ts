@@ -10,7 +10,7 @@ import {
   type CrdOwner,
 } from '@olm-ts/installer';
 import type { Access } from '../objects.ts';
-import { readCrd, readOwners, untilUncontested, updateCrd } from './access.ts';
+import { changeCrd, readCrd, readOwners, untilUncontested, updateCrd } from './access.ts';
 import {
   migrateIfPossible,
   migrateStorage,
@@ -56,8 +56,5 @@ export function finishCrd(
 
 /** Serves again what was withdrawn when `owner`'s converter left. */
 export function resumeCrd(access: Access, name: string, owner: CrdOwner): Promise<void> {
-  return untilUncontested(async () => {
-    const live = await readCrd(access, name);
-    if (live) await updateCrd(access, live, withConverter(live, owner));
-  });
+  return changeCrd(access, name, (live) => withConverter(live, owner));
 }

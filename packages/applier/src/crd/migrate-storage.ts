@@ -18,9 +18,10 @@ import {
   withWritableVersions,
   type Obstacle,
 } from '@olm-ts/installer';
-import { ApiError, isConflict, isNotFound } from '@olm-ts/kube';
+import { ApiError, ignoring, isConflict, isNotFound } from '@olm-ts/kube';
 import type { Access } from '../objects.ts';
 import {
+  changeCrd,
   hasObjects,
   isUnreadable,
   pagesIn,
@@ -140,9 +141,7 @@ async function awaitStorage({ client, signal }: Access, crd: Crd): Promise<void>
   for (let polls = 0; polls < MAX_POLLS; polls++) {
     const found = await client
       .request<{ resources: { name: string; storageVersionHash?: string }[] }>(request)
-      .catch((error: unknown) => {
-        if (!isNotFound(error)) throw error;
-      });
+      .catch(ignoring(isNotFound));
     const entry = found?.resources.find(({ name }) => name === names.plural);
     if (entry && (entry.storageVersionHash ?? hash) === hash)
       return sleep(SETTLE_MS, undefined, { signal });
@@ -220,15 +219,12 @@ export async function migrateStorage(
 }
 
 /** Gives storage back, so that the old API works as before. A killed try left its version sealed. */
-async function giveUp(access: Access, before: Crd, obstacle: Obstacle): Promise<void> {
-  await untilUncontested(async () => {
-    const live = await readCrd(access, before.metadata.name);
-    if (!live) return;
+function giveUp(access: Access, before: Crd, obstacle: Obstacle): Promise<void> {
+  return changeCrd(access, before.metadata.name, (live) => {
     const sealed = live.spec.versions.find(
       (version) => isReadOnly(version) && storedVersionsOf(live).includes(version.name),
     );
-    const back = withStorage(live, sealed?.name ?? storageOf(before), false);
-    await updateCrd(access, live, withObstacle(back, obstacle));
+    return withObstacle(withStorage(live, sealed?.name ?? storageOf(before), false), obstacle);
   });
 }
 

@@ -1,7 +1,7 @@
 import { ownedCrdNamesOf, type ClusterServiceVersion } from '@olm-ts/api';
 import {
   crdOwnerOf,
-  refugeOf,
+  storageOnLeaving,
   storageOf,
   withoutConverter,
   withoutUnfinishedChange,
@@ -24,7 +24,7 @@ async function releaseCrd(access: Access, name: string, leaving: CrdOwner, known
     ({ namespace }) => namespace !== leaving.namespace,
   );
   const remaining = [...known, ...elsewhere];
-  const storage = refugeOf(crd, leaving, remaining);
+  const storage = storageOnLeaving(crd, leaving, remaining);
   if (!storage) {
     await updateCrd(access, crd, withoutUnfinishedChange(crd, leaving, remaining));
     return;

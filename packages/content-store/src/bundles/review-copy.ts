@@ -14,7 +14,7 @@ import {
 } from '@olm-ts/api';
 import type { Bundle } from '@olm-ts/bundle';
 import { chunkNames, joinChunks } from '@olm-ts/bundle/chunks';
-import { hasStatus } from '@olm-ts/kube';
+import { ignoring, isAlreadyExists } from '@olm-ts/kube';
 import { contentHash } from '@olm-ts/naming';
 import { bundleChunks, parseBundle } from '../chunks.ts';
 import type { StoreRuntime } from '../source.ts';
@@ -43,9 +43,7 @@ export async function writeReviewCopies(
       };
       for (const { metadata, binaryData: data } of await bundleChunks(bundle, place)) {
         const secret: Secret = { ...typeMeta(kinds.Secret), metadata, immutable: true, data };
-        await client.create(secret, { signal }).catch((error: unknown) => {
-          if (!hasStatus(error, 409)) throw error;
-        });
+        await client.create(secret, { signal }).catch(ignoring(isAlreadyExists));
       }
     }
   } catch (err) {

@@ -1,17 +1,17 @@
 import type { CustomResourceDefinition } from '@olm-ts/api';
 import { contentHash } from '@olm-ts/naming';
+import type { Refusal } from '../crd/decision.ts';
 import { misfitRefusal, surveyObjects, type ListResources } from '../crd/survey.ts';
 import { hasWebhook, schemaOf, servedOf } from '../crd/versions.ts';
 import { keepDroppedFields } from './kept-fields.ts';
 
-export interface CrdProblem {
-  /** Starts with OLM's own wording, which tools match. */
-  readonly message: string;
-  readonly remedy: string;
+/** What a new CRD would do to the objects that exist. */
+export interface CrdProblem extends Omit<Refusal, 'reason'> {
   /** False if a conversion webhook may well make the objects fit. */
   readonly blocks: boolean;
 }
 
+/** A change to a CRD, and a way to read its objects. */
 export interface CrdUpgrade {
   readonly live: CustomResourceDefinition;
   readonly next: CustomResourceDefinition;

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { isRecord } from '@olm-ts/api';
-import { fieldSchema, type Schema } from './schema-walk.ts';
+import { childrenOf, fieldSchema, type Schema } from './schema-walk.ts';
 
 const RULES = 'x-kubernetes-validations';
 const SIZE_LIMITS = ['maxItems', 'maxLength', 'maxProperties'] as const;
@@ -11,10 +11,7 @@ const INCOMPARABLE = [
   'pattern', 'format', 'multipleOf', 'exclusiveMinimum', 'exclusiveMaximum', 'allOf', 'anyOf', 'oneOf', 'not',
 ] as const;
 
-function hasRules({ properties = {}, items, additionalProperties, ...own }: Schema): boolean {
-  const children = [...Object.values<Schema>(properties), items, additionalProperties];
-  return !!own[RULES] || children.filter(isRecord).some(hasRules);
-}
+const hasRules = (schema: Schema): boolean => !!schema[RULES] || childrenOf(schema).some(hasRules);
 
 function loosenedChildren(live: Schema, wanted: Schema): Schema {
   const { properties, items, additionalProperties: values } = wanted;

@@ -34,6 +34,11 @@ export function fieldSchema(
   return isRecord(additionalProperties) ? additionalProperties : undefined;
 }
 
+/** The schemas of a value's fields, items and map values. */
+export function childrenOf({ properties = {}, items, additionalProperties }: Schema): Schema[] {
+  return [...Object.values<Schema>(properties), items, additionalProperties].filter(isRecord);
+}
+
 /** Extends a path such as `spec.ports`. Unusual names are quoted, so that no two paths read alike. */
 export function fieldPath(parent: string, name: string): string {
   if (!/^[\w-]+$/.test(name)) return `${parent}[${JSON.stringify(name)}]`;

@@ -5,7 +5,7 @@ import {
   migrationBefore,
   type ConversionChoice,
 } from './conversion.ts';
-import type { CrdDecision, CrdRefusal, CrdWrite, StoredFacts } from './decision.ts';
+import type { CrdDecision, Refusal, CrdWrite, StoredFacts } from './decision.ts';
 import { isOwnCrd, laterDefiner, mayBorrowRights } from './origin.ts';
 import type { CrdOwner } from './owner.ts';
 import { placeCrd } from './placement.ts';
@@ -75,7 +75,7 @@ function decideDefinition(write: CrdWrite, facts: StoredFacts): CrdDecision {
   return { ...shared, crd };
 }
 
-function identityRefusals(live: Crd, wanted: Crd): CrdRefusal[] {
+function identityRefusals(live: Crd, wanted: Crd): Refusal[] {
   const { name, deletionTimestamp } = live.metadata;
   if (deletionTimestamp) {
     const message = `CustomResourceDefinition ${name} is being deleted`;
@@ -164,7 +164,7 @@ function pendingChange(
   return { waitingFor, storage, drop, unserve, startsConversion, endsConversion };
 }
 
-function neighbourRefusals(change: CrdChange, converts: boolean): CrdRefusal[] {
+function neighbourRefusals(change: CrdChange, converts: boolean): Refusal[] {
   const { live, wanted, owner } = change;
   return neighboursOf(change).flatMap((other) => {
     if (other.converter && owner?.converter)
@@ -177,7 +177,7 @@ function neighbourRefusals(change: CrdChange, converts: boolean): CrdRefusal[] {
 }
 
 /** Objects that a converter has shaped cannot just be relabelled. */
-function converterRefusals({ live, wanted }: CrdChange, converts: boolean): CrdRefusal[] {
+function converterRefusals({ live, wanted }: CrdChange, converts: boolean): Refusal[] {
   const { withdrawn } = crdStateOf(live);
   if (converts || !(withdrawn ?? v.hasWebhook(live))) return [];
   const storage = v.storageOf(wanted);
@@ -206,7 +206,7 @@ function converterRefusals({ live, wanted }: CrdChange, converts: boolean): CrdR
 }
 
 /** A first converter would overwrite a value that relabelling left under another version's name. */
-function relabelledRefusals({ live, wanted }: CrdChange, { held }: StoredFacts): CrdRefusal[] {
+function relabelledRefusals({ live, wanted }: CrdChange, { held }: StoredFacts): Refusal[] {
   const { keptFields, withdrawn } = crdStateOf(live);
   const storage = v.versionOf(wanted, v.storageOf(live));
   if (!storage || withdrawn || v.hasWebhook(live)) return [];

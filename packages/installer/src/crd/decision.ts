@@ -20,8 +20,9 @@ export interface CrdWrite {
   readonly claim?: CrdClaim | undefined;
 }
 
-export interface CrdRefusal {
-  readonly reason: 'UnsafeCrdChange' | 'CrdInUse' | 'CrdTerminating';
+/** Why an install must not start. */
+export interface Refusal {
+  readonly reason: string;
   /** Starts with upstream OLM's wording, where it has one. */
   readonly message: string;
   readonly remedy: string;
@@ -50,10 +51,11 @@ export interface StoredFacts {
   readonly pruned?: string | undefined;
 }
 
+/** What `decideCrdWrite` says. */
 export interface CrdDecision {
   /** What to write, unless there is a refusal or `migrateFirst`. */
   readonly crd: CustomResourceDefinition;
-  readonly refusals: readonly CrdRefusal[];
+  readonly refusals: readonly Refusal[];
   readonly warnings: readonly string[];
   /** The CRD is another operator's, so a scoped install may write it only with its own rights. */
   readonly needsOwnRights?: boolean;

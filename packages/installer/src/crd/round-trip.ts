@@ -42,4 +42,5 @@ export function lostInRoundTrip(before: KubeObject, after: KubeObject): string |
   return path;
 }
 
+/** Changes when anything but the object's metadata does. */
 export const contentHashOf = (object: KubeObject) => contentHash(contentOf(object));

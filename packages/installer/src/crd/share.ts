@@ -1,13 +1,13 @@
 import { isRecord, keyOf, type CustomResourceDefinition } from '@olm-ts/api';
 import { fieldPath, type Schema } from '../crd-safety/schema-walk.ts';
-import type { CrdDecision, CrdRefusal } from './decision.ts';
+import type { CrdDecision, Refusal } from './decision.ts';
 import { isNewer, isSameOperator, type CrdOwner } from './owner.ts';
 import { crdStateOf, withState } from './state.ts';
 import * as v from './versions.ts';
 
 type Crd = CustomResourceDefinition;
 
-export function inUse(live: Crd, by: CrdOwner, cause: string): CrdRefusal {
+export function inUse(live: Crd, by: CrdOwner, cause: string): Refusal {
   if (!by.namespace) {
     return {
       reason: 'CrdInUse',

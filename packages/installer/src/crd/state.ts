@@ -47,6 +47,7 @@ export interface CrdState {
   readonly withdrawn?: readonly string[] | undefined;
 }
 
+/** What a CRD's `olm.crd-state` annotation says. */
 export function crdStateOf(crd: CustomResourceDefinition | undefined): CrdState {
   try {
     const state: unknown = JSON.parse(crd?.metadata.annotations?.[CRD_STATE] ?? '{}');
@@ -66,6 +67,7 @@ export function withState(
   return { ...crd, metadata: { ...crd.metadata, annotations } };
 }
 
+/** Whether a change to a CRD waits for that install to run. */
 export function waitsFor(crd: CustomResourceDefinition | undefined, owner: ObjectName): boolean {
   return crdStateOf(crd).pending?.waitingFor.includes(keyOf(owner)) ?? false;
 }

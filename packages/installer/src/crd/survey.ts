@@ -1,7 +1,7 @@
 import { keyOf, type CustomResourceDefinition, type KubeObject } from '@olm-ts/api';
 import { heldPaths, keepDroppedFields } from '../crd-safety/kept-fields.ts';
 import { prunedFields } from '../crd-safety/pruning.ts';
-import type { CrdRefusal, Reading, StoredFacts } from './decision.ts';
+import type { Refusal, Reading, StoredFacts } from './decision.ts';
 
 /** The existing custom resources in one version, page by page. */
 export type ListResources = (
@@ -11,7 +11,7 @@ export type ListResources = (
 export function misfitRefusal(
   { metadata: { name } }: CustomResourceDefinition,
   misfit: string,
-): CrdRefusal {
+): Refusal {
   return {
     reason: 'UnsafeCrdChange',
     message: `error validating existing CRs against new CRD's schema for "${name}": ${misfit}`,

@@ -27,6 +27,7 @@ export function withoutSeal(crd: Crd, former: string): Crd {
   );
 }
 
+/** Opens every read-only version. */
 export const withWritableVersions = (crd: Crd) => v.mapVersions(crd, v.writable);
 
 /** The part of a pending change that `owner` can make, now that it runs. */
@@ -88,7 +89,7 @@ export function afterChange(crd: Crd, due: PendingChange, owner: CrdOwner | unde
 }
 
 /** Where the objects go when `leaving` takes the converter with it. Undefined if it does not. */
-export function refugeOf(crd: Crd, leaving: CrdOwner, remaining: readonly CrdOwner[]) {
+export function storageOnLeaving(crd: Crd, leaving: CrdOwner, remaining: readonly CrdOwner[]) {
   const isInherited = remaining.some(
     ({ converter, namespace }) => converter && namespace === leaving.namespace,
   );

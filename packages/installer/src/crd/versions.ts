@@ -6,7 +6,7 @@ import {
 } from '@olm-ts/api';
 import { keepDroppedFields } from '../crd-safety/kept-fields.ts';
 import { ANYTHING, asResource, storedField } from '../crd-safety/pruning.ts';
-import type { Schema } from '../crd-safety/schema-walk.ts';
+import { childrenOf, type Schema } from '../crd-safety/schema-walk.ts';
 
 type Crd = CustomResourceDefinition;
 export type CrdVersion = Crd['spec']['versions'][number];
@@ -15,11 +15,15 @@ export const NO_CONVERSION = { strategy: 'None' } as const;
 
 export const namesOf = (versions: readonly CrdVersion[]) => versions.map(({ name }) => name);
 export const servedOf = ({ spec }: Crd) => spec.versions.filter(({ served }) => served);
+/** A CRD's version of that name. */
 export const versionOf = ({ spec }: Crd, name: string) =>
   spec.versions.find((version) => version.name === name);
+/** The version that new writes are stored in. */
 export const storageOf = ({ spec }: Crd) =>
   spec.versions.find(({ storage }) => storage)?.name ?? '';
+/** The versions that objects may still be stored in. */
 export const storedVersionsOf = (crd: Crd) => crd.status?.storedVersions ?? [storageOf(crd)];
+/** Whether a webhook converts between its versions. */
 export const hasWebhook = ({ spec }: Crd) => spec.conversion?.strategy === 'Webhook';
 export const schemaOf = ({ schema }: CrdVersion): Schema => schema?.openAPIV3Schema ?? ANYTHING;
 
@@ -61,16 +65,15 @@ export function differ(versions: readonly CrdVersion[]): boolean {
   return versions.some((a) => versions.some((b) => a !== b && fieldsMissingFrom(a, b).length > 0));
 }
 
-function leavesIn({ properties = {}, items, additionalProperties }: Schema): number {
-  const children = [...Object.values<Schema>(properties), items, additionalProperties];
-  return children.filter(isRecord).reduce((sum, child) => sum + leavesIn(child), 0) || 1;
-}
+const leavesIn = (schema: Schema): number =>
+  childrenOf(schema).reduce((sum, child) => sum + leavesIn(child), 0) || 1;
 
 export const countFields = (version: CrdVersion | undefined) =>
   version ? leavesIn(schemaOf(writable(version))) : 0;
 
 /** A top-level field that gets one write past a read-only version. */
 export const FORCE_WRITE = 'olmForceWrite';
+/** What the API server says when it refuses a write to a read-only version. */
 export const READ_ONLY_MESSAGE =
   'OLM keeps this version read-only until its operator can convert it without loss';
 
@@ -80,6 +83,7 @@ const READ_ONLY_RULES = ['self', 'oldSelf'].map((object) => ({
   message: READ_ONLY_MESSAGE,
 }));
 
+/** Whether OLM has sealed a version against writes. */
 export function isReadOnly(version: CrdVersion): boolean {
   return schemaOf(version).properties?.[FORCE_WRITE] !== undefined;
 }

@@ -45,6 +45,7 @@ export function fitsOwnerLabel(csvName: string): boolean {
   return csvName.length <= 63;
 }
 
+/** Whether a CSV goes in this removal. */
 export function isLeaving(owner: LeavingCsv, { metadata }: ClusterServiceVersion): boolean {
   const names = [owner.csv?.metadata.name, ...(owner.alongWith ?? [])];
   return metadata.namespace === owner.namespace && names.includes(metadata.name);

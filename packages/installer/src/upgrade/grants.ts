@@ -18,6 +18,7 @@ import { authDelegation, serversOf } from '../render/serving.ts';
 import type { Power } from './powers.ts';
 import { itemsOf, workloadsOf, type Release, type Surroundings } from './release.ts';
 
+/** One RBAC rule, with who holds it and where. */
 export interface Grant {
   /** An account, user or group; or a role that the bundle ships or adds rules to. */
   readonly holder: string;

@@ -13,6 +13,7 @@ import { generatedRbac, PERMISSIONS_HASH } from '../plan/generated-rbac.ts';
 import { fieldChanges, type FieldChange } from './fields.ts';
 import type { Release } from './release.ts';
 
+/** How an upgrade changes one object. */
 export interface ObjectChange {
   readonly kind: string;
   readonly name: string;

@@ -6,6 +6,7 @@ import { objectChanges, type ObjectChange } from './objects.ts';
 import { powersBeyond, powersOf, type Power } from './powers.ts';
 import { workloadsOf, type Release, type Surroundings } from './release.ts';
 
+/** What `upgradeChanges` finds. */
 export interface UpgradeChanges {
   /** RBAC rules as they really apply. A rule that is only reworded is neither gained nor lost. */
   readonly permissions: { readonly gained: readonly Grant[]; readonly lost: readonly Grant[] };

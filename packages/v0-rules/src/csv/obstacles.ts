@@ -1,16 +1,9 @@
 import type { ClusterServiceVersion, CustomResourceDefinition, Deployment } from '@olm-ts/api';
-import type { Lineage } from '@olm-ts/installer';
+import type { Lineage, Refusal } from '@olm-ts/installer';
 import { objectConflict } from './assess.ts';
 import { installOf } from './install.ts';
 import { crdConflict } from './ownership.ts';
 import { neededCrds } from './requirements.ts';
-
-/** What would keep a CSV from ever starting, in the shape of a plan's refusal. */
-export interface Obstacle {
-  readonly reason: 'MissingApi' | 'OwnerConflict';
-  readonly message: string;
-  readonly remedy: string;
-}
 
 export interface Surroundings {
   readonly lineage: Lineage;
@@ -24,13 +17,13 @@ export interface Surroundings {
 export function obstaclesTo(
   csv: ClusterServiceVersion,
   { lineage, crd, deployments }: Surroundings,
-): Obstacle[] {
+): Refusal[] {
   const missing = neededCrds(csv)
     .filter(
       ({ name, version }) =>
         !crd(name)?.spec.versions.some((each) => each.served && each.name === version),
     )
-    .map(({ name, version }): Obstacle => ({
+    .map(({ name, version }) => ({
       reason: 'MissingApi',
       message: `${csv.metadata.name} needs version ${version} of CustomResourceDefinition ${name}, which neither its plan nor the cluster serves`,
       remedy: 'Install what provides that API first, or use a bundle that brings it.',

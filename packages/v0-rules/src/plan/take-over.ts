@@ -8,8 +8,8 @@ import {
   type ObjectName,
   type OperatorCondition,
 } from '@olm-ts/api';
-import { isKind, lineageOf } from '@olm-ts/installer';
-import { obstaclesTo, type Obstacle, type Surroundings } from '../csv/obstacles.ts';
+import { isKind, lineageOf, type Refusal } from '@olm-ts/installer';
+import { obstaclesTo, type Surroundings } from '../csv/obstacles.ts';
 import { mayHoldBack, upgradeBlocker } from '../csv/operator-condition.ts';
 import { planTakeOver, type Relink } from '../csv/replacement.ts';
 import type { PlanObjects } from './object-set.ts';
@@ -46,7 +46,7 @@ export async function findObstacles(
   { owners, objects }: PlanObjects,
   csvs: Csvs,
   live: Pick<Surroundings, 'crd'> & { deployment(name: string): Promise<Deployment | undefined> },
-): Promise<Obstacle[]> {
+): Promise<Refusal[]> {
   const CRD = kinds.CustomResourceDefinition;
   const shipped = objects.flatMap(({ object }) =>
     object.apiVersion === CRD.apiVersion && isKind(object, CRD) ? [object] : [],
