@@ -1,6 +1,7 @@
 import { kinds, type Deployment, type SubscriptionConfig } from '@olm-ts/api';
 import { failuresOf, together } from '@olm-ts/controller-kit';
-import { csvObjects, identityOf, inWriteOrder, isServed, isKind } from '@olm-ts/installer';
+import { csvObjects, identityOf, inWriteOrder, isKind } from '@olm-ts/installer';
+import { isServed } from '@olm-ts/installer/crd';
 import { hasStatus, isForbidden, isNotFound } from '@olm-ts/kube';
 import { readCrd } from './crd/access.ts';
 import { writeCrd } from './crd/apply-crd.ts';

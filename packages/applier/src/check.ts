@@ -5,7 +5,8 @@ import {
   type CustomResourceDefinition,
   type GroupVersionKind,
 } from '@olm-ts/api';
-import { checkCrdUpgrade, checkCsv, crdOwnerOf, type Refusal } from '@olm-ts/installer';
+import { checkCrdUpgrade, checkCsv } from '@olm-ts/installer';
+import { crdOwnerOf, type Refusal } from '@olm-ts/installer/crd';
 import { ApiError, isForbidden, OwnedByAnotherError, type KubeClient } from '@olm-ts/kube';
 import { pagesIn, readCrd } from './crd/access.ts';
 import { planCrd, type CrdPlan } from './crd/apply-crd.ts';

@@ -1,5 +1,6 @@
 import type { ClusterServiceVersion, Manifest } from '@olm-ts/api';
-import type { CrdOrigin, InstallOwner, OwnerName } from '@olm-ts/installer';
+import type { InstallOwner, OwnerName } from '@olm-ts/installer';
+import type { CrdOrigin } from '@olm-ts/installer/crd';
 import type { KubeClient } from '@olm-ts/kube';
 
 /** A cluster, and the signal that ends the work on it. */

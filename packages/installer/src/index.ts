@@ -26,7 +26,7 @@ export { lineageOf, type Lineage } from './csv/lineage.ts';
 export { operatorConditionAccess, operatorConditionFor } from './csv/operator-condition.ts';
 export { coversRule, rulesOf, type Account } from './csv/rule-coverage.ts';
 
-// CRDs, a bundle's other objects, upgrades and removals.
+// CRD safety, a bundle's other objects, upgrades and removals.
 export { checkCrdUpgrade, type CrdProblem, type CrdUpgrade } from './crd-safety/crd-upgrade.ts';
 export {
   bundleObjects,
@@ -36,37 +36,6 @@ export {
   type BundleContent,
   type Placement,
 } from './plan/bundle-objects.ts';
-export { decideCrdWrite } from './crd/decide.ts';
-export type { CrdClaim, CrdDecision, Refusal, StoredFacts } from './crd/decision.ts';
-export { crdOwnerOf, type CrdOwner } from './crd/owner.ts';
-export { recordedOwners } from './crd/placement.ts';
-export { contentHashOf, lostInRoundTrip } from './crd/round-trip.ts';
-export { crdStateOf, waitsFor, withObstacle, type CrdOrigin, type Obstacle } from './crd/state.ts';
-export { surveyObjects } from './crd/survey.ts';
-export {
-  afterChange,
-  dueChange,
-  needsMigration,
-  storageOnLeaving,
-  versionsToProbe,
-  withConverter,
-  withoutConverter,
-  withoutSeal,
-  withoutUnfinishedChange,
-  withStorage,
-  withWritableVersions,
-} from './crd/transitions.ts';
-export {
-  FORCE_WRITE,
-  hasWebhook,
-  isReadOnly,
-  isServed,
-  READ_ONLY_MESSAGE,
-  refusingDroppedFields,
-  storageOf,
-  storedVersionsOf,
-  versionOf,
-} from './crd/versions.ts';
 export { generatedRbac } from './plan/generated-rbac.ts';
 export { changesImmutableField, withoutExclusiveClaims } from './plan/immutable-fields.ts';
 export {

@@ -1,5 +1,5 @@
 import { kinds, resourceType } from '@olm-ts/api';
-import { crdStateOf } from '@olm-ts/installer';
+import { crdStateOf } from '@olm-ts/installer/crd';
 import { describe, expect, test } from 'vitest';
 import { operatorPod } from './csv/testing/operator-pod.ts';
 import { writesAfterRestart } from './csv/testing/tenant.ts';

@@ -4,7 +4,7 @@ export type { Context, Runtime, Telemetry } from './runtime/context.ts';
 export { DEFAULT_SETTINGS, type Settings } from './runtime/settings.ts';
 export { startOlm, type Olm, type OlmOptions } from './start-olm.ts';
 export type { Findings } from '@olm-ts/applier';
-export type { Refusal } from '@olm-ts/installer';
+export type { Refusal } from '@olm-ts/installer/crd';
 export { preflight, type PreflightOptions } from './install-plan/preflight-bundles.ts';
 export { readPlanObjects } from './install-plan/read-plan.ts';
 export { LEASE_NAME } from './runtime/leadership.ts';

@@ -1,13 +1,7 @@
 import { formatSelector, kinds, ownedCrdNamesOf } from '@olm-ts/api';
 import { MAX_PAGE_BYTES } from '@olm-ts/controller-kit';
-import {
-  crdOwnerOf,
-  crdStateOf,
-  isRolledOut,
-  waitsFor,
-  type ClusterView,
-  type Components,
-} from '@olm-ts/installer';
+import { isRolledOut, type ClusterView, type Components } from '@olm-ts/installer';
+import { crdOwnerOf, crdStateOf, waitsFor } from '@olm-ts/installer/crd';
 import { finishCrd, resumeCrd } from '../crd/finish-crd.ts';
 import type { Access } from '../objects.ts';
 import type { ComponentWriter } from './write-components.ts';

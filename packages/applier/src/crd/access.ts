@@ -6,7 +6,7 @@ import {
   type ObjectName,
 } from '@olm-ts/api';
 import { isSameJson } from '@olm-ts/controller-kit';
-import { crdOwnerOf, crdStateOf, recordedOwners, type CrdOwner } from '@olm-ts/installer';
+import { crdOwnerOf, crdStateOf, recordedOwners, type CrdOwner } from '@olm-ts/installer/crd';
 import { ApiError, isConflict, isForbidden, isNotFound } from '@olm-ts/kube';
 import type { Access } from '../objects.ts';
 

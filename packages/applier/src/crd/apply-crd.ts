@@ -16,7 +16,7 @@ import {
   type CrdOwner,
   type Refusal,
   type StoredFacts,
-} from '@olm-ts/installer';
+} from '@olm-ts/installer/crd';
 import { isAlreadyExists, satisfies } from '@olm-ts/kube';
 import { isForeignCrd } from '@olm-ts/tenancy';
 import type { Access, Owner, Writing } from '../objects.ts';

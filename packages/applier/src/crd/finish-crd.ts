@@ -8,7 +8,7 @@ import {
   withConverter,
   withObstacle,
   type CrdOwner,
-} from '@olm-ts/installer';
+} from '@olm-ts/installer/crd';
 import type { Access } from '../objects.ts';
 import { changeCrd, readCrd, readOwners, untilUncontested, updateCrd } from './access.ts';
 import {

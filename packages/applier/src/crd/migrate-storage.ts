@@ -17,7 +17,7 @@ import {
   withStorage,
   withWritableVersions,
   type Obstacle,
-} from '@olm-ts/installer';
+} from '@olm-ts/installer/crd';
 import { ApiError, ignoring, isConflict, isNotFound } from '@olm-ts/kube';
 import type { Access } from '../objects.ts';
 import {

@@ -6,7 +6,7 @@ import {
   withoutConverter,
   withoutUnfinishedChange,
   type CrdOwner,
-} from '@olm-ts/installer';
+} from '@olm-ts/installer/crd';
 import type { Access } from '../objects.ts';
 import { readCrd, readOwners, untilUncontested, updateCrd } from './access.ts';
 import {

@@ -7,7 +7,7 @@ import {
   rehearseObjects,
   type Writer,
 } from '@olm-ts/applier';
-import { isServed } from '@olm-ts/installer';
+import { isServed } from '@olm-ts/installer/crd';
 import { isForbidden, retryOf, toError } from '@olm-ts/kube';
 import * as rules from '@olm-ts/v0-rules';
 import { tenancyView } from '../operator-group/tenancy-view.ts';

@@ -1,4 +1,4 @@
-import { decideCrdWrite } from '@olm-ts/installer';
+import { decideCrdWrite } from '@olm-ts/installer/crd';
 import { expect, test } from 'vitest';
 import { crd } from '../testing/bundles.ts';
 import { crdChanges, safeguards } from './crd-changes.ts';

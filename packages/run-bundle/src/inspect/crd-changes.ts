@@ -1,5 +1,5 @@
 import { keyOf, type CustomResourceDefinition, type JSONSchemaProps } from '@olm-ts/api';
-import { crdStateOf, storedVersionsOf, type CrdDecision } from '@olm-ts/installer';
+import { crdStateOf, storedVersionsOf, type CrdDecision } from '@olm-ts/installer/crd';
 import { contentHash } from '@olm-ts/naming';
 
 /** In words, how `next` differs from the CRD on the cluster. Descriptions do not count. */

@@ -10,7 +10,6 @@ import {
 import { checkCrd } from '@olm-ts/applier';
 import {
   bundleObjects,
-  crdStateOf,
   identityOf,
   isKind,
   isMadeFromCsv,
@@ -19,6 +18,7 @@ import {
   type ObjectChange,
   type UpgradeChanges,
 } from '@olm-ts/installer';
+import { crdStateOf } from '@olm-ts/installer/crd';
 import { isForbidden } from '@olm-ts/kube';
 import type { PullOptions } from '@olm-ts/oci';
 import { sourceKindOf } from '@olm-ts/oci/source-kind';

@@ -1,5 +1,6 @@
 import type { ClusterServiceVersion, CustomResourceDefinition, Deployment } from '@olm-ts/api';
-import type { Lineage, Refusal } from '@olm-ts/installer';
+import type { Lineage } from '@olm-ts/installer';
+import type { Refusal } from '@olm-ts/installer/crd';
 import { objectConflict } from './assess.ts';
 import { installOf } from './install.ts';
 import { crdConflict } from './ownership.ts';

@@ -1,6 +1,6 @@
 // A plan may be written by hand, so what its steps say of their content proves nothing.
 import { keyOf, kinds, type PlanStep } from '@olm-ts/api';
-import type { CrdOrigin } from '@olm-ts/installer';
+import type { CrdOrigin } from '@olm-ts/installer/crd';
 import { hasChecksum, InvalidStepError, type StepObject } from './steps.ts';
 
 /** The namespaces whose catalogs a plan may use: its own, and the one that only administrators write. */

@@ -8,7 +8,8 @@ import {
   type ObjectName,
   type OperatorCondition,
 } from '@olm-ts/api';
-import { isKind, lineageOf, type Refusal } from '@olm-ts/installer';
+import { isKind, lineageOf } from '@olm-ts/installer';
+import type { Refusal } from '@olm-ts/installer/crd';
 import { obstaclesTo, type Surroundings } from '../csv/obstacles.ts';
 import { mayHoldBack, upgradeBlocker } from '../csv/operator-condition.ts';
 import { planTakeOver, type Relink } from '../csv/replacement.ts';

@@ -5,7 +5,7 @@ import {
   type Subscription,
 } from '@olm-ts/api';
 import { awaitsApproval } from '@olm-ts/diagnosis';
-import { crdStateOf } from '@olm-ts/installer';
+import { crdStateOf } from '@olm-ts/installer/crd';
 import { isHeldByNeighbour, isManual, RELEASE_HOLD } from '@olm-ts/v0-rules';
 import { planOf, type Snapshot } from '../../cluster/snapshot.ts';
 import { packageServerName } from './package-server.ts';

@@ -5,7 +5,8 @@ import {
   type CustomResourceDefinition,
   type KubeObject,
 } from '@olm-ts/api';
-import { crdStateOf, EXEMPTION } from '@olm-ts/installer';
+import { EXEMPTION } from '@olm-ts/installer';
+import { crdStateOf } from '@olm-ts/installer/crd';
 import type { ClusterTask } from '../../cluster/writes.ts';
 import { RunError } from '../../errors.ts';
 

@@ -1,0 +1,32 @@
+// The rules for writing a CRD and moving it between versions.
+export { decideCrdWrite } from './decide.ts';
+export type { CrdClaim, CrdDecision, Refusal, StoredFacts } from './decision.ts';
+export { crdOwnerOf, type CrdOwner } from './owner.ts';
+export { recordedOwners } from './placement.ts';
+export { contentHashOf, lostInRoundTrip } from './round-trip.ts';
+export { crdStateOf, waitsFor, withObstacle, type CrdOrigin, type Obstacle } from './state.ts';
+export { surveyObjects } from './survey.ts';
+export {
+  afterChange,
+  dueChange,
+  needsMigration,
+  storageOnLeaving,
+  versionsToProbe,
+  withConverter,
+  withoutConverter,
+  withoutSeal,
+  withoutUnfinishedChange,
+  withStorage,
+  withWritableVersions,
+} from './transitions.ts';
+export {
+  FORCE_WRITE,
+  hasWebhook,
+  isReadOnly,
+  isServed,
+  READ_ONLY_MESSAGE,
+  refusingDroppedFields,
+  storageOf,
+  storedVersionsOf,
+  versionOf,
+} from './versions.ts';
