@@ -1,5 +1,5 @@
 import { kinds, typeMeta, type KubeObject, type ResourceType } from '@olm-ts/api';
-import { Informer, onAbort, toError, type InformerOptions, type KubeClient } from '@olm-ts/kube';
+import { Informer, onAbort, toError, type InformerOptions } from '@olm-ts/kube';
 import type { CacheDefinition, Runtime } from './runtime.ts';
 import { DEFAULT_SHARE, describeExcess, MAX_PAGE_BYTES, OVER_SHARE_REASON } from './shares.ts';
 
@@ -11,21 +11,25 @@ export function defineCache<T extends KubeObject, U extends KubeObject = T>(
   return { type, ...options };
 }
 
+/** How far the caches of one manager reach. */
+export interface CacheSetOptions {
+  /** What messages call the program. */
+  readonly name: string;
+  /** The one namespace to watch. By default all are. */
+  readonly watchedNamespace?: string | undefined;
+  /** Namespaces that no cache holds to a share. */
+  readonly trustedNamespaces?: readonly string[];
+}
+
+type AnyInformer = Pick<Informer, 'start' | 'health'>;
+
 export function createCacheSet(
-  client: KubeClient,
-  {
-    namespace: watchedNamespace,
-    trusted,
-    log,
-    errorHandlerFor,
-    signal,
-    recordEvent,
-  }: Pick<Runtime, 'log' | 'signal' | 'recordEvent' | 'errorHandlerFor'> & {
-    namespace: string | undefined;
-    trusted: string[];
-  },
+  runtime: Pick<Runtime, 'client' | 'log' | 'signal' | 'recordEvent' | 'errorHandlerFor'>,
+  { name, watchedNamespace, trustedNamespaces = [] }: CacheSetOptions,
 ) {
-  const informers = new Map<{ readonly slowToSync?: boolean }, Informer<never, KubeObject>>();
+  const { client, log, signal, recordEvent, errorHandlerFor } = runtime;
+  const informers = new Map<object, AnyInformer>();
+  const started = new Set<AnyInformer>();
   /** By namespace, what is wrong with each cache that must be whole and is not. */
   const excesses = new Map<string, Set<string>>();
   const listeners = new Set<(namespace: string) => void>();
@@ -37,9 +41,9 @@ export function createCacheSet(
     if (share === 'unlimited') return {};
     return {
       maxPageBytes: MAX_PAGE_BYTES,
-      shareOf: (namespace) => (trusted.includes(namespace) ? undefined : share),
+      shareOf: (namespace) => (trustedNamespaces.includes(namespace) ? undefined : share),
       onShareChange(namespace, isOver) {
-        const message = describeExcess(namespace, type, share, labelSelector);
+        const message = describeExcess(name, namespace, type, share, labelSelector);
         if (isOver) {
           log.warn({ namespace, kind: type.kind }, message);
           const subject = {
@@ -62,12 +66,12 @@ export function createCacheSet(
     onChange: (listener) => void listeners.add(listener),
   };
 
-  function cache<T extends KubeObject, U extends KubeObject>(
+  function peek<T extends KubeObject, U extends KubeObject>(
     definition: CacheDefinition<T, U>,
   ): Informer<T, U> {
     const existing = informers.get(definition);
-    if (existing) return existing as unknown as Informer<T, U>;
-    const { type, allNamespaces, slowToSync, share, mustBeWhole, ...options } = definition;
+    if (existing) return existing as Informer<T, U>;
+    const { type, allNamespaces, share, mustBeWhole, ...options } = definition;
     const namespace = type.namespaced && !allNamespaces ? watchedNamespace : undefined;
     const informer = new Informer(client, type, {
       namespace,
@@ -75,26 +79,25 @@ export function createCacheSet(
       ...shareOptions(definition),
       ...options,
     });
-    informers.set(definition, informer as unknown as Informer<never, KubeObject>);
-    // `synced` reports a failure to start.
-    if (!slowToSync) informer.start(signal).catch(() => undefined);
+    informers.set(definition, informer);
     return informer;
   }
 
-  /** The caches outlive `until`, which ends only the wait. */
-  function synced(which: 'quick' | 'all', until = signal): Promise<unknown> {
-    const awaited = [...informers].filter(([{ slowToSync }]) => which === 'all' || !slowToSync);
+  const cache: Runtime['cache'] = (definition) => {
+    const informer = peek(definition);
+    // `synced` reports a failure to start.
+    if (!started.has(informer)) informer.start(signal).catch(() => undefined);
+    started.add(informer);
+    return informer;
+  };
+
+  /** Waits for the caches that were asked for so far. They outlive `until`, which ends only the wait. */
+  function synced(until: AbortSignal): Promise<unknown> {
     return new Promise((resolve, reject) => {
       onAbort(until, () => reject(toError(until.reason)));
-      Promise.all(awaited.map(([, informer]) => informer.start(signal))).then(resolve, reject);
+      Promise.all([...started].map((informer) => informer.start(signal))).then(resolve, reject);
     });
   }
 
-  return {
-    cache,
-    peek: cache,
-    shares,
-    synced,
-    health: () => [...informers.values()].map(({ health }) => health),
-  };
+  return { cache, peek, shares, synced, health: () => [...started].map(({ health }) => health) };
 }

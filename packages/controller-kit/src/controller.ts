@@ -33,8 +33,6 @@ export interface Controller<Context extends Runtime = Runtime> {
   readonly concurrency?: number;
   /** Keys run oldest first. By default namespaces take turns, by what a key has before any `/`. */
   readonly ignoresNamespaces?: boolean;
-  /** Starts later than the others, once the caches that are `slowToSync` have synced too. */
-  readonly needsSlowCaches?: boolean;
   /** Runs once, when this process begins to lead. `enqueue` is for work that no watch tells of. */
   setUp(context: Context, enqueue: (keys: Keys) => void): Reconciler | Reconcile;
 }
@@ -54,7 +52,7 @@ export function prepareController<Context extends Runtime>(
   controller: Controller<Context>,
   context: Context,
 ) {
-  const { name, concurrency, needsSlowCaches = false } = controller;
+  const { name, concurrency } = controller;
   const queue = new WorkQueue({
     concurrency,
     groupOf: controller.ignoresNamespaces ? undefined : (key) => key.split('/', 1)[0] ?? '',
@@ -85,5 +83,5 @@ export function prepareController<Context extends Runtime>(
       context.telemetry.reconciled?.(name, key, (performance.now() - start) / 1000, failure);
     }
   };
-  return { name, queue, needsSlowCaches, run: () => queue.run(timed, context.signal) };
+  return { name, queue, run: () => queue.run(timed, context.signal) };
 }

@@ -1,35 +1,34 @@
-import { kinds, referenceTo, timestamp, typeMeta, type Event, type KubeObject } from '@olm-ts/api';
-import type { KubeClient } from '@olm-ts/kube';
-import type { EventDetails, Logger } from './runtime.ts';
+import { kinds, referenceTo, timestamp, typeMeta } from '@olm-ts/api';
+import type { Runtime } from './runtime.ts';
 
 const MAX_WAITING = 1000;
 
-export function eventOn(
-  object: KubeObject,
-  details: EventDetails,
-  now: Date,
-): Omit<Event, 'metadata'> {
-  return {
-    ...typeMeta(kinds.Event),
-    ...details,
-    involvedObject: referenceTo(object),
-    source: { component: 'operator-lifecycle-manager' },
-    firstTimestamp: timestamp(now),
-    lastTimestamp: timestamp(now),
-    count: 1,
-  };
-}
-
 /** Writes Events one at a time, so that they keep their order and never crowd out real work. */
-export function createEventRecorder(client: KubeClient, log: Logger, signal: AbortSignal) {
+export function createEventRecorder(
+  { client, log, signal }: Pick<Runtime, 'client' | 'log' | 'signal'>,
+  component: string,
+) {
   let written = Promise.resolve();
   let waiting = 0;
 
-  function record(object: KubeObject, details: EventDetails): void {
+  const eventOn: Runtime['eventOn'] = (object, details) => {
+    const now = timestamp(new Date());
+    return {
+      ...typeMeta(kinds.Event),
+      ...details,
+      involvedObject: referenceTo(object),
+      source: { component },
+      firstTimestamp: now,
+      lastTimestamp: now,
+      count: 1,
+    };
+  };
+
+  const recordEvent: Runtime['recordEvent'] = (object, details) => {
     if (waiting >= MAX_WAITING) return;
     const { name, namespace = 'default' } = object.metadata;
     const metadata = { name: '', generateName: `${name}.`, namespace };
-    const event = { ...eventOn(object, details, new Date()), metadata };
+    const event = { ...eventOn(object, details), metadata };
     waiting += 1;
     written = written.then(async () => {
       await client
@@ -37,7 +36,7 @@ export function createEventRecorder(client: KubeClient, log: Logger, signal: Abo
         .catch((err: unknown) => log.debug({ err, name, namespace }, 'could not record an Event'));
       waiting -= 1;
     });
-  }
+  };
 
-  return { record, flushed: () => written };
+  return { eventOn, recordEvent, flushed: () => written };
 }

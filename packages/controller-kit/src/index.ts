@@ -1,19 +1,13 @@
-export { cacheErrorReporter } from './cache-errors.ts';
-export { createCacheSet, defineCache } from './cache-set.ts';
-export {
-  prepareController,
-  type Controller,
-  type Reconcile,
-  type Reconciler,
-} from './controller.ts';
-export { createEventRecorder, eventOn } from './events.ts';
+export { defineCache } from './cache-set.ts';
+export type { Controller, Reconcile, Reconciler } from './controller.ts';
 export { changedFinalizers, setFinalizer } from './finalizers.ts';
+export { createManager } from './manager.ts';
+export type { Manager, ManagerOptions, Running, StartOptions } from './manager.ts';
 export type { CacheDefinition, EventDetails, Logger, Runtime, Telemetry } from './runtime.ts';
 export {
-  DEPLOYMENT_SHARE,
+  DEFAULT_SHARE,
   MAX_PAGE_BYTES,
   OVER_SHARE_REASON,
-  REQUEST_SHARE,
   WHILE_OVER_SHARE,
 } from './shares.ts';
 export { failuresOf, together } from './together.ts';

@@ -1,4 +1,4 @@
-import type { KubeObject, ResourceType } from '@olm-ts/api';
+import type { Event, KubeObject, ResourceType } from '@olm-ts/api';
 import type { Informer, InformerOptions, KubeClient, Share } from '@olm-ts/kube';
 
 type LogMethod = (fields: object, message: string) => void;
@@ -27,8 +27,6 @@ export interface CacheDefinition<
   readonly type: ResourceType<T>;
   /** Watches every namespace, even when the other caches watch one. */
   readonly allNamespaces?: boolean;
-  /** Its first list can be long, so it is read last, and only `needsSlowCaches` waits for it. */
-  readonly slowToSync?: boolean;
   /** What it keeps for one namespace. Only kinds that tenants cannot write may be `unlimited`. */
   readonly share?: Share | 'unlimited';
   /** Decisions rest on what it lacks, so `shares` tells when a namespace is over its share. */
@@ -63,5 +61,7 @@ export interface Runtime {
     onChange(listener: (namespace: string) => void): void;
   };
   /** Records an Event in the background. Losing one never fails a reconcile. */
-  recordEvent(object: KubeObject, event: EventDetails): void;
+  readonly recordEvent: (object: KubeObject, event: EventDetails) => void;
+  /** The body of an Event, for one that you name and write yourself. */
+  readonly eventOn: (object: KubeObject, event: EventDetails) => Omit<Event, 'metadata'>;
 }

@@ -1,41 +1,47 @@
-import type { ResponseRecord } from '@olm-ts/kube';
-import { collectDefaultMetrics, Registry } from 'prom-client';
+import { createControllerMetrics, type ControllerMetrics } from '@olm-ts/controller-kit/metrics';
+import { Counter, Summary } from 'prom-client';
 import type { Telemetry } from '../runtime/context.ts';
 import type { Olm } from '../start-olm.ts';
 import { subscriptionController } from '../subscription/controller.ts';
-import { apiMetrics } from './api-metrics.ts';
-import { observeEngine, workMetrics } from './engine-metrics.ts';
 import { observeObjects } from './object-metrics.ts';
 
-export interface Metrics {
+export interface Metrics extends Pick<ControllerMetrics, 'registry' | 'onResponse'> {
   /** For `startOlm`. */
   readonly telemetry: Telemetry;
-  /** For `connect`. */
-  readonly onResponse: (response: ResponseRecord) => void;
   /** Adds an engine's state. Only the leader reports on objects, so sums over replicas are right. */
   observe(olm: Olm): void;
-  readonly registry: Registry;
 }
 
 /** Upstream OLM's Prometheus metrics, and those of the queues, the API calls and the process. */
 export function createMetrics(): Metrics {
-  const registry = new Registry();
-  // The default of 10 ms would keep an idle process busy.
-  collectDefaultMetrics({ register: registry, eventLoopMonitoringPrecision: 200 });
-  const work = workMetrics(registry);
+  const general = createControllerMetrics('olm');
+  const { registry, telemetry } = general;
+  const resolutions = new Summary({
+    name: 'olm_resolution_duration_seconds',
+    help: "Time to resolve a namespace's Subscriptions.",
+    labelNames: ['outcome'],
+    percentiles: [0.9, 0.95, 0.99],
+    registers: [registry],
+  });
+  const warnings = new Counter({
+    name: 'installplan_warnings_total',
+    help: 'Warnings from the API server while applying InstallPlans.',
+    registers: [registry],
+  });
   let objects: ReturnType<typeof observeObjects> | undefined;
   return {
-    registry,
-    onResponse: apiMetrics(registry),
+    ...general,
     telemetry: {
-      ...work,
+      ...telemetry,
+      resolved: (outcome, seconds) => resolutions.observe({ outcome }, seconds),
+      planWarned: () => warnings.inc(),
       reconciled(controller, key, seconds, error) {
-        work.reconciled(controller, key, seconds, error);
+        telemetry.reconciled(controller, key, seconds, error);
         if (controller === subscriptionController.name) objects?.countSubscriptionSyncs(key);
       },
     },
     observe(olm) {
-      observeEngine(registry, olm);
+      general.observe(olm);
       olm.leading.then(
         () => (objects = observeObjects(registry, olm)),
         () => undefined,

@@ -1,5 +1,12 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { CatalogSource, ClusterServiceVersion, ObjectName, Subscription } from '@olm-ts/api';
+import {
+  addGauges,
+  clipLabels,
+  MOST_PER_NAMESPACE,
+  withinShare,
+  type Labels,
+} from '@olm-ts/controller-kit/metrics';
 import { Counter, type Registry } from 'prom-client';
 import {
   catalogSourceCache,
@@ -8,8 +15,6 @@ import {
   subscriptionCache,
 } from '../runtime/caches.ts';
 import type { Olm } from '../start-olm.ts';
-import { clipLabels, MOST_PER_NAMESPACE, withinShare, type Labels } from './cardinality.ts';
-import { addGauges } from './gauge.ts';
 import { isReady, subscriptionGauges } from './subscription-metrics.ts';
 
 const CSV_LABELS = ['namespace', 'name', 'version'];
@@ -44,6 +49,7 @@ function addObjectGauges(registry: Registry, { runtime }: Olm): void {
   const csvs = runtime.cache(csvCache);
   const sources = runtime.cache(catalogSourceCache);
   const subscriptions = runtime.cache(subscriptionCache);
+  const plans = runtime.cache(installPlanCache);
   const reported = {
     csvs: () => withinShare(csvs.list(), hasSucceeded),
     sources: () => withinShare(sources.list(), isServing),
@@ -63,16 +69,8 @@ function addObjectGauges(registry: Registry, { runtime }: Olm): void {
     },
     { name: 'csv_count', help: 'CSVs, without copies.', read: () => csvs.size },
     { name: 'catalog_source_count', help: 'CatalogSources.', read: () => sources.size },
-    {
-      name: 'install_plan_count',
-      help: 'InstallPlans.',
-      read: () => runtime.cache(installPlanCache).size,
-    },
-    {
-      name: 'subscription_count',
-      help: 'Subscriptions.',
-      read: () => subscriptions.size,
-    },
+    { name: 'install_plan_count', help: 'InstallPlans.', read: () => plans.size },
+    { name: 'subscription_count', help: 'Subscriptions.', read: () => subscriptions.size },
     {
       name: 'csv_succeeded',
       help: '1 if the CSV has Succeeded.',

@@ -1,7 +1,6 @@
 import type { Subscription } from '@olm-ts/api';
+import type { GaugeDefinition, Labels } from '@olm-ts/controller-kit/metrics';
 import { holdOf, isAwaitingApproval, raisedOn, readyOf, updatesStopped } from '@olm-ts/v0-rules';
-import type { Labels } from './cardinality.ts';
-import type { GaugeDefinition } from './gauge.ts';
 
 const LABELS = ['namespace', 'name', 'package'];
 

@@ -13,12 +13,14 @@ import {
   type Role,
   type RoleBinding,
 } from '@olm-ts/api';
-import { defineCache, DEPLOYMENT_SHARE, REQUEST_SHARE } from '@olm-ts/controller-kit';
+import { DEFAULT_SHARE, defineCache } from '@olm-ts/controller-kit';
 import { extendedFrom, ownedApis, providedKinds, selectorOf } from '@olm-ts/tenancy';
 
 // The caches that several controllers read. One that a single controller reads is defined beside it.
 
-const requests = { share: REQUEST_SHARE, mustBeWhole: true };
+const MIB = 2 ** 20;
+/** Each of these objects is an order for work. */
+const requests = { share: { objects: 250, bytes: 8 * MIB }, mustBeWhole: true };
 export const subscriptionCache = defineCache(kinds.Subscription, requests);
 export const installPlanCache = defineCache(kinds.InstallPlan, { share: 'unlimited' });
 export const catalogSourceCache = defineCache(kinds.CatalogSource, requests);
@@ -80,7 +82,8 @@ export const namespaceCache = defineCache(kinds.Namespace, {
 const managed = { labelSelector: MANAGED_SELECTOR, mustBeWhole: true };
 export const deploymentCache = defineCache(kinds.Deployment, {
   ...managed,
-  share: DEPLOYMENT_SHARE,
+  // A pod template repeats its CSV's annotations, so a real operator's averages over 20 KiB.
+  share: { ...DEFAULT_SHARE, bytes: 8 * MIB },
 });
 export const serviceCache = defineCache(kinds.Service, managed);
 export const serviceAccountCache = defineCache(kinds.ServiceAccount, managed);

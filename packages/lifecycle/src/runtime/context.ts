@@ -35,7 +35,7 @@ export interface Scope {
   readonly takesLease: boolean;
   /** Whether OLM's CRDs may have been added a moment ago. */
   readonly hasNewCrds: boolean;
-  /** Which controllers run. */
+  /** Which controllers run, in the order in which they start. */
   readonly duties: readonly Duty[];
 }
 

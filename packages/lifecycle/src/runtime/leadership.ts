@@ -1,8 +1,6 @@
-import { randomUUID } from 'node:crypto';
-import { hostname } from 'node:os';
 import { kinds, type Pod } from '@olm-ts/api';
 import { defineCache } from '@olm-ts/controller-kit';
-import { runAsLeader } from '@olm-ts/kube';
+import { onAbort } from '@olm-ts/kube';
 import type { Runtime } from './context.ts';
 import { ForeignCrdsError, hasOurCrds } from './own-crds.ts';
 
@@ -31,24 +29,13 @@ async function upstreamHasStopped(runtime: Runtime): Promise<void> {
   log.warn({ pods: names }, "staying passive until upstream OLM's pods are gone");
   await new Promise<void>((resolve) => {
     pods.onChange(() => running().length === 0 && resolve());
-    signal.addEventListener('abort', () => resolve(), { once: true });
+    onAbort(signal, resolve);
   });
   signal.throwIfAborted();
 }
 
-/** Runs `work` once no other controller is at work. Its signal aborts if the Lease is lost. */
-export async function whenInCharge(
-  runtime: Runtime,
-  work: (signal: AbortSignal) => Promise<void>,
-): Promise<void> {
-  const { client, settings, signal } = runtime;
-  if (!runtime.scope.takesLease) return work(signal);
+/** Resolves once upstream OLM has stopped. It rejects if upstream's CRDs are still in place. */
+export async function awaitHandOver(runtime: Runtime): Promise<void> {
   await upstreamHasStopped(runtime);
-  if (!(await hasOurCrds(client, signal))) throw new ForeignCrdsError();
-  const identity = `${hostname()}_${randomUUID()}`;
-  await runAsLeader(
-    client,
-    { namespace: settings.namespace, name: LEASE_NAME, identity, signal },
-    work,
-  );
+  if (!(await hasOurCrds(runtime.client, runtime.signal))) throw new ForeignCrdsError();
 }

@@ -14,6 +14,7 @@ const WHOLE_CLUSTER: Scope = {
   limitsTenants: true,
   takesLease: true,
   hasNewCrds: false,
+  // Installs resume before thousands of copies are read.
   duties: ['installs', 'journal', 'operators', 'copies'],
 };
 

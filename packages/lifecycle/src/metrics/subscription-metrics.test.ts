@@ -1,7 +1,6 @@
+import { addGauges, MOST_PER_NAMESPACE, withinShare } from '@olm-ts/controller-kit/metrics';
 import { Registry } from 'prom-client';
 import { expect, test } from 'vitest';
-import { MOST_PER_NAMESPACE, withinShare } from './cardinality.ts';
-import { addGauges } from './gauge.ts';
 import { isReady, subscriptionGauges } from './subscription-metrics.ts';
 
 const subscription = (namespace, name, status, packageName = 'app') => ({

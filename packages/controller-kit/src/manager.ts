@@ -1,0 +1,164 @@
+import { randomUUID } from 'node:crypto';
+import { setMaxListeners } from 'node:events';
+import { hostname } from 'node:os';
+import { runAsLeader, withinScope, type InformerHealth, type KubeClient } from '@olm-ts/kube';
+import { cacheErrorReporter } from './cache-errors.ts';
+import { createCacheSet, type CacheSetOptions } from './cache-set.ts';
+import { prepareController, type Controller } from './controller.ts';
+import { createEventRecorder } from './events.ts';
+import type { Logger, Runtime, Telemetry } from './runtime.ts';
+
+/** What a set of controllers shares. */
+export interface ManagerOptions extends CacheSetOptions {
+  readonly client: KubeClient;
+  /** The `source.component` of its Events. Default `name`. */
+  readonly component?: string;
+  /** By default warnings and errors go to the console. */
+  readonly log?: Logger;
+  readonly telemetry?: Telemetry;
+  /** Stops the controllers, as `stop` does. */
+  readonly signal?: AbortSignal | undefined;
+}
+
+/** What to run, and when. */
+export interface StartOptions<Context extends Runtime> {
+  /**
+   * Each starts once the caches that it asks for have synced, and after those listed before it. So
+   * one with a long first list goes last. Those in an inner list start together.
+   */
+  readonly controllers: readonly (Controller<Context> | readonly Controller<Context>[])[];
+  /** Only the replica that holds this Lease reconciles. Without one, this process always does. */
+  readonly lease?: { readonly namespace: string; readonly name: string } | undefined;
+  /** Is awaited before the Lease is asked for. */
+  readonly beforeLease?: () => Promise<void>;
+  /** Makes the controllers' context. The runtime's signal also aborts if the Lease is lost. */
+  readonly contextOf?: (runtime: Runtime) => Context;
+}
+
+/** Controllers that were started. */
+export interface Running {
+  /** Resolves once this process leads and the first controllers reconcile. */
+  readonly leading: Promise<void>;
+  /** Settles when the controllers have ended. It rejects if the Lease was lost: start anew then. */
+  readonly stopped: Promise<void>;
+  /** The keys that each controller has yet to reconcile. */
+  queueDepths(): Record<string, number>;
+  cacheHealth(): InformerHealth[];
+  /** Resolves once all controllers run and have nothing to do, except retries that are not yet due. */
+  idle(): Promise<void>;
+  /** Lets the reconciles in progress end, then releases the Lease. */
+  stop(): Promise<void>;
+}
+
+/** Runs a set of controllers over shared caches. */
+export interface Manager {
+  /** For what every replica does, whether it leads or not. */
+  readonly runtime: Runtime;
+  /** Call it once. It resolves when the caches asked of `runtime` so far have synced. */
+  start(options: StartOptions<Runtime>): Promise<Running>;
+  start<Context extends Runtime>(
+    options: StartOptions<Context> & Required<Pick<StartOptions<Context>, 'contextOf'>>,
+  ): Promise<Running>;
+}
+
+const ignore = () => undefined;
+const CONSOLE: Logger = {
+  debug: ignore,
+  info: ignore,
+  warn: (fields, message) => console.warn(message, fields),
+  error: (fields, message) => console.error(message, fields),
+};
+
+/** Makes the manager for one set of controllers. Nothing is read until a cache is asked for. */
+export function createManager(options: ManagerOptions): Manager {
+  const { client, name, component = name, log = CONSOLE, telemetry = {} } = options;
+  const stopping = new AbortController();
+  const signal = AbortSignal.any([stopping.signal, ...(options.signal ? [options.signal] : [])]);
+  setMaxListeners(0, signal);
+
+  const { flushed, ...events } = createEventRecorder({ client, log, signal }, component);
+  const errorHandlerFor = cacheErrorReporter({ log, telemetry });
+  const base = { client, log, telemetry, signal, errorHandlerFor, ...events };
+  const { synced, health, ...caches } = createCacheSet(base, options);
+  const runtime: Runtime = { ...base, ...caches };
+
+  async function start(plan: StartOptions<Runtime>): Promise<Running> {
+    await synced(signal).catch((error: unknown) => {
+      stopping.abort();
+      throw error;
+    });
+    const prepared: ReturnType<typeof prepareController>[] = [];
+    const [first, all] = [milestone(), milestone()];
+
+    async function lead(term: AbortController): Promise<void> {
+      setMaxListeners(0, term.signal);
+      const leader = { ...runtime, signal: term.signal };
+      const context = plan.contextOf?.(leader) ?? leader;
+      const running = [];
+      try {
+        for (const entry of plan.controllers) {
+          const group = [entry].flat().map((each) => prepareController(each, context));
+          prepared.push(...group);
+          await synced(term.signal);
+          log.info({ controllers: group.map((each) => each.name) }, 'reconciling');
+          running.push(...group.map(({ run }) => run()));
+          first.reach();
+        }
+        all.reach();
+      } catch (error) {
+        term.abort();
+        throw error;
+      } finally {
+        // The Lease is held until the last reconcile has ended.
+        await Promise.all(running);
+      }
+    }
+
+    async function run(): Promise<void> {
+      const work = (leadership: AbortSignal) => withinScope(leadership, lead);
+      if (!plan.lease) return work(signal);
+      await plan.beforeLease?.();
+      const identity = `${hostname()}_${randomUUID()}`;
+      await runAsLeader(client, { ...plan.lease, identity, signal }, work);
+    }
+
+    const stopped = run()
+      .catch((error: unknown) => {
+        if (!signal.aborted) throw error;
+      })
+      .finally(() => stopping.abort());
+    const neverLed = () => Promise.reject(new Error(`${name} stopped before it began to lead.`));
+    const leading = Promise.race([first.reached, stopped.then(neverLed)]);
+    // A caller need not await either.
+    leading.catch(ignore);
+
+    return {
+      leading,
+      stopped,
+      cacheHealth: health,
+      queueDepths: () => Object.fromEntries(prepared.map((each) => [each.name, each.queue.size])),
+      async idle() {
+        await leading;
+        await Promise.race([all.reached, stopped.catch(ignore)]);
+        // One controller's writes give work to another, so all must be idle at the same moment.
+        while (!signal.aborted && prepared.some(({ queue }) => !queue.isIdle)) {
+          await Promise.all(prepared.map(({ queue }) => queue.onIdle()));
+        }
+        await flushed();
+      },
+      async stop() {
+        stopping.abort();
+        await stopped;
+      },
+    };
+  }
+
+  return { runtime, start };
+}
+
+/** `Promise.withResolvers` is not in Node 20. */
+function milestone() {
+  let reach = (): void => undefined;
+  const reached = new Promise<void>((resolve) => (reach = resolve));
+  return { reach, reached };
+}
