@@ -4,12 +4,7 @@ export { changedFinalizers, setFinalizer } from './finalizers.ts';
 export { createManager } from './manager.ts';
 export type { Manager, ManagerOptions, Running, StartOptions } from './manager.ts';
 export type { CacheDefinition, EventDetails, Logger, Runtime, Telemetry } from './runtime.ts';
-export {
-  DEFAULT_SHARE,
-  MAX_PAGE_BYTES,
-  OVER_SHARE_REASON,
-  WHILE_OVER_SHARE,
-} from './shares.ts';
+export { DEFAULT_SHARE, MAX_PAGE_BYTES, OVER_SHARE_REASON, WHILE_OVER_SHARE } from './shares.ts';
 export { failuresOf, together } from './together.ts';
 export {
   ownersOf,

@@ -1,5 +1,6 @@
 import { setImmediate as tick } from 'node:timers/promises';
 import { afterEach, expect, test, vi } from 'vitest';
+import { ApiError } from './errors.ts';
 import { testSignal } from './testing/cluster.ts';
 import { WorkQueue } from './work-queue.ts';
 
@@ -40,6 +41,42 @@ test('retries a failure ever more slowly, up to a minute', async () => {
   expect(delays[0]).toBeLessThanOrEqual(20);
   expect(delays[15]).toSatisfy((ms: number) => ms >= 45_000 && ms <= 60_000);
   expect(onError).toHaveBeenCalledWith(new Error('no'), 'a');
+});
+
+test.each([
+  { name: 'a conflict', error: new ApiError({ code: 409, reason: 'Conflict' }), ms: 20 },
+  { name: 'a missing permission', error: new ApiError({ code: 403 }), ms: 20 },
+  { name: 'a refused object', error: new ApiError({ code: 422 }), ms: 1000 },
+  {
+    name: 'a server that asks for time',
+    error: new ApiError({ code: 429, details: { retryAfterSeconds: 7 } }),
+    ms: 7000,
+  },
+  {
+    name: 'what waits for a change',
+    error: Object.assign(new Error(), { retry: 'on-change' }),
+    ms: 0,
+  },
+])('after $name, a timer of up to $ms ms is set', async ({ error, ms }) => {
+  pauseClock();
+  const queue = new WorkQueue({ onError: vi.fn() });
+  void queue.run(() => Promise.reject(error), testSignal());
+  queue.add('a');
+  await queue.onIdle();
+  const failedAt = Date.now();
+  expect(vi.getTimerCount()).toBe(ms > 0 ? 1 : 0);
+  vi.advanceTimersToNextTimer();
+  expect(Date.now() - failedAt).toSatisfy((waited: number) => waited >= 0.75 * ms && waited <= ms);
+});
+
+test('without onError, a failure becomes a process warning', async () => {
+  const warn = vi.spyOn(process, 'emitWarning').mockImplementation(() => undefined);
+  const queue = new WorkQueue();
+  void queue.run(() => Promise.reject(new Error('no')), testSignal());
+  queue.add('a');
+  await queue.onIdle();
+  expect(warn).toHaveBeenCalledWith('Work on a failed: no');
+  warn.mockRestore();
 });
 
 test('keeps the earliest delay, and does not overflow on a delay of years', () => {

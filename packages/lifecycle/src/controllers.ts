@@ -4,7 +4,11 @@ import { csvController } from './csv/csv-controller.ts';
 import { installPlanController } from './install-plan/controller.ts';
 import { operatorConditionController } from './operator-condition/operator-condition-controller.ts';
 import { OPERATOR_GROUP_CONTROLLERS } from './operator-group/index.ts';
-import { OPERATOR_CONTROLLERS } from './operator/index.ts';
+import {
+  componentLabelController,
+  subscriptionLabelController,
+} from './operator/label-controllers.ts';
+import { operatorController } from './operator/operator-controller.ts';
 import type { Controller, Duty } from './runtime/context.ts';
 import { subscriptionController } from './subscription/controller.ts';
 import { journalController } from './subscription/journal.ts';
@@ -19,6 +23,6 @@ export const CONTROLLERS: Record<Duty, readonly Controller[]> = {
     ...OPERATOR_GROUP_CONTROLLERS,
   ],
   journal: [journalController],
-  operators: OPERATOR_CONTROLLERS,
+  operators: [subscriptionLabelController, componentLabelController, operatorController],
   copies: COPY_CONTROLLERS,
 };

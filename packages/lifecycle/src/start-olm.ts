@@ -1,6 +1,6 @@
 import { createManager, type Logger, type Running } from '@olm-ts/controller-kit';
 import type { KubeClient } from '@olm-ts/kube';
-import { createBundleStore, createCatalogStore } from './catalog-source/index.ts';
+import { startBundleStore, startCatalogStore } from './catalog-source/stores.ts';
 import { CONTROLLERS } from './controllers.ts';
 import type { CatalogStore, Context, Runtime, Telemetry } from './runtime/context.ts';
 import { createInstallPriority } from './runtime/install-priority.ts';
@@ -41,14 +41,14 @@ export async function startOlm(options: OlmOptions): Promise<Olm> {
     trustedNamespaces: [namespace, globalCatalogNamespace],
   });
   const runtime = { ...manager.runtime, settings, scope };
-  const catalogs = createCatalogStore(runtime);
+  const catalogs = startCatalogStore(runtime);
   const running = await manager.start<Context>({
     controllers: scope.duties.map((duty) => CONTROLLERS[duty]),
     lease: scope.takesLease ? { namespace, name: LEASE_NAME } : undefined,
     beforeLease: () => awaitHandOver(runtime),
     contextOf({ signal }) {
       const leader = { ...runtime, signal };
-      const bundles = createBundleStore(leader, catalogs);
+      const bundles = startBundleStore(leader, catalogs);
       return { ...leader, catalogs, bundles, yieldToInstalls: createInstallPriority(leader) };
     },
   });

@@ -1,5 +1,5 @@
 import { kinds, MANAGED_SELECTOR, type KubeObject, type ResourceType } from '@olm-ts/api';
-import { defineCache } from '@olm-ts/controller-kit';
+import { defineCache, type CacheDefinition } from '@olm-ts/controller-kit';
 import { apiServiceCache, secretCache } from '../csv/caches.ts';
 import {
   clusterRoleBindingCache,
@@ -28,50 +28,41 @@ const configMapCache = defineCache(kinds.ConfigMap, {
   }),
 });
 
-export interface Typed {
-  readonly type: ResourceType;
-  readonly object: KubeObject;
-}
+/** The caches of every kind that can be part of an Operator. */
+export const COMPONENT_CACHES = [
+  subscriptionCache,
+  installPlanCache,
+  csvCache,
+  crdCache,
+  operatorConditionCache,
+  namespaceCache,
+  deploymentCache,
+  serviceCache,
+  serviceAccountCache,
+  roleCache,
+  roleBindingCache,
+  clusterRoleCache,
+  clusterRoleBindingCache,
+  apiServiceCache,
+  secretCache,
+  configMapCache,
+] as CacheDefinition<KubeObject>[];
 
 /**
- * Calls `onChange` with each state of every object that can be part of an Operator, and returns a
- * search of them. Nothing is indexed by label or owner, of which a tenant can write any number.
+ * Searches cluster-scoped objects and those of `namespaces`, or with no `namespaces` all objects.
+ * Nothing is indexed by label or owner, of which a tenant can write any number.
  */
-export function watchComponents(runtime: Runtime, onChange: (object: KubeObject) => void) {
-  const informers = [
-    runtime.cache(subscriptionCache),
-    runtime.cache(installPlanCache),
-    runtime.cache(csvCache),
-    runtime.cache(crdCache),
-    runtime.cache(operatorConditionCache),
-    runtime.cache(namespaceCache),
-    runtime.cache(deploymentCache),
-    runtime.cache(serviceCache),
-    runtime.cache(serviceAccountCache),
-    runtime.cache(roleCache),
-    runtime.cache(roleBindingCache),
-    runtime.cache(clusterRoleCache),
-    runtime.cache(clusterRoleBindingCache),
-    runtime.cache(apiServiceCache),
-    runtime.cache(secretCache),
-    runtime.cache(configMapCache),
-  ];
-  for (const informer of informers) {
-    informer.onChange((current?: KubeObject, previous?: KubeObject) => {
-      if (previous) onChange(previous);
-      if (current) onChange(current);
-    });
-  }
-
-  /** Looks at cluster-scoped objects and those of `homes`, or with no `homes` at all objects. */
-  return (homes: readonly string[] | undefined, matches: (object: KubeObject) => boolean) => {
-    // An aggregated API's operator has a binding in kube-system.
-    const namespaces = homes ? [...new Set([...homes, 'kube-system'])] : [undefined];
-    return informers.flatMap((informer): Typed[] =>
-      (informer.type.namespaced ? namespaces : [undefined])
-        .flatMap((namespace): KubeObject[] => informer.list(namespace))
-        .filter(matches)
-        .map((object) => ({ type: informer.type, object })),
-    );
-  };
+export function findComponents(
+  { cache }: Runtime,
+  namespaces: readonly string[] | undefined,
+  matches: (object: KubeObject) => boolean,
+): { type: ResourceType; object: KubeObject }[] {
+  // An aggregated API's operator has a binding in kube-system.
+  const searched = namespaces ? [...new Set([...namespaces, 'kube-system'])] : [undefined];
+  return COMPONENT_CACHES.flatMap((definition) =>
+    (definition.type.namespaced ? searched : [undefined])
+      .flatMap((namespace) => cache(definition).list(namespace))
+      .filter(matches)
+      .map((object) => ({ type: definition.type, object })),
+  );
 }

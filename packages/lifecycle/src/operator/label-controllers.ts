@@ -1,24 +1,26 @@
 import {
   exceededLimit,
   isCopiedCsv,
-  keyOf,
   kinds,
   LABELS,
   ownedCrdNamesOf,
   parseKey,
   type KubeObject,
+  type ResourceType,
 } from '@olm-ts/api';
+import { watch, watchChanges } from '@olm-ts/controller-kit';
 import { componentLabels, componentLabelsOf } from '@olm-ts/installer';
 import { hasStatus } from '@olm-ts/kube';
 import { isOwnedBy, owningCsvs } from '@olm-ts/v0-rules';
 import { crdCache, csvCache, installPlanCache, subscriptionCache } from '../runtime/caches.ts';
 import type { Controller, Runtime } from '../runtime/context.ts';
-import { watchComponents, type Typed } from './components.ts';
+import { COMPONENT_CACHES, findComponents } from './components.ts';
 
 /** Sets labels, or removes those that are null, unless the object is that way already. */
 async function relabel(
   { client, signal }: Runtime,
-  { type, object }: Omit<Typed, 'object'> & { object: KubeObject | undefined },
+  type: ResourceType,
+  object: KubeObject | undefined,
   labels: Record<string, string | null>,
 ): Promise<void> {
   const has = ([name, value]: [string, string | null]) =>
@@ -32,86 +34,80 @@ async function relabel(
   }
 }
 
+async function labelSubscriptions(runtime: Runtime, namespace: string): Promise<void> {
+  const { cache } = runtime;
+  const all = cache(subscriptionCache)
+    .list(namespace)
+    .filter((each) => !exceededLimit(each));
+  for (const subscription of all) {
+    const { spec, status } = subscription;
+    const { installedCSV = '', installPlanRef, installPlanGeneration = 0 } = status ?? {};
+    const labels = componentLabels(spec.name, namespace);
+    await relabel(runtime, kinds.Subscription, subscription, labels);
+    const csv = cache(csvCache).get({ name: installedCSV, namespace });
+    await relabel(runtime, kinds.ClusterServiceVersion, csv, labels);
+
+    // Two Subscriptions to one package must not take the label from each other's plan.
+    const latest = all
+      .filter((each) => each.spec.name === spec.name)
+      .map((each) => each.status?.installPlanRef?.name);
+    const removal = Object.fromEntries(Object.keys(labels).map((name) => [name, null]));
+    for (const plan of installPlanRef ? cache(installPlanCache).list(namespace) : []) {
+      const isLatest = latest.includes(plan.metadata.name);
+      // A new plan is made with its labels, before any status names it.
+      if (!isLatest && (plan.spec.generation ?? 0) > installPlanGeneration) continue;
+      await relabel(runtime, kinds.InstallPlan, plan, isLatest ? labels : removal);
+    }
+  }
+}
+
 /** Marks each Subscription, its CSV and its latest InstallPlan as parts of one Operator. */
 export const subscriptionLabelController: Controller = {
   name: 'subscription-labels',
   concurrency: 4,
-  setUp(runtime, enqueue) {
-    if (runtime.settings.only) return () => Promise.resolve();
-    const subscriptions = runtime.cache(subscriptionCache);
-    const plans = runtime.cache(installPlanCache);
-    const csvs = runtime.cache(csvCache);
-    const wake = (current?: KubeObject) => current && enqueue(current.metadata.namespace ?? '');
-    for (const cache of [subscriptions, plans, csvs]) cache.onChange(wake);
-
-    return async (namespace) => {
-      const all = subscriptions.list(namespace).filter((each) => !exceededLimit(each));
-      for (const object of all) {
-        const labels = componentLabels(object.spec.name, namespace);
-        const {
-          installedCSV = '',
-          installPlanRef,
-          installPlanGeneration = 0,
-        } = object.status ?? {};
-        await relabel(runtime, { type: kinds.Subscription, object }, labels);
-        const csv = csvs.get({ name: installedCSV, namespace });
-        await relabel(runtime, { type: kinds.ClusterServiceVersion, object: csv }, labels);
-
-        // Two Subscriptions to one package must not take the label from each other's plan.
-        const latest = all
-          .filter(({ spec }) => spec.name === object.spec.name)
-          .map(({ status }) => status?.installPlanRef?.name);
-        const removal = Object.fromEntries(Object.keys(labels).map((name) => [name, null]));
-        for (const plan of installPlanRef ? plans.list(namespace) : []) {
-          const isLatest = latest.includes(plan.metadata.name);
-          // A new plan is made with its labels, before any status names it.
-          if (!isLatest && (plan.spec.generation ?? 0) > installPlanGeneration) continue;
-          await relabel(
-            runtime,
-            { type: kinds.InstallPlan, object: plan },
-            isLatest ? labels : removal,
-          );
-        }
-      }
-    };
-  },
+  setUp: (runtime) => ({
+    watches: [
+      watchChanges(
+        [subscriptionCache, installPlanCache, csvCache],
+        (current) => current?.metadata.namespace,
+      ),
+    ],
+    reconcile: (namespace) => labelSubscriptions(runtime, namespace),
+  }),
 };
+
+/** Copies own RBAC in every target namespace, none of which is a component. */
+const isOfCopy = ({ metadata }: KubeObject) => Boolean(metadata.labels?.[LABELS.copiedFrom]);
 
 /** Passes each CSV's component labels on to its CRDs and to whatever it owns. */
 export const componentLabelController: Controller = {
   name: 'component-labels',
   concurrency: 4,
-  setUp(runtime, enqueue) {
-    if (runtime.settings.only) return () => Promise.resolve();
+  setUp(runtime) {
     const csvs = runtime.cache(csvCache);
     const crds = runtime.cache(crdCache);
-    // Copies own RBAC in every target namespace, none of which is a component.
-    const isExtension = ({ metadata }: KubeObject) => Boolean(metadata.labels?.[LABELS.copiedFrom]);
-    const search = watchComponents(runtime, (object) => {
-      const owners = isExtension(object) ? [] : owningCsvs(object.metadata);
-      for (const owner of owners) if (csvs.get(owner)) enqueue(keyOf(owner));
-    });
-    csvs.onChange((csv) => csv && enqueue(keyOf(csv.metadata)));
-    crds.onChange((crd) => {
-      for (const csv of crd ? csvs.byIndex('apiServer', crd.metadata.name) : []) {
-        enqueue(keyOf(csv.metadata));
-      }
-    });
-
-    return async (key) => {
-      const csv = csvs.get(parseKey(key));
-      if (!csv || isCopiedCsv(csv) || csv.metadata.deletionTimestamp) return;
-      const owned = ownedCrdNamesOf(csv).map((name) => ({
-        type: kinds.CustomResourceDefinition,
-        object: crds.get({ name }),
-      }));
-      const labels = componentLabelsOf(csv.metadata);
-      // What names it as its owner from another namespace is not believed.
-      const others = search(
-        [csv.metadata.namespace],
-        (object) => isOwnedBy(object, csv.metadata) && !isExtension(object),
-      );
-      for (const component of [...owned, ...others]) await relabel(runtime, component, labels);
+    return {
+      for: csvs,
+      watches: [
+        watch(
+          COMPONENT_CACHES,
+          (object) =>
+            !isOfCopy(object) && owningCsvs(object.metadata).map((owner) => csvs.get(owner)),
+        ),
+        watch(crds, ({ metadata }) => csvs.byIndex('apiServer', metadata.name)),
+      ],
+      async reconcile(key) {
+        const csv = csvs.get(parseKey(key));
+        if (!csv || isCopiedCsv(csv) || csv.metadata.deletionTimestamp) return;
+        const labels = componentLabelsOf(csv.metadata);
+        for (const name of ownedCrdNamesOf(csv))
+          await relabel(runtime, crds.type, crds.get({ name }), labels);
+        const isOwned = (object: KubeObject) =>
+          isOwnedBy(object, csv.metadata) && !isOfCopy(object);
+        // What names it as its owner from another namespace is not believed.
+        for (const { type, object } of findComponents(runtime, [csv.metadata.namespace], isOwned))
+          await relabel(runtime, type, object, labels);
+      },
     };
   },
 };
