@@ -8,7 +8,7 @@ import {
   type KubeObject,
   type ResourceType,
 } from '@olm-ts/api';
-import { watch, watchChanges } from '@olm-ts/controller-kit';
+import { watch, watchChanges, watchSource } from '@olm-ts/controller-kit';
 import { componentLabels, componentLabelsOf } from '@olm-ts/installer';
 import { hasStatus } from '@olm-ts/kube';
 import { isOwnedBy, owningCsvs } from '@olm-ts/v0-rules';
@@ -35,7 +35,9 @@ async function relabel(
 }
 
 async function labelSubscriptions(runtime: Runtime, namespace: string): Promise<void> {
-  const { cache } = runtime;
+  const { cache, shares } = runtime;
+  // Nothing is installed there, and each label would wake the whole namespace again.
+  if (shares.excessIn(namespace)) return;
   const all = cache(subscriptionCache)
     .list(namespace)
     .filter((each) => !exceededLimit(each));
@@ -71,6 +73,7 @@ export const subscriptionLabelController: Controller = {
         [subscriptionCache, installPlanCache, csvCache],
         (current) => current?.metadata.namespace,
       ),
+      watchSource(runtime.shares, (namespace) => namespace),
     ],
     reconcile: (namespace) => labelSubscriptions(runtime, namespace),
   }),
