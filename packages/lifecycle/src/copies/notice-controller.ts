@@ -1,5 +1,5 @@
 import { isCopiedCsv, keyOf, kinds, parseKey, type Event } from '@olm-ts/api';
-import { defineCache, eventOn, watch } from '@olm-ts/controller-kit';
+import { defineCache, watch } from '@olm-ts/controller-kit';
 import { copySettingsOf, OLM_CONFIG_NAME } from '@olm-ts/copied-csv';
 import { boundedName } from '@olm-ts/naming';
 import { annotatedTargets } from '@olm-ts/tenancy';
@@ -47,7 +47,7 @@ export const noticeController: Controller = {
       }
       if (!isDue || kept) return;
       const message = `CSV copying disabled for ${key}`;
-      const event = eventOn(csv, { type: 'Warning', reason: REASON, message }, new Date());
+      const event = context.eventOn(csv, { type: 'Warning', reason: REASON, message });
       const metadata = { namespace, name: boundedName([name, 'copying-disabled']) };
       await client.create({ ...event, metadata }, { signal });
     },
