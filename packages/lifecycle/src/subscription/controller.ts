@@ -75,7 +75,8 @@ async function reconcileNamespace(context: Context, namespace: string) {
 /** The key is a namespace: its Subscriptions are resolved together, and planned group by group. */
 export const subscriptionController: Controller = {
   name: 'subscription',
-  concurrency: 4,
+  // A namespace keeps its worker while it waits for its share of time.
+  concurrency: 16,
   setUp(context) {
     const subscriptions = context.cache(subscriptionCache);
     const ifSubscribed = (namespace = '') => subscriptions.list(namespace).length > 0 && namespace;
