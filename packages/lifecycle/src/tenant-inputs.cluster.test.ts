@@ -1,4 +1,5 @@
 // The table "What a tenant can write" in docs/security.md cites these tests by name.
+import { setTimeout as sleep } from 'node:timers/promises';
 import { kinds, ownerLabels, typeMeta } from '@olm-ts/api';
 import { olmCrds } from '@olm-ts/api/crds';
 import { parseReference } from '@olm-ts/oci';
@@ -217,4 +218,27 @@ test('sets aside what was stored before the limits', async () => {
   await it.condition('source', 'Ready', /^False FieldOverLimit spec.source .* limit is 253/);
   for (const { status } of await it.list(Subscription))
     expect(JSON.stringify(status).length).toBeLessThan(3000);
+});
+
+test('settles under a CRD that drops part of the status', async () => {
+  const ours = olmCrds().find(({ spec }) => spec.names.kind === Subscription.kind);
+  const older = structuredClone(ours);
+  delete older.spec.versions[0].schema.openAPIV3Schema.properties.status.properties.runningVersion;
+  await cluster.client.patch(kinds.CustomResourceDefinition, ours.metadata, { spec: older.spec });
+  const it = await running();
+  await cluster.settle();
+  const settled = await it.get(Subscription, 'app');
+  expect(settled.status.runningVersion).toBeUndefined();
+
+  // Times in a status are whole seconds.
+  await sleep(1100);
+  const writes = cluster.writes.length;
+  for (const note of ['a', 'b', 'c']) {
+    await it.patch(Deployment, 'app', { metadata: { annotations: { note } } });
+    await cluster.settle();
+  }
+  expect(await it.get(Subscription, 'app')).toEqual(settled);
+  const rewrites = cluster.writes.slice(writes).filter((each) => /subscriptions/.test(each));
+  expect(rewrites.length).toBeLessThan(2);
+  await cluster.client.patch(kinds.CustomResourceDefinition, ours.metadata, { spec: ours.spec });
 });

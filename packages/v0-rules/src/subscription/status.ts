@@ -79,7 +79,9 @@ export function subscriptionStatus(
   };
   conditions.push(readyCondition(progress, facts, status));
   const dated = { ...status, conditions: datedConditions(conditions, before?.conditions, now) };
-  return contentHash(dated) === contentHash(before ?? null)
-    ? dated
-    : { ...dated, lastUpdated: timestamp(now) };
+  // An older CRD drops the running version, and a new time for that would make each write a change.
+  const { runningVersion } = dated;
+  if (!before || contentHash(dated) !== contentHash({ ...before, runningVersion }))
+    return { ...dated, lastUpdated: timestamp(now) };
+  return before.runningVersion === runningVersion ? before : dated;
 }
