@@ -7,7 +7,7 @@ import { pullOptionsFor, pullPathFor } from '../pulling/registry-access.ts';
 import { retryPauseMs } from '../pulling/retry-pause.ts';
 import type { PullPath } from '../source.ts';
 import { followPod } from './follow-server.ts';
-import { latestTask, type Follower } from './follower.ts';
+import { latestTask, loadInTurn, type Follower } from './follower.ts';
 
 /** The catalog, unless a HEAD request shows that the one in use is still what the image holds. */
 async function pullIfChanged(follower: Follower, image: string) {
@@ -15,8 +15,8 @@ async function pullIfChanged(follower: Follower, image: string) {
   const options = pullOptionsFor(runtime, source, signal);
   const inUse = follower.state().catalog?.digest;
   if (inUse && inUse === (await resolveDigest(image, options))) return undefined;
-  const { directory, namespace } = source;
-  const { catalog } = await follower.shares.load(namespace, signal, async ({ meter }) => ({
+  const { directory } = source;
+  const { catalog } = await loadInTurn(follower, async ({ meter }) => ({
     catalog: await loadImageCatalog(image, { ...options, directory, meter }),
   }));
   return catalog;

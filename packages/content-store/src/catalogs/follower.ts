@@ -36,15 +36,37 @@ export interface Follower {
   publish(findings: Findings): void;
 }
 
+const LONG_WAIT_MS = 30_000;
+
+/** Runs a load within its namespace's share, and says so if its turn is long in coming. */
+export async function loadInTurn<T extends Findings>(
+  follower: Follower,
+  load: (options: LoadOptions) => Promise<T>,
+): Promise<T> {
+  const { shares, source, signal } = follower;
+  const problem =
+    `It waits for other catalogs of namespace ${source.namespace}, of which only a few load at once. ` +
+    'Correct or delete those that never finish loading.';
+  const timer = setTimeout(() => {
+    if (!follower.state().problem) follower.publish({ problem });
+  }, LONG_WAIT_MS);
+  return shares
+    .load(source.namespace, signal, (options) => {
+      clearTimeout(timer);
+      return load(options);
+    })
+    .finally(() => clearTimeout(timer));
+}
+
 /** Publishes what `load` finds. Until it succeeds, each failure is published and tried again. */
 export async function loadUntilDone(
   follower: Follower,
   load: (options: LoadOptions) => Promise<Findings>,
 ): Promise<void> {
-  const { shares, source, signal } = follower;
+  const { shares, signal } = follower;
   for (let failures = 0; !signal.aborted; failures++) {
     try {
-      const found = await shares.load(source.namespace, signal, load);
+      const found = await loadInTurn(follower, load);
       return follower.publish({ problem: undefined, ...found });
     } catch (error) {
       follower.publish({ problem: (error as Error).message });

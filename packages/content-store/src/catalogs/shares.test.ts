@@ -5,6 +5,7 @@ import { TimeShares } from '@olm-ts/controller-kit';
 import { afterEach, expect, onTestFinished, test, vi } from 'vitest';
 import { bundle, jsonLines, soundPackage } from '../../../catalog/src/testing/catalogs.ts';
 import { startUnrulyServer } from '../../../catalog/src/testing/unruly-server.ts';
+import { loadUntilDone } from './follower.ts';
 import { Shares } from './shares.ts';
 
 const MIB = 2 ** 20;
@@ -97,6 +98,23 @@ test('runs 3 of 50 loads that never end, drops those that are stopped, and serve
   for (const end of ends) end();
   expect((await Promise.all(loads)).filter((each) => each === 'stopped')).toHaveLength(47);
   expect(ends).toHaveLength(3);
+});
+
+test('says why a catalog waits behind three that hang, and loads it once one ends', async () => {
+  vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'] });
+  const { shares, signal } = setUp();
+  const ends: (() => void)[] = [];
+  const hang = () => new Promise<object>((end) => ends.push(() => end({})));
+  for (let n = 0; n < 3; n++) void shares.load('a', signal, hang);
+  const state = { problem: undefined };
+  const publish = (findings) => Object.assign(state, findings);
+  const follower = { shares, signal, source: { namespace: 'a' }, state: () => state, publish };
+  const loading = loadUntilDone(follower, async () => ({}));
+  await vi.advanceTimersByTimeAsync(30_000);
+  expect(state.problem).toMatch(/waits for other catalogs of namespace a/);
+  ends[0]();
+  await loading;
+  expect(state.problem).toBeUndefined();
 });
 
 test('gives work that never ends a fifth of the time, and charges nothing for waiting', async () => {
