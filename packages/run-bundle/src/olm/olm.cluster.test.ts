@@ -167,7 +167,13 @@ test('the guard holds back what a removal by kubectl must not take, and a last p
   const account = { namespace: 'system', name: 'olm-operator-serviceaccount' };
   expect(await refusal(kinds.ServiceAccount, account)).toContain('olm uninstall');
   await client.patch(kinds.Deployment, CONTROLLER, { spec: { replicas: 0 } });
-  await expect.poll(() => refusal(kinds.Deployment, CONTROLLER)).toContain('no pod of it is ready');
+  await expect
+    .poll(() => refusal(kinds.Deployment, CONTROLLER))
+    .toMatch(/no pod of it is ready.*allow-deletion/);
+  const partOf = (value) => ({ metadata: { labels: { 'app.kubernetes.io/part-of': value } } });
+  await client.patch(kinds.Deployment, CONTROLLER, partOf(null));
+  expect(await refusal(kinds.Deployment, CONTROLLER)).toBe('allowed');
+  await client.patch(kinds.Deployment, CONTROLLER, partOf('olm-ts'));
 
   await client.create(heldSubscription);
   expect(await leaveIfRemoved(connection, 'system')).toBe(false);

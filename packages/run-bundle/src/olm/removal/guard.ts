@@ -33,10 +33,15 @@ function guardObjects(namespace: string) {
   const refuse = (condition: string, message: string) => ({
     expression: `variables.allowed || !(${condition})`,
     reason: 'Forbidden',
-    message,
+    message: `${message} To delete it anyway, annotate it with ${ALLOW_DELETION}=true.`,
   });
   const namespaces = JSON.stringify([namespace, operatorsNamespace]);
+  const isOurs = Object.entries(PART_OF)
+    .map(([key, value]) => `oldObject.metadata.?labels[?'${key}'].orValue('') == '${value}'`)
+    .join(' && ');
   const allowed = [
+    // The guard can outlive the controller, and upstream OLM uses the same names.
+    `!(${isOneOf('namespaces', 'operatorgroups')}) && !(${isOurs})`,
     `has(oldObject.metadata.annotations) && '${ALLOW_DELETION}' in oldObject.metadata.annotations`,
     'has(oldObject.metadata.deletionTimestamp)',
     `has(oldObject.metadata.namespace) && !(oldObject.metadata.namespace in ${namespaces})`,
@@ -59,7 +64,7 @@ function guardObjects(namespace: string) {
     validations: [
       refuse(
         isOneOf('namespaces', 'operatorgroups'),
-        `it is kept, since the operators there would go or fail with it. To delete it anyway, annotate it with ${ALLOW_DELETION}=true.`,
+        'it is kept, since the operators there would go or fail with it.',
       ),
       refuse(
         isOneOf('serviceaccounts', 'clusterroles', 'clusterrolebindings'),
