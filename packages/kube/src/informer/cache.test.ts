@@ -213,3 +213,16 @@ test('a refill adds what was left out, but not what was deleted while it read', 
   await refill;
   expect([contents(cache), cache.isOverShare('ns')]).toEqual([{ b: 'v2', d: 'v4' }, false]);
 });
+
+test('only a change that makes room calls for a refill', async () => {
+  const cache = new Cache<ConfigMap, ConfigMap>({ shareOf: TWO_OBJECTS });
+  await cache.applyList(listAt(1, [at('a', 1)]));
+  let version = 1;
+  const resize = (name, size) => {
+    const object = Object.assign(at(name, ++version), { growth: 'x'.repeat(size) });
+    return cache.applyEvent({ type: 'MODIFIED', object });
+  };
+  expect([resize('a', 900), resize('b', 9000), resize('b', 8000)]).toEqual([false, false, false]);
+  expect([resize('a', 10), resize('b', 10)]).toEqual([true, true]);
+  expect(cache.applyEvent({ type: 'DELETED', object: at('c', 9) })).toBe(true);
+});

@@ -123,12 +123,18 @@ export class Cache<T extends KubeObject, U extends KubeObject> {
     }
   }
 
-  applyEvent({ type, object }: WatchEvent<T>): void {
+  /** Says whether the event may have let a namespace that was over its share fit again. */
+  applyEvent({ type, object }: WatchEvent<T>): boolean {
     const { metadata } = object;
+    const wasKept = this.store.get(metadata) !== undefined;
+    const used = this.#shares.bytesUsedBy(metadata.namespace);
     if (type === 'BOOKMARK') this.#ownWrites.reach(metadata.resourceVersion ?? '');
     else if (this.#ownWrites.admitEvent(metadata, type === 'DELETED')) {
       this.#announce(this.#put(metadata, type === 'DELETED' ? undefined : this.#trim(object)));
     }
+    if (type !== 'MODIFIED') return type === 'DELETED';
+    const isKept = this.store.get(metadata) !== undefined;
+    return isKept && (!wasKept || this.#shares.bytesUsedBy(metadata.namespace) < used);
   }
 
   applyWrite(write: Write): void {

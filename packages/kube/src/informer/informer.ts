@@ -126,8 +126,8 @@ export class Informer<T extends KubeObject = KubeObject, U extends KubeObject = 
         watchingSince = Date.now();
         for await (const event of events) {
           resourceVersion = event.object.metadata.resourceVersion;
-          this.#cache.applyEvent(event);
-          if (event.type !== 'ADDED') void this.#refill(event.object.metadata.namespace, signal);
+          if (this.#cache.applyEvent(event))
+            void this.#refill(event.object.metadata.namespace, signal);
         }
       } catch (error) {
         signal.throwIfAborted();

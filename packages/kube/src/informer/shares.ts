@@ -44,6 +44,10 @@ export class Shares {
     this.#count(object, -1);
   }
 
+  bytesUsedBy(namespace = ''): number {
+    return this.#used.get(namespace)?.bytes ?? 0;
+  }
+
   #count(object: KubeObject, sign: 1 | -1): boolean {
     const { namespace } = object.metadata;
     const share = namespace && this.#shareOf?.(namespace);

@@ -25,6 +25,8 @@ import { followDeletionPolicies, setUninstallFinalizer } from './uninstall.ts';
 
 /** Hundreds of writes at once would take every connection to the API server. */
 const REPORTS_AT_ONCE = 4;
+/** The request, the watch event, the Event and the labels that follow from a new status. */
+const REPORT_MS = 10;
 
 async function collectPlans(context: Context, view: NamespaceView): Promise<void> {
   const { client, signal } = context;
@@ -61,7 +63,9 @@ async function reconcileNamespace(context: Context, namespace: string) {
     await subscriptionTime.pace(namespace, context.signal);
     const { subscription } = progress;
     const facts = { view, deployments, verdict: verdicts.get(subscription.metadata.name) };
-    await writeStatus(context, subscription, subscriptionStatus(progress, facts, new Date()));
+    const status = subscriptionStatus(progress, facts, new Date());
+    if (status !== subscription.status) subscriptionTime.charge(namespace, REPORT_MS);
+    await writeStatus(context, subscription, status);
   }
   const limit = pLimit(REPORTS_AT_ONCE);
   await together(current.map((progress) => limit(report, progress)));
