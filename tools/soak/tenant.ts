@@ -1,5 +1,6 @@
 // Times installs in other namespaces while one tenant does its worst, and watches the controller's
-// memory. Linux only. It exits with 1 if the controller stopped, or passed 400 MiB or twice the time:
+// memory. Linux only. It exits with 1 if the controller stopped, or passed 400 MiB or twice the time.
+// A second table times a flood that the controller does not see, which is the API server's part:
 // npm run build:apps && npm run tool -- tools/soak/tenant.ts [--rounds 5] [--warm-up 20]
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
@@ -21,7 +22,7 @@ import {
 } from '../../packages/lifecycle/src/testing/objects.ts';
 import { startRegistry } from '../../packages/oci/src/testing/registry.ts';
 import { median, milliseconds } from '../benchmark/timing.ts';
-import { misbehave } from './unruly-tenant.ts';
+import { misbehave, prepareUnwatchedFlood } from './unruly-tenant.ts';
 
 const BUILT_CONTROLLER = fileURLToPath(
   new URL('../../apps/controller/dist/main.js', import.meta.url),
@@ -57,12 +58,16 @@ async function startCluster() {
     const status = isRunning() ? readFileSync(`/proc/${child.pid}/status`, 'utf8') : '';
     peakMiB = Math.max(peakMiB, Number(/RssAnon:\s*(\d+)/.exec(status)?.[1] ?? 0) / 1024);
   }, 50);
-  stops.push(async () => {
+  const stop = async () => {
     clearInterval(sampler);
     child.kill('SIGKILL');
     await closed;
     await sandbox.stop();
-  });
+  };
+  stops.push(stop);
+  /** Of the main thread. */
+  const cpuMs = () =>
+    isRunning() ? parseInt(readFileSync(`/proc/${child.pid}/schedstat`, 'utf8')) / 1e6 : NaN;
 
   /** From a new CatalogSource and Subscription to Ready. */
   async function install(namespace: string): Promise<number> {
@@ -84,32 +89,51 @@ async function startCluster() {
     });
   }
   await install('first');
-  return { client, install, isRunning, peakMiB: () => Math.round(peakMiB), times: [] as number[] };
+  return { client, install, isRunning, cpuMs, stop, peakMiB: () => Math.round(peakMiB) };
 }
+type Cluster = Awaited<ReturnType<typeof startCluster>>;
 
-try {
-  // Two clusters take turns, so that whatever else the machine does slows both alike.
-  const [usual, abused] = await Promise.all([startCluster(), startCluster()]);
-  const tenant = await misbehave(abused.client, registry, 'tenant');
-  stops.push(tenant.stop);
-  await sleep(Number(values['warm-up']) * 1000);
+/** Two clusters take turns, so that whatever else the machine does slows both alike. */
+async function timeDuring(flood: () => Promise<unknown>, prefix: string, clusters: Cluster[]) {
+  const runs = clusters.map((cluster) => ({
+    cluster,
+    times: [] as number[],
+    cpu: cluster.cpuMs(),
+  }));
+  const start = performance.now();
   let isFlooding = true;
-  const flood = tenant.flood().finally(() => (isFlooding = false));
+  const flooding = flood().finally(() => (isFlooding = false));
   for (let round = 0; isFlooding || round < Number(values.rounds); round++)
-    for (const { install, times } of [usual, abused]) times.push(await install(`other-${round}`));
-  await flood;
-
-  const rowOf = ({ times, peakMiB, isRunning }: typeof usual) => ({
+    for (const { cluster, times } of runs) times.push(await cluster.install(`${prefix}-${round}`));
+  await flooding;
+  return runs.map(({ cluster, times, cpu }) => ({
     'median ms': Math.round(median(times)),
     'slowest ms': Math.round(Math.max(...times)),
     installs: times.length,
-    'peak private MiB': peakMiB(),
-    'still runs': isRunning(),
-  });
-  console.table({ usual: rowOf(usual), 'with the tenant': rowOf(abused) });
+    'controller CPU %': Math.round((100 * (cluster.cpuMs() - cpu)) / (performance.now() - start)),
+    'peak private MiB': cluster.peakMiB(),
+    'still runs': cluster.isRunning(),
+  }));
+}
+
+try {
+  const [quiet, target] = await Promise.all([startCluster(), startCluster()]);
+  const tenant = await misbehave(target.client, registry, 'tenant');
+  stops.push(tenant.stop);
+  await sleep(Number(values['warm-up']) * 1000);
+  const [usual, abused] = await timeDuring(tenant.flood, 'other', [quiet, target]);
+  console.table({ usual, 'with the tenant': abused });
   console.table(await tenant.outcomes());
-  const isSlow = median(abused.times) > 2 * median(usual.times);
-  if (isSlow || abused.peakMiB() >= MOST_MIB || !abused.isRunning()) process.exitCode = 1;
+  const isSlow = abused['median ms'] > 2 * usual['median ms'];
+  if (isSlow || abused['peak private MiB'] >= MOST_MIB || !abused['still runs'])
+    process.exitCode = 1;
+
+  await tenant.stop();
+  await target.stop();
+  const control = await startCluster();
+  const flood = await prepareUnwatchedFlood(control.client, 'tenant');
+  const [beside, flooded] = await timeDuring(flood, 'control', [quiet, control]);
+  console.table({ usual: beside, 'with a flood that the controller does not see': flooded });
 } finally {
   for (const stop of stops.reverse()) await stop();
 }

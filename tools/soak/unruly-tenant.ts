@@ -1,9 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { kinds, typeMeta } from '@olm-ts/api';
+import { olmCrds } from '@olm-ts/api/crds';
 import { splitIntoChunks } from '@olm-ts/bundle/chunks';
+import { waitFor } from '@olm-ts/kube';
 import { bundle, jsonLines, soundPackage } from '../../packages/catalog/src/testing/catalogs.ts';
 import { startUnrulyServer } from '../../packages/catalog/src/testing/unruly-server.ts';
-import { abuseNamespace } from '../../packages/lifecycle/src/testing/abuses.ts';
+import { abuses, createAll } from '../../packages/lifecycle/src/testing/abuses.ts';
 import { CATALOG_LABELS, catalogSource } from '../../packages/lifecycle/src/testing/images.ts';
 import { operatorGroup, subscription } from '../../packages/lifecycle/src/testing/objects.ts';
 
@@ -26,6 +28,40 @@ function swollenCatalog() {
   return jsonLines(
     Array.from({ length: 20 }, (_, n) => bundle('p', `1.0.${n}`, { type: 'x', value: value(n) })),
   );
+}
+
+const floodSpec = (namespace) => ({
+  name: 'costly',
+  source: 'catalog',
+  sourceNamespace: namespace,
+});
+
+/**
+ * The same flood, hidden from the controller, which shows what the API server alone costs. Its
+ * Subscriptions are of a copy of their CRD, and the rest lack what the controller selects by.
+ */
+export async function prepareUnwatchedFlood(client, namespace) {
+  const group = 'unwatched.test';
+  const crd = olmCrds().find(({ spec }) => spec.names.kind === 'Subscription');
+  const metadata = { name: `subscriptions.${group}` };
+  await client.create({ ...crd, metadata, spec: { ...crd.spec, group } });
+  await waitFor(client, kinds.CustomResourceDefinition, metadata, (live) =>
+    live?.status?.conditions?.some(({ type }) => type === 'Established'),
+  );
+  await client.create({ ...typeMeta(kinds.Namespace), metadata: { name: namespace } });
+  const hidden = abuses(namespace, { spec: floodSpec(namespace) }).map((object) => {
+    const labels = Object.entries(object.metadata.labels ?? {});
+    return {
+      ...object,
+      ...(object.kind === 'Subscription' && { apiVersion: `${group}/v1alpha1` }),
+      ...(object.kind === 'Event' && { reason: 'Unwatched' }),
+      metadata: {
+        ...object.metadata,
+        labels: Object.fromEntries(labels.map(([key, value]) => [`un${key}`, value])),
+      },
+    };
+  });
+  return () => createAll(client, hidden);
 }
 
 /** Burdens the controller with catalogs until `stop`, and with objects during `flood`. */
@@ -76,10 +112,9 @@ export async function misbehave(client, registry, namespace) {
   // In a second namespace: one that is past its share of objects is no longer resolved.
   const crowded = `${namespace}-objects`;
   await client.create({ ...typeMeta(kinds.Namespace), metadata: { name: crowded } });
-  const spec = { name: 'costly', source: 'catalog', sourceNamespace: namespace };
 
   return {
-    flood: () => abuseNamespace(client, crowded, { spec }),
+    flood: () => createAll(client, abuses(crowded, { spec: floodSpec(namespace) })),
     /** How many CatalogSources of each kind say what. */
     async outcomes() {
       const counts = {};

@@ -75,8 +75,8 @@ export async function createAll(client, objects) {
 }
 
 /** Everything at once. `spec` names a catalog that the namespace can see. */
-export function abuseNamespace(client, namespace, { spec = {}, perKind = 40 } = {}) {
-  return createAll(client, [
+export function abuses(namespace, { spec = {}, perKind = 40 } = {}) {
+  return [
     subscription(namespace, 'long-range', { ...spec, version: LONG_RANGE }),
     subscription(namespace, 'huge-config', { ...spec, config: hugeConfig() }),
     componentLabelled(
@@ -85,5 +85,5 @@ export function abuseNamespace(client, namespace, { spec = {}, perKind = 40 } = 
     ),
     ...manySubscriptions(namespace, 1000, spec),
     ...FLOODED_KINDS.flatMap((kind) => heavyObjects(kind, namespace, perKind)),
-  ]);
+  ];
 }
