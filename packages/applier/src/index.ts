@@ -14,6 +14,7 @@ export { claimLegacyBindings } from './components/legacy-bindings.ts';
 export {
   installComponents,
   removeDeployments,
+  renewCertificates,
   repairComponents,
   type ComponentWriter,
 } from './components/write-components.ts';

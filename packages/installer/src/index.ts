@@ -1,6 +1,11 @@
 // Rendering, for any owner.
 export { belongsTo, csvOwner, ownersOf, type InstallOwner, type OwnerName } from './owner.ts';
-export { certificateIn, certificateSecret, summariseCertificate } from './render/certificate.ts';
+export {
+  CA_HASH_ANNOTATION,
+  certificateIn,
+  certificateSecret,
+  summariseCertificate,
+} from './render/certificate.ts';
 export type { CertificateSummary, ClusterView } from './render/cluster-view.ts';
 export { mayAdopt, planComponents, renderComponents } from './render/components.ts';
 export type { ProxySettings } from './render/config.ts';

@@ -1,7 +1,14 @@
-import { kinds, type KubeObject, type ResourceType } from '@olm-ts/api';
+import {
+  deploymentsOf,
+  kinds,
+  type KubeObject,
+  type ObjectName,
+  type ResourceType,
+} from '@olm-ts/api';
 import { together } from '@olm-ts/controller-kit';
 import {
   belongsTo,
+  CA_HASH_ANNOTATION,
   mayAdopt,
   needsRecreating,
   planComponents,
@@ -107,6 +114,45 @@ export async function installComponents(writer: ComponentWriter, view: ClusterVi
   ]);
   if (!routesFirst) await writeRoutes(writer, components);
   await removeLeftovers(writer, components);
+}
+
+/**
+ * Renews the certificates that are due, and changes nothing else of the Deployments, whose settings
+ * may not be known. They are read afresh. Resolves with when the next certificate is due.
+ */
+export async function renewCertificates(
+  writer: ComponentWriter,
+  view: ClusterView,
+): Promise<Date | undefined> {
+  const { client, install, memory, signal } = writer;
+  const { namespace } = install.owner;
+  const deployments = await Promise.all(
+    deploymentsOf(install.csv).map(({ name }) =>
+      client.get(kinds.Deployment, { name, namespace }, { signal }),
+    ),
+  );
+  const get = <T extends KubeObject>(type: ResourceType<T>, name: ObjectName) =>
+    type.kind === kinds.Deployment.kind
+      ? (deployments.find((each) => each?.metadata.name === name.name) as T | undefined)
+      : view.get(type, name);
+  const { secrets, certificate } = await prepareCertificates(
+    writer,
+    install,
+    memory.unsavedCertificates,
+  );
+  const components = planComponents(install, { ...view, get, certificate }, true);
+
+  await writeRoutes(writer, components);
+  await together(secrets.map((secret) => ensure(writer, secret)));
+  memory.unsavedCertificates.clear();
+  for (const { desired, live } of components.workloads) {
+    const hash = desired.spec?.template.metadata?.annotations?.[CA_HASH_ANNOTATION];
+    if (!hash || !live || !belongsTo(live, install.owner)) continue;
+    const template = { metadata: { annotations: { [CA_HASH_ANNOTATION]: hash } } };
+    await client.patch(kinds.Deployment, live.metadata, { spec: { template } }, { signal });
+  }
+  const due = secrets.flatMap(({ desired }) => certificate(desired.metadata)?.rotateAt ?? []);
+  return due.sort((a, b) => +a - +b)[0];
 }
 
 /** Stops an operator, and leaves the rest of its install in place. */

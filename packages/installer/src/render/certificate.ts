@@ -9,6 +9,7 @@ import {
 import { ownedByReference, type InstallOwner } from '../owner.ts';
 import type { CertificateSummary } from './cluster-view.ts';
 
+/** On a pod template, so that a new certificate rolls the pods. */
 export const CA_HASH_ANNOTATION = 'olmcahash';
 /** A month leaves time to notice a rollout that is stuck. */
 const ROTATE_BEFORE_EXPIRY_MS = 30 * 24 * 3_600_000;

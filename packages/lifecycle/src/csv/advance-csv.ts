@@ -1,5 +1,11 @@
-import { keyOf, type ClusterServiceVersion, type OperatorGroup } from '@olm-ts/api';
-import { advanceCrds, claimLegacyBindings, type ComponentMemory } from '@olm-ts/applier';
+import { keyOf, timestamp, type ClusterServiceVersion, type OperatorGroup } from '@olm-ts/api';
+import {
+  advanceCrds,
+  claimLegacyBindings,
+  renewCertificates,
+  type ComponentMemory,
+} from '@olm-ts/applier';
+import { WHILE_OVER_SHARE, writeStatus } from '@olm-ts/controller-kit';
 import { lineageOf } from '@olm-ts/installer';
 import {
   assessCsv,
@@ -77,4 +83,26 @@ export async function advanceCsv(
   }
   const due = memory.repairsPausedUntil(new Date()) ?? recheckAt(csv, status, pass.assessment);
   return due && { requeueAfterMs: Math.min(due.getTime() - Date.now(), LONGEST_WAIT_MS) };
+}
+
+/** All that is done for a CSV that is past a limit: its certificates must not expire meanwhile. */
+export async function keepServing(
+  { runtime, reader, memory }: CsvPorts,
+  csv: ClusterServiceVersion,
+  group: OperatorGroup,
+) {
+  const now = new Date();
+  if (!csv.status?.certsRotateAt || new Date(csv.status.certsRotateAt) > now)
+    return WHILE_OVER_SHARE;
+  const lineage = lineageOf(csv, runtime.cache(csvCache).list(csv.metadata.namespace));
+  const install = installOf(csv, lineage, { group });
+  const writer = { ...runtime, client: installerClient(runtime, group), install, memory };
+  const next =
+    lineage.descendants.length === 0 &&
+    (await renewCertificates(writer, await reader.viewFor(csv)));
+  if (next) {
+    const times = { certsRotateAt: timestamp(next), certsLastUpdated: timestamp(now) };
+    await writeStatus(runtime, csv, { ...csv.status, ...times });
+  }
+  return WHILE_OVER_SHARE;
 }

@@ -7,14 +7,14 @@ import {
   type ClusterServiceVersion,
 } from '@olm-ts/api';
 import { ComponentMemory, removeDeployments } from '@olm-ts/applier';
-import { changedFinalizers, WHILE_OVER_SHARE } from '@olm-ts/controller-kit';
+import { changedFinalizers } from '@olm-ts/controller-kit';
 import { csvOwner, lineageOf } from '@olm-ts/installer';
 import { handOver, subscriptionOf } from '@olm-ts/v0-rules';
 import { admitCsv } from '../operator-group/admit-csv.ts';
 import { csvCache, subscriptionCache } from '../runtime/caches.ts';
 import type { Controller, Runtime } from '../runtime/context.ts';
 import { servesCsv } from '../runtime/scope.ts';
-import { advanceCsv } from './advance-csv.ts';
+import { advanceCsv, keepServing } from './advance-csv.ts';
 import { COMPONENT_CACHES } from './caches.ts';
 import { clearUpAfter, goneOwners, lateWrites, retireCsv } from './cleanup.ts';
 import { createClusterReader } from './cluster-reader.ts';
@@ -52,10 +52,10 @@ export const csvController: Controller = {
       const admission = await admitCsv(cached, runtime);
       const csv = await enrol(runtime, cached, admission.annotations);
       if (admission.ok) {
-        if (isOverLimits(runtime, csv)) return WHILE_OVER_SHARE;
         const memory = memories.get(key) ?? new ComponentMemory();
         memories.set(key, memory);
-        return advanceCsv({ runtime, reader, waiting, memory }, csv, admission.group);
+        const advance = isOverLimits(runtime, csv) ? keepServing : advanceCsv;
+        return advance({ runtime, reader, waiting, memory }, csv, admission.group);
       }
 
       if (admission.removeDeployments)

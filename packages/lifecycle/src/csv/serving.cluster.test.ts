@@ -1,8 +1,9 @@
 import { kinds, typeMeta } from '@olm-ts/api';
 import { issueServingCertificate, serviceDnsNames } from '@olm-ts/certificates';
-import { certificateSecret } from '@olm-ts/installer';
+import { certificateSecret, csvOwner } from '@olm-ts/installer';
 import { NEVER_READY } from '@olm-ts/sandbox';
 import { describe, expect, test } from 'vitest';
+import { createAll, heavyObjects } from '../testing/abuses.ts';
 import { csv, useOlmCluster } from '../testing/index.ts';
 import { operatorPod } from './testing/operator-pod.ts';
 import { CSV, history, tenant, writesAfterRestart } from './testing/tenant.ts';
@@ -208,6 +209,37 @@ test('a certificate that falls due is rotated', async () => {
   const rotated = await ns.reaches(V1, 'Succeeded');
   expect(history(rotated)).toContain('Pending/NeedsCertRotation');
   expect(rotated.status.certsRotateAt >= installed.status.certsRotateAt).toBe(true);
+});
+
+test('a certificate is renewed in a namespace that is over its share', async () => {
+  const ns = await tenant(cluster);
+  const installed = await ns.install(csv('app', '1.0.0', { webhookdefinitions: [validator()] }));
+  const before = await ns.get(kinds.Deployment, 'app');
+  const flood = heavyObjects('Secret', ns.namespace, 18);
+  await createAll(cluster.client, flood);
+  await expect.poll(() => cluster.olm.runtime.shares.excessIn(ns.namespace)).toBeDefined();
+
+  const dnsNames = serviceDnsNames({ name: 'app-service', namespace: ns.namespace });
+  const expiring = await issueServingCertificate(dnsNames, { lifetimeMs: 3_600_000 });
+  const { data } = certificateSecret(csvOwner(installed), SECRET, expiring);
+  await ns.patch(kinds.Secret, SECRET, { data });
+  const due = await ns.get(CSV, V1);
+  const certsRotateAt = due.metadata.creationTimestamp;
+  await cluster.client.updateStatus({ ...due, status: { ...due.status, certsRotateAt } });
+
+  await ns.until(CSV, V1, ({ status }) => new Date(status.certsRotateAt) > new Date());
+  const renewed = await ns.get(kinds.Secret, SECRET);
+  expect(renewed.data.olmCAKey).not.toBe(data.olmCAKey);
+  const trusted = async () => (await ns.labelled(VALIDATING))[0].webhooks[0].clientConfig.caBundle;
+  expect(atob(await trusted())).toContain(atob(renewed.data.olmCAKey));
+  const { template } = (await ns.get(kinds.Deployment, 'app')).spec;
+  expect(template.metadata.annotations.olmcahash).toBe(renewed.metadata.annotations.olmcahash);
+  expect(template.spec).toEqual(before.spec.template.spec);
+
+  for (const { metadata } of flood) await ns.delete(kinds.Secret, metadata.name);
+  await expect.poll(trusted).toBe(renewed.data.olmCAKey);
+  await ns.reaches(V1, 'Succeeded');
+  expect((await ns.get(kinds.Deployment, 'app')).spec.template).toEqual(template);
 });
 
 test('two aggregated APIs with Deployments of one name are served, healed and removed', async () => {
