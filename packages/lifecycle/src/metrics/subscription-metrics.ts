@@ -1,6 +1,7 @@
 import type { Subscription } from '@olm-ts/api';
 import type { GaugeDefinition, Labels } from '@olm-ts/controller-kit/metrics';
-import { holdOf, isAwaitingApproval, raisedOn, readyOf, updatesStopped } from '@olm-ts/v0-rules';
+import { raisedOn } from '@olm-ts/diagnosis';
+import { holdOf, isAwaitingApproval, readyOf, updatesStopped } from '@olm-ts/v0-rules';
 
 const LABELS = ['namespace', 'name', 'package'];
 
