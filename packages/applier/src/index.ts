@@ -21,7 +21,6 @@ export {
 export { csvApi, tearDown } from './csv-owners.ts';
 export { ensureObject } from './ensure-object.ts';
 export type { ObjectSet, Owner, OwnerApi, PlannedObject, Writer } from './objects.ts';
-export { recreate } from './recreate.ts';
 export { findObjects, removeObjects, type Departure } from './remove.ts';
 export { previewObject } from './write-object.ts';
 export { underFreeName } from './under-free-name.ts';
