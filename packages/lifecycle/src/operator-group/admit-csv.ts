@@ -10,8 +10,6 @@ import { admit, affectsAdmission, listedKinds, type Admission } from '@olm-ts/te
 import { csvCache, namespaceCache, operatorGroupCache } from '../runtime/caches.ts';
 import { originalsIn, tenancyView } from './tenancy-view.ts';
 
-export { tenancyView };
-
 /** Passes a CSV through the gates, and records on its group the APIs that it gains or loses. */
 export async function admitCsv(csv: ClusterServiceVersion, runtime: Runtime): Promise<Admission> {
   const decide = () => admit(csv, csv.metadata.namespace, tenancyView(runtime));
