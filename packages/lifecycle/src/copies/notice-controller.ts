@@ -1,20 +1,16 @@
-import { isCopiedCsv, keyOf, kinds, parseKey, type Event } from '@olm-ts/api';
+import { keyOf, kinds, parseKey, type Event } from '@olm-ts/api';
 import { defineCache, watch } from '@olm-ts/controller-kit';
-import { copySettingsOf, OLM_CONFIG_NAME } from '@olm-ts/copied-csv';
-import { boundedName } from '@olm-ts/naming';
-import { annotatedTargets } from '@olm-ts/tenancy';
+import { copySettingsOf, NOTICE_REASON, OLM_CONFIG_NAME, planNotice } from '@olm-ts/copied-csv';
 import { isOpen } from '../operator-group/tenancy-view.ts';
 import { csvCache, olmConfigCache } from '../runtime/caches.ts';
 import type { Controller } from '../runtime/context.ts';
-
-const REASON = 'DisabledCopiedCSVs';
 
 function subjectOf({ metadata, involvedObject }: Event): string {
   return keyOf({ namespace: metadata.namespace, name: involvedObject.name ?? '' });
 }
 
 const noticeCache = defineCache(kinds.Event, {
-  fieldSelector: `reason=${REASON},involvedObject.kind=${kinds.ClusterServiceVersion.kind}`,
+  fieldSelector: `reason=${NOTICE_REASON},involvedObject.kind=${kinds.ClusterServiceVersion.kind}`,
   indexes: { csv: (event) => [subjectOf(event)] },
 });
 
@@ -38,17 +34,13 @@ export const noticeController: Controller = {
       if (!isOpen(context, namespace)) return;
       const csv = cache(csvCache).get({ namespace, name });
       const { disabled } = copySettingsOf(cache(olmConfigCache).get({ name: OLM_CONFIG_NAME }));
-      const isDue = disabled && !!csv && !isCopiedCsv(csv) && annotatedTargets(csv) === 'all';
-
       const existing = cache(noticeCache).byIndex('csv', key);
-      const kept = isDue && existing.find((each) => each.involvedObject.uid === csv.metadata.uid);
-      for (const notice of existing) {
-        if (notice !== kept) await client.delete(kinds.Event, notice.metadata, { signal });
-      }
-      if (!isDue || kept) return;
-      const message = `CSV copying disabled for ${key}`;
-      const event = context.eventOn(csv, { type: 'Warning', reason: REASON, message });
-      const metadata = { namespace, name: boundedName([name, 'copying-disabled']) };
+      const { stale, missing } = planNotice(csv, existing, disabled);
+      for (const { metadata } of stale) await client.delete(kinds.Event, metadata, { signal });
+      if (!csv || !missing) return;
+      const { message } = missing;
+      const event = context.eventOn(csv, { type: 'Warning', reason: NOTICE_REASON, message });
+      const metadata = { namespace, name: missing.name };
       await client.create({ ...event, metadata }, { signal });
     },
   }),
