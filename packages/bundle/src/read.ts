@@ -24,7 +24,7 @@ async function bundleOf(source: BundleSource, { signal }: PullOptions): Promise<
 
 /**
  * Reads a bundle from a directory, a tar of one, a saved image or a registry. It throws only if
- * the bundle cannot be installed; all else that is wrong is in `warnings`.
+ * the bundle cannot be read; all else that is wrong is in `warnings`.
  */
 export async function readBundle(source: string, options: PullOptions = {}): Promise<Bundle> {
   return bundleOf(await loadSource(source, options), options);

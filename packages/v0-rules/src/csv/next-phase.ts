@@ -33,7 +33,7 @@ const UNCHECKED = to('Pending', 'RequirementsUnknown', 'requirements not yet che
 const UNMET = to('Pending', 'RequirementsNotMet', "one or more requirements couldn't be found");
 const SUCCEEDED = to('Succeeded', 'InstallSucceeded', 'install strategy completed with no errors');
 
-export interface InstallFailure {
+interface InstallFailure {
   readonly cause: 'forbidden' | 'conflict' | 'other';
   readonly message: string;
 }

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { NOW } from '../../../installer/src/csv/testing/objects.ts';
-import { afterTransition, worthRecording } from './transitions.ts';
+import { afterTransition, statusAfterPass, worthRecording } from './transitions.ts';
 
 const step = (phase, reason, message = '') => ({ phase, reason, message });
 const LATER = new Date('2030-01-02T00:00:00Z');
@@ -32,4 +32,22 @@ test('a retry that fails in the same way records only a new message', () => {
   expect(worthRecording(failed, [retry, failed])).toEqual([]);
   expect(worthRecording(failed, [retry, reworded])).toEqual([reworded]);
   expect(worthRecording(failed, [retry, other])).toEqual([retry, other]);
+});
+
+test.each([
+  ['Failed', 'InstallCheckFailed', ['Warning'], true],
+  ['Pending', 'DetectedClusterChange', [], true],
+  ['Succeeded', 'InstallSucceeded', [], true],
+  ['Replacing', 'BeingReplaced', ['Normal'], false],
+])('a pass from Succeeded to %s/%s has the Events %j', (phase, reason, types, observes) => {
+  const from = { phase: 'Succeeded', reason: 'InstallSucceeded' };
+  const observed = { requirements: [], rotateAt: new Date('2031-01-01') };
+  const { status, events } = statusAfterPass(
+    from,
+    [{ phase, reason, message: 'why' }],
+    NOW,
+    observed,
+  );
+  expect(events.map(({ type }) => type)).toEqual(types);
+  expect(status.certsRotateAt).toBe(observes ? '2031-01-01T00:00:00Z' : undefined);
 });

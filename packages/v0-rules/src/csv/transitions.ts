@@ -46,7 +46,7 @@ export function worthRecording(from: CsvStatus, path: readonly Transition[]): Tr
 }
 
 /** What a pass observed, which goes into the status beside the phase. */
-export interface Observed {
+interface Observed {
   readonly requirements: RequirementStatus[];
   readonly rotateAt?: Date | undefined;
 }
