@@ -1,10 +1,12 @@
-import { kinds, MANAGED, ownerReferenceTo, type ResourceType } from '@olm-ts/api';
+import { kinds, labelledOwner, MANAGED, ownerReferenceTo, type ResourceType } from '@olm-ts/api';
 import { componentLabels } from '@olm-ts/installer';
 import { hasLostOwner, type NamespaceView } from '@olm-ts/v0-rules';
+import { csvCache } from '../runtime/caches.ts';
 import type { Context } from '../runtime/context.ts';
 
 const ADOPTED: readonly ResourceType[] = [
   kinds.ConfigMap,
+  kinds.Deployment,
   kinds.NetworkPolicy,
   kinds.Role,
   kinds.RoleBinding,
@@ -30,7 +32,10 @@ export async function adoptRestored(context: Context, view: NamespaceView): Prom
       });
       for (const { metadata } of found.filter(hasLostOwner)) {
         const { resourceVersion } = metadata;
-        const patch = { metadata: { resourceVersion, ownerReferences: [ownerReferenceTo(csv)] } };
+        // In a backup from the middle of an upgrade, some objects are to go with the older CSV.
+        const named = labelledOwner(metadata, 'ClusterServiceVersion');
+        const owner = (named?.namespace === namespace && context.cache(csvCache).get(named)) || csv;
+        const patch = { metadata: { resourceVersion, ownerReferences: [ownerReferenceTo(owner)] } };
         await client.patch(type, metadata, patch, { signal });
       }
     }

@@ -297,6 +297,21 @@ describe('with the controller stopped in between', () => {
     }
   });
 
+  test('a restored upgrade ties the old version’s Deployment to the old CSV', async () => {
+    const it = await running();
+    const next = unready('2.0.0');
+    next.csv.spec.install.spec.deployments[0].name = 'renamed';
+    await it.publish([it.first, next]);
+    await it.reaches(V2, 'Installing');
+    const namespace = await restoreElsewhere(it);
+    const owners = async () =>
+      (await cluster.client.list(Deployment, { namespace })).map(({ metadata }) => [
+        metadata.name,
+        metadata.ownerReferences?.[0].name,
+      ]);
+    await expect.poll(owners).toContainEqual(['app', V1]);
+  });
+
   test('a restart writes nothing', async () => {
     expect(await writesAfterRestart(cluster)).toEqual([]);
   });
