@@ -119,8 +119,15 @@ async function uninstall(world, site) {
 /** Uninstalls, and deletes the CSV that `deletionPolicy: Orphan` leaves. */
 export async function removeOperator(world, site) {
   await uninstall(world, site);
-  if (site.isOrphaned) await deleteCsvs(world, site);
+  if (!site.isOrphaned) return;
   site.isOrphaned = false;
+  // A plan that was under way outlives an Orphan Subscription, and may yet make its CSV.
+  world.on('change', (current, previous) => {
+    if (previous || current.kind !== CSV.kind) return;
+    if (current.metadata.namespace === site.namespace)
+      deleteCsvs(world, site, [current]).catch((error) => world.fail(0, error.stack));
+  });
+  await deleteCsvs(world, site);
 }
 
 /** Like Velero, it keeps no status, UID, owner or cluster IP. */
