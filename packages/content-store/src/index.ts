@@ -1,5 +1,7 @@
 export { readStoredBundle, type StoredBundle } from './bundles/bundle-chunks.ts';
 export { createBundleStore, type BundleState, type BundleStore } from './bundles/bundle-store.ts';
+export { readReviewCopy, writeReviewCopies } from './bundles/review-copy.ts';
+export { readUpstreamBundle } from './bundles/upstream-bundle.ts';
 export {
   createCatalogStore,
   type CatalogState,
@@ -9,5 +11,3 @@ export { removeCatalogPod, runCatalogPod } from './pods/catalog-pods.ts';
 export { catalogServiceName } from './pods/catalog-server.ts';
 export { catalogPodCache } from './pods/observed-pods.ts';
 export type { ContentSource, StorePolicy, StoreRuntime } from './source.ts';
-export { readReviewCopy, writeReviewCopies } from './bundles/review-copy.ts';
-export { readUpstreamBundle } from './bundles/upstream-bundle.ts';

@@ -11,7 +11,7 @@ import { isStored, readStoredBundle, type StoredBundle } from './bundle-chunks.t
 import { GRACE_MS, startCollector } from './collector.ts';
 import { BundleFetcher } from './fetch-bundle.ts';
 
-/** Most fetches are over by then, which spares their Subscription two changes of status. */
+/** Most fetches are over by then, which spares their requester two changes of status. */
 const QUICK_FETCH_MS = 400;
 
 /** How far a requested bundle is. */

@@ -1,6 +1,6 @@
-// A tenant may not read the global catalog namespace, where a plan's bundles are stored. So a plan
-// that waits for approval has a copy beside it. It is made of Secrets, as a bundle may ship some.
-// OLM never installs from a copy, and a reader checks it against the checksum in the plan.
+// A tenant may not read the global catalog namespace, where bundles are stored. So an object that
+// waits for approval has a copy beside it. It is made of Secrets, as a bundle may ship some.
+// OLM never installs from a copy, and a reader checks it against a checksum from elsewhere.
 import {
   keyOf,
   kinds,
@@ -8,7 +8,8 @@ import {
   ownerReferenceTo,
   typeMeta,
   type ConfigMap,
-  type InstallPlan,
+  type KubeObject,
+  type NamespacedMetadata,
   type ObjectName,
   type Secret,
 } from '@olm-ts/api';
@@ -19,27 +20,28 @@ import { contentHash } from '@olm-ts/naming';
 import { bundleChunks, parseBundle } from '../chunks.ts';
 import type { StoreRuntime } from '../source.ts';
 
+type Holder = KubeObject & { readonly metadata: NamespacedMetadata };
 type Access = Pick<StoreRuntime, 'client' | 'signal'>;
 
-function placeOf({ metadata }: InstallPlan, stored: ObjectName) {
+function placeOf({ metadata }: Holder, stored: ObjectName) {
   const name = `olm-review-${contentHash([metadata.uid, keyOf(stored)]).slice(0, 16)}`;
   return { name, namespace: metadata.namespace };
 }
 
-/** Copies the bundles of a plan that awaits approval, if any is stored elsewhere. They go with the plan. */
+/** Copies bundles beside `holder`, if any is stored in another namespace. The copies go when it does. */
 export async function writeReviewCopies(
   { client, signal, log }: Access & Pick<StoreRuntime, 'log'>,
-  plan: InstallPlan,
+  holder: Holder,
   contents: readonly { bundle: Bundle; stored: ObjectName }[],
 ): Promise<void> {
-  const { namespace } = plan.metadata;
-  if (plan.spec.approved || contents.every(({ stored }) => stored.namespace === namespace)) return;
+  const { namespace } = holder.metadata;
+  if (contents.every(({ stored }) => stored.namespace === namespace)) return;
   try {
     for (const { bundle, stored } of contents) {
       const place = {
-        ...placeOf(plan, stored),
+        ...placeOf(holder, stored),
         labels: MANAGED,
-        ownerReferences: [ownerReferenceTo(plan)],
+        ownerReferences: [ownerReferenceTo(holder)],
       };
       for (const { metadata, binaryData: data } of await bundleChunks(bundle, place)) {
         const secret: Secret = { ...typeMeta(kinds.Secret), metadata, immutable: true, data };
@@ -47,19 +49,19 @@ export async function writeReviewCopies(
       }
     }
   } catch (err) {
-    // A quota or a policy on Secrets must not hold the plan up.
+    // A quota or a policy on Secrets must not hold an install up.
     signal.throwIfAborted();
-    log.warn({ err, plan: keyOf(plan.metadata) }, 'could not copy a bundle for review');
+    log.warn({ err, plan: keyOf(holder.metadata) }, 'could not copy a bundle for review');
   }
 }
 
-/** The copy of a stored bundle beside a plan, if there is one. */
+/** The copy of a stored bundle beside `holder`, if there is one. */
 export async function readReviewCopy(
   { client, signal }: Access,
-  plan: InstallPlan,
+  holder: Holder,
   stored: ObjectName,
 ) {
-  const place = placeOf(plan, stored);
+  const place = placeOf(holder, stored);
   const read = async (name: string): Promise<ConfigMap[]> => {
     const secret = await client.get(kinds.Secret, { ...place, name }, { signal });
     return secret

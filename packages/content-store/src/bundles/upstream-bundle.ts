@@ -12,7 +12,7 @@ import type { StoreRuntime } from '../source.ts';
 const UPSTREAM_NAME = /^[0-9a-f]{63}$/;
 const MAX_BUNDLE_BYTES = 64 * 2 ** 20;
 
-/** A bundle as upstream OLM unpacked it, for a plan that was still waiting at the takeover. */
+/** A bundle as upstream OLM unpacked it, for an install that was still waiting at the takeover. */
 export async function readUpstreamBundle(
   { client, signal }: Pick<StoreRuntime, 'client' | 'signal'>,
   stored: ObjectName,

@@ -5,6 +5,7 @@ import type { ContentSource, StoreRuntime } from '../source.ts';
 import { CATALOG_POD_LABEL } from './catalog-server.ts';
 import { isOlmsOwn, isSealedBy } from './evidence.ts';
 
+/** The pods that serve catalogs. Whoever calls `runCatalogPod` must watch it. */
 export const catalogPodCache = defineCache(kinds.Pod, {
   labelSelector: `${MANAGED_SELECTOR},${CATALOG_POD_LABEL}`,
   indexes: { owner: ({ metadata }) => (metadata.ownerReferences ?? []).map(({ uid }) => uid) },

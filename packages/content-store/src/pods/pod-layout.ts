@@ -1,5 +1,6 @@
 // What the pods of the node path and the commands that run in them agree on.
 
+/** Where a catalog's pod listens. */
 export const GRPC_PORT = 50051;
 
 /** Subcommands of the controller's image. */

@@ -99,6 +99,7 @@ export async function allowedPathFor(
 /**
  * The way that a source's image, or one of its bundles, is to be pulled first, and the
  * reference for a direct pull. Throws if that pull would get round the cluster's admission.
+ * Every direct pull of content asks here first, so rules about images belong here.
  */
 export async function pullPathFor(
   runtime: StoreRuntime,

@@ -41,7 +41,7 @@ async function createPlan(
   const generation = unfinished?.spec.generation ?? nextGeneration(plans, view.subscriptions);
   const { status, ...plan } = draftPlan(request, contents, generation);
   const created = unfinished ?? (await createOlmObject(context, plan));
-  await writeReviewCopies(context, created, contents);
+  if (!created.spec.approved) await writeReviewCopies(context, created, contents);
   await writeStatus<InstallPlan>(context, created, status);
 }
 
