@@ -1,10 +1,9 @@
-import type { ClusterServiceVersion } from '@olm-ts/api';
+import { isConditionTrue, type ClusterServiceVersion } from '@olm-ts/api';
 import { isInVersionRange } from '@olm-ts/resolver';
 import { diagnoseCatalog, missingCatalog } from './catalog.ts';
 import { diagnoseCsv } from './csv.ts';
 import { about, type Diagnosis, type Observed } from './diagnosis.ts';
 import { awaitsApproval, diagnoseBypass, diagnosePlan, withWayPast } from './install-plan.ts';
-import { diagnoseGroups } from './operator-group.ts';
 import {
   diagnoseHeld,
   diagnoseResolution,
@@ -100,4 +99,35 @@ export function diagnoseUnplanned({ subscription }: Observed, wanted?: string): 
     remedy: 'If this lasts, check that OLM is running, and read its log.',
     certain: false,
   });
+}
+
+function diagnoseGroups({ subscription, operatorGroups }: Observed): Diagnosis | undefined {
+  const { namespace } = subscription.metadata;
+  const [group, another] = operatorGroups;
+  if (!group) {
+    return about('operator group', subscription, {
+      reason: 'NoOperatorGroup',
+      cause: `Namespace ${namespace} has no OperatorGroup`,
+      remedy: 'Create one there; an empty spec serves all namespaces.',
+      certain: true,
+    });
+  }
+  if (another) {
+    const names = operatorGroups.map(({ metadata }) => metadata.name).sort();
+    return about('operator group', subscription, {
+      reason: 'TooManyOperatorGroups',
+      cause: `Namespace ${namespace} has several OperatorGroups: ${names.join(', ')}`,
+      remedy: 'Delete all but one.',
+      certain: true,
+    });
+  }
+  if (isConditionTrue(group.status?.conditions, 'OperatorGroupServiceAccount')) {
+    return about('operator group', group, {
+      reason: 'ServiceAccountNotFound',
+      cause: `Its ServiceAccount ${group.spec?.serviceAccountName} does not exist`,
+      remedy: 'Create that account, or remove spec.serviceAccountName.',
+      certain: true,
+    });
+  }
+  return undefined;
 }

@@ -12,15 +12,11 @@ export interface Session {
   readonly budget: Budget;
 }
 
-export type Solution =
-  | { readonly picks: ReadonlySet<Candidate>; readonly conflict?: undefined }
-  | { readonly picks?: undefined; readonly conflict: Conflict };
-
 /** The preferred way to meet some needs, or a minimal reason that there is none. */
 export async function solve(
   roots: readonly Need[],
   { candidates, budget }: Session,
-): Promise<Solution> {
+): Promise<{ picks?: ReadonlySet<Candidate>; conflict?: Conflict }> {
   const puzzle = { roots, demandsOf: candidates.demandsOf };
   const answer = await search<Candidate, Need>(puzzle, budget);
   if (answer.solved) return { picks: answer.picks };

@@ -1,5 +1,10 @@
-export { expandImageTemplate, imageTemplateOf } from './catalog-source/image-template.ts';
-export { catalogLocationOf, pollingOf, setsScheduling } from './catalog-source/source-spec.ts';
+export {
+  catalogLocationOf,
+  expandImageTemplate,
+  imageTemplateOf,
+  pollingOf,
+  setsScheduling,
+} from './catalog-source/source-spec.ts';
 export { catalogSourceStatus, type SourceObservation } from './catalog-source/source-status.ts';
 export { unpackTimingOf } from './catalog-source/unpack-timing.ts';
 export {
@@ -19,7 +24,6 @@ export type { Relink } from './csv/replacement.ts';
 export { apiNamesOf, apisToDiscover } from './csv/requirements.ts';
 export { afterTransition, statusAfterPass, type Transition } from './csv/transitions.ts';
 export { draftPlan, recordOf, type PlanRequest } from './plan/draft-plan.ts';
-export { groupToInstallUnder } from './plan/install-group.ts';
 export {
   isStepWritten,
   objectSetOfBundles,
@@ -31,7 +35,13 @@ export {
 } from './plan/object-set.ts';
 export { isComplete, isRunning, isStepDone, statusAfter, type Attempt } from './plan/plan-state.ts';
 export { isTrusted, type PlanNamespaces } from './plan/provenance.ts';
-export { isPlanDue, PLAN_REST_MS, planRetryMs, plansWokenByCrd } from './plan/schedule.ts';
+export {
+  groupToInstallUnder,
+  isPlanDue,
+  PLAN_REST_MS,
+  planRetryMs,
+  plansWokenByCrd,
+} from './plan/schedule.ts';
 export {
   InvalidStepError,
   kindOfStep,
@@ -46,7 +56,6 @@ export {
   respectHolds,
   unlinksFor,
 } from './plan/take-over.ts';
-export { isHeldByNeighbour, isManual, RELEASE_HOLD } from './subscription/approval.ts';
 export { findCatalog } from './subscription/catalog-health.ts';
 export {
   milestoneOf,
@@ -66,8 +75,11 @@ export { bypassedPlans, hasLostOwner } from './subscription/recovery.ts';
 export {
   holdOf,
   isAwaitingApproval,
+  isHeldByNeighbour,
+  isManual,
   obstacleOf,
   readyOf,
+  RELEASE_HOLD,
   updatesStopped,
 } from './subscription/standing.ts';
 export { subscriptionStatus } from './subscription/status.ts';
@@ -85,4 +97,3 @@ export {
   seesSource,
   sourceHealthOf,
 } from './subscription/visibility.ts';
-export { raisedOn } from '@olm-ts/diagnosis';

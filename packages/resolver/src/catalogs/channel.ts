@@ -1,6 +1,6 @@
 import { InvalidRangeError, parseRange, type CatalogEntry, type VersionRange } from '@olm-ts/api';
 import { byName, getOrCreate } from '../collections.ts';
-import { listSome } from '../explain/lists.ts';
+import { listSome } from '../explain/wording.ts';
 import { traitsOf } from '../properties.ts';
 import type { InstalledOperator } from '../request.ts';
 

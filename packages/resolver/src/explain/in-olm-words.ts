@@ -1,6 +1,6 @@
 import type { Conflict, Constraint, Fact, NotFoundFact, OperatorRef } from '../conflict.ts';
 import { apiKey } from '../properties.ts';
-import { listAll } from './lists.ts';
+import { listAll } from './wording.ts';
 
 /** A conflict as OLM words it. Tools match these strings, so they must not change. */
 export function describeConflictAsOlm({ facts, namespace }: Conflict): string {

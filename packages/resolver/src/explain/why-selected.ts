@@ -1,6 +1,6 @@
 import { keyOf } from '@olm-ts/api';
 import type { Selection, SubscriptionOutcome } from '../outcome.ts';
-import { describeConstraint } from './constraint-text.ts';
+import { describeConstraint } from './wording.ts';
 
 /** Why a bundle was chosen, one sentence a reason. `outcomes` are those of its resolution or group. */
 export function whySelected(

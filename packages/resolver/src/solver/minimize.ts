@@ -3,17 +3,12 @@ import { NecessaryRules } from './necessary-rules.ts';
 import type { Claimant, Demand, Puzzle, Rule } from './puzzle.ts';
 import { search } from './search.ts';
 
-export interface Core<D> {
-  readonly rules: ReadonlySet<Rule<D>>;
-  readonly minimal: boolean;
-}
-
 /** Drops rules from a failed search's core for as long as the rest still has no solution. */
 export async function minimize<T extends Claimant, D extends Demand<T>>(
   puzzle: Puzzle<T, D>,
   core: ReadonlySet<Rule<D>>,
   budget: Budget,
-): Promise<Core<D>> {
+): Promise<{ rules: ReadonlySet<Rule<D>>; minimal: boolean }> {
   // Without claims, a proof gives one reason for each option that it rejects, so none is spare.
   if (![...core].some((rule) => typeof rule === 'string')) return { rules: core, minimal: true };
 

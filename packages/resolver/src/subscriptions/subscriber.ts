@@ -8,12 +8,7 @@ import {
 } from '../candidates.ts';
 import { indexOf } from '../catalogs/catalog-index.ts';
 import type { Channel } from '../catalogs/channel.ts';
-import {
-  brokenChannel,
-  catalogFor,
-  unavailableCatalog,
-  type VisibleCatalog,
-} from '../catalogs/visible-catalogs.ts';
+import { brokenChannel, catalogFor, unavailableCatalog } from '../catalogs/visible-catalogs.ts';
 import { byName } from '../collections.ts';
 import type { Problem } from '../outcome.ts';
 import type { SubscriptionRequest } from '../request.ts';
@@ -83,10 +78,7 @@ export function subscriptionNeed(subscription: string, options: readonly Candida
 }
 
 /** What a Subscription could move to, best first. */
-export function catalogOptions(
-  subject: Omit<Subscriber, 'need'>,
-  candidates: Candidates,
-): Candidate[] {
+export function catalogOptions(subject: Subject, candidates: Candidates): Candidate[] {
   const { catalog, channels, current, request } = subject;
   if (!catalog) return [];
   const ignoresOrder = !current && request.startingCSV;
@@ -97,10 +89,7 @@ export function catalogOptions(
   );
 }
 
-function wantedEntries(
-  subject: Omit<Subscriber, 'need'>,
-  channel: Channel,
-): readonly CatalogEntry[] {
+function wantedEntries(subject: Subject, channel: Channel): readonly CatalogEntry[] {
   const { current, pin } = subject;
   const { startingCSV } = subject.request;
   if (!current) {

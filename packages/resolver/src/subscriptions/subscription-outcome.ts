@@ -1,7 +1,7 @@
 import { BudgetExceededError } from '../budget.ts';
 import { isOperator, type Operator } from '../candidates.ts';
 import { describeConflict } from '../explain/for-people.ts';
-import { listSome } from '../explain/lists.ts';
+import { listSome } from '../explain/wording.ts';
 import type { Member, SolvedGroup } from '../groups.ts';
 import type { HeldBack, SubscriptionOutcome } from '../outcome.ts';
 import { solve, type Session } from '../solve.ts';

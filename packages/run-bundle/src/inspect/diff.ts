@@ -5,7 +5,6 @@ import {
   type CustomResourceDefinition,
   type InstallPlan,
   type KubeObject,
-  type Manifest,
 } from '@olm-ts/api';
 import { checkCrd } from '@olm-ts/applier';
 import {
@@ -95,8 +94,8 @@ export function diffUpgrade(target: string, options: DiffOptions): Promise<Upgra
       runningCsv(csvs, []) ?? csvs.find(({ status }) => status?.phase !== 'Replacing');
     const isAnother = installed?.metadata.name !== bundle.csv.metadata.name;
     const replaces = isAnother ? installed?.metadata.name : (installed.spec.replaces ?? '');
-    const [csv, ...others] = bundleObjects(bundle, { namespace, replaces });
-    const upgrade = { namespace, installed, csv: csv as ClusterServiceVersion, others };
+    const [csv, ...manifests] = bundleObjects(bundle, { namespace, replaces });
+    const upgrade = { namespace, installed, csv: csv as ClusterServiceVersion, manifests };
     return { operators: [await compare(task, snapshot, upgrade)] };
   });
 }
@@ -121,14 +120,14 @@ export async function diffPlan(
     // A step that belongs to no CSV is written all the same, so it is shown with the first.
     const ownerOf = (resolving: string) =>
       csvs.find(({ metadata }) => metadata.name === resolving) ?? csvs[0];
-    const others = steps
+    const manifests = steps
       .filter(
         ({ step, object }) =>
           ownerOf(step.resolving) === csv && !isKind(object, kinds.ClusterServiceVersion),
       )
       .map(({ object }) => object);
     const installed = named(snapshot.csvs, namespace, csv.spec.replaces);
-    operators.push(await compare(task, snapshot, { namespace, installed, csv, others }));
+    operators.push(await compare(task, snapshot, { namespace, installed, csv, manifests }));
   }
   return { installPlan: name, operators };
 }
@@ -164,19 +163,15 @@ function withoutDefaults(change: ObjectChange): ObjectChange[] {
   return fields.length > 0 ? [{ ...change, fields }] : [];
 }
 
-interface Candidate extends Pick<Upgrade, 'namespace' | 'installed' | 'csv'> {
-  readonly others: readonly Manifest[];
-}
-
 async function compare(
   task: ClusterTask,
   snapshot: Snapshot,
-  candidate: Candidate,
+  candidate: Omit<Upgrade, 'plans'>,
 ): Promise<OperatorChange> {
-  const { namespace, installed, csv, others } = candidate;
+  const { namespace, installed, csv } = candidate;
   const placed = { ...csv, metadata: { ...csv.metadata, namespace } };
   const isGenerated = isMadeFromCsv(placed);
-  const manifests = others.filter((object) => !isGenerated(object));
+  const manifests = candidate.manifests.filter((object) => !isGenerated(object));
   const [sides, { around, unknown }, home] = await Promise.all([
     readSides(task, { ...candidate, manifests, plans: snapshot.installPlans }),
     readSurroundings(task, namespace, snapshot.operatorGroups),

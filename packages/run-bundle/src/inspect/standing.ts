@@ -2,6 +2,7 @@ import {
   deploymentsOf,
   type ClusterServiceVersion,
   type Deployment,
+  type KubeObject,
   type Subscription,
 } from '@olm-ts/api';
 import { awaitsApproval, type Observed } from '@olm-ts/diagnosis';
@@ -73,14 +74,10 @@ export function standingOf(
   ready: boolean,
 ): Standing {
   const { metadata, spec, status } = subscription;
-  const here = <T extends ClusterServiceVersion | Subscription>(objects: readonly T[]) =>
-    objects.filter((each) => each.metadata.namespace === metadata.namespace);
-  const local = {
-    ...snapshot,
-    subscriptions: here(snapshot.subscriptions),
-    csvs: here(snapshot.csvs),
-  };
-  const running = runningCsv(csvsOfPackage(local, spec.name), snapshot.deployments);
+  const here = ({ metadata: { namespace } }: KubeObject) => namespace === metadata.namespace;
+  const [subscriptions, csvs] = [snapshot.subscriptions.filter(here), snapshot.csvs.filter(here)];
+  const own = csvsOfPackage({ ...snapshot, subscriptions, csvs }, spec.name);
+  const running = runningCsv(own, snapshot.deployments);
   const present = running ?? csv;
   const next =
     present && status?.currentCSV !== present.metadata.name ? status?.currentCSV : undefined;

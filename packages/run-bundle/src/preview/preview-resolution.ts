@@ -11,8 +11,13 @@ import {
   type UpgradePath,
 } from '@olm-ts/resolver';
 import { RunError } from '../errors.ts';
-import { findInstalled, parseCatalog, parseSubscription } from './arguments.ts';
-import { namespaceRequests, type NamespaceRequest } from './namespace-requests.ts';
+import {
+  findInstalled,
+  namespaceRequests,
+  parseCatalog,
+  parseSubscription,
+  type NamespaceRequest,
+} from './namespace-requests.ts';
 import { readObjectFiles } from './object-files.ts';
 
 export interface PreviewOptions extends PullOptions {

@@ -1,7 +1,11 @@
 import { expect, test } from 'vitest';
 import { catalogSource, IMAGE, polling } from '../testing/catalog-sources.ts';
-import { expandImageTemplate } from './image-template.ts';
-import { catalogLocationOf, pollingOf, setsScheduling } from './source-spec.ts';
+import {
+  catalogLocationOf,
+  expandImageTemplate,
+  pollingOf,
+  setsScheduling,
+} from './source-spec.ts';
 import { unpackTimingOf } from './unpack-timing.ts';
 
 const invalid = (text) => ({ type: 'invalid', problem: expect.stringContaining(text) });

@@ -6,8 +6,7 @@ import {
   type CatalogSourceStatus,
   type Condition,
 } from '@olm-ts/api';
-import type { ExpandedTemplate } from './image-template.ts';
-import { catalogLocationOf, pollingOf } from './source-spec.ts';
+import { catalogLocationOf, pollingOf, type ExpandedTemplate } from './source-spec.ts';
 
 type ConfigMapReference = NonNullable<CatalogSourceStatus['configMapReference']>;
 type PullPath = { readonly way: 'direct' | 'node'; readonly because: string };

@@ -38,17 +38,19 @@ export function configFor(
   return subscriptionOf(csv, subscriptions)?.spec.config;
 }
 
+/** Whether a CSV has the label of a package's install in its namespace. */
+export function isOfPackage({ metadata }: ClusterServiceVersion, name: string): boolean {
+  const labels = Object.keys(componentLabels(name, metadata.namespace));
+  return labels.some((key) => metadata.labels?.[key] !== undefined);
+}
+
 /** The Subscription that has a CSV, or is about to. */
 export function subscriptionOf(
-  { metadata }: ClusterServiceVersion,
+  csv: ClusterServiceVersion,
   subscriptions: readonly Subscription[],
 ): Subscription | undefined {
   const named = ({ status }: Subscription) =>
-    status?.installedCSV === metadata.name || status?.currentCSV === metadata.name;
+    [status?.installedCSV, status?.currentCSV].includes(csv.metadata.name);
   // The label covers the moments when a Subscription's status is behind, or was lost in a restore.
-  const labelled = ({ spec }: Subscription) =>
-    Object.keys(componentLabels(spec.name, metadata.namespace)).some(
-      (key) => metadata.labels?.[key] !== undefined,
-    );
-  return subscriptions.find(named) ?? subscriptions.find(labelled);
+  return subscriptions.find(named) ?? subscriptions.find(({ spec }) => isOfPackage(csv, spec.name));
 }

@@ -16,6 +16,8 @@ export const isStepDone = ({ status }: PlanStep): boolean => DONE.has(status);
 /** Whether all of a plan's steps are done. */
 export const isComplete = ({ status }: InstallPlan): boolean => status?.phase === 'Complete';
 export const hasFailed = ({ status }: InstallPlan): boolean => status?.phase === 'Failed';
+export const installs = ({ spec }: InstallPlan, csv: string): boolean =>
+  spec.clusterServiceVersionNames.includes(csv);
 
 export function hasStepsLeft({ status }: InstallPlan): boolean {
   return !status?.plan?.every(isStepDone);

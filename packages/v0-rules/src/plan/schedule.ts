@@ -2,6 +2,7 @@ import {
   isConditionTrue,
   type CustomResourceDefinition,
   type InstallPlan,
+  type OperatorGroup,
   type Subscription,
 } from '@olm-ts/api';
 import { awaitsApproval } from '@olm-ts/diagnosis';
@@ -60,4 +61,22 @@ export function plansWokenByCrd(unfinished: InstallPlan[], current: Crd, previou
     )
     .map(({ metadata }) => metadata.namespace);
   return unfinished.filter(({ metadata }) => namespaces.includes(metadata.namespace));
+}
+
+/** The group whose rights a namespace's plans run with, or why they cannot run, in OLM's words. */
+export function groupToInstallUnder(groupsInNamespace: readonly OperatorGroup[]) {
+  const [group, ...others] = groupsInNamespace;
+  if (!group) return { cause: 'no operator group found that is managing this namespace' };
+  if (others.length > 0) {
+    return {
+      cause: `more than one operator group(s) are managing this namespace count=${groupsInNamespace.length}`,
+    };
+  }
+  const account = group.spec?.serviceAccountName;
+  if (account && group.status?.serviceAccountRef?.name !== account) {
+    return {
+      cause: `please make sure the service account exists. sa=${account} operatorgroup=${group.metadata.namespace}/${group.metadata.name}`,
+    };
+  }
+  return { group };
 }

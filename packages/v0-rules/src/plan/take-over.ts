@@ -4,15 +4,19 @@ import {
   keyOf,
   kinds,
   type ClusterServiceVersion,
+  type CustomResourceDefinition,
   type Deployment,
   type ObjectName,
   type OperatorCondition,
 } from '@olm-ts/api';
 import { isKind, lineageOf } from '@olm-ts/installer';
 import type { Refusal } from '@olm-ts/installer/crd';
-import { obstaclesTo, type Surroundings } from '../csv/obstacles.ts';
+import { objectConflict } from '../csv/assess.ts';
+import { installOf } from '../csv/install.ts';
 import { mayHoldBack, upgradeBlocker } from '../csv/operator-condition.ts';
+import { crdConflict } from '../csv/ownership.ts';
 import { planTakeOver, type Relink } from '../csv/replacement.ts';
+import { neededCrds } from '../csv/requirements.ts';
 import type { PlanObjects } from './object-set.ts';
 
 type Csvs = readonly ClusterServiceVersion[];
@@ -46,7 +50,10 @@ export async function respectHolds(
 export async function findObstacles(
   { owners, objects }: PlanObjects,
   csvs: Csvs,
-  live: Pick<Surroundings, 'crd'> & { deployment(name: string): Promise<Deployment | undefined> },
+  live: {
+    crd(name: string): CustomResourceDefinition | undefined;
+    deployment(name: string): Promise<Deployment | undefined>;
+  },
 ): Promise<Refusal[]> {
   const CRD = kinds.CustomResourceDefinition;
   const shipped = objects.flatMap(({ object }) =>
@@ -56,11 +63,23 @@ export async function findObstacles(
   const obstacles = [];
   for (const { csv } of owners) {
     if (csvs.some(({ metadata }) => metadata.name === csv.metadata.name)) continue;
+    for (const { name, version } of neededCrds(csv)) {
+      if (crd(name)?.spec.versions.some((each) => each.served && each.name === version)) continue;
+      obstacles.push({
+        reason: 'MissingApi',
+        message: `${csv.metadata.name} needs version ${version} of CustomResourceDefinition ${name}, which neither its plan nor the cluster serves`,
+        remedy: 'Install what provides that API first, or use a bundle that brings it.',
+      });
+    }
     const deployments = await Promise.all(
-      deploymentsOf(csv).map(({ name }) => live.deployment(name)),
+      deploymentsOf(csv).map(async ({ name }) => ({ live: await live.deployment(name) })),
     );
     const lineage = planTakeOver(csv, csvs)?.lineage ?? lineageOf(csv, csvs);
-    obstacles.push(...obstaclesTo(csv, { lineage, crd, deployments }));
+    const conflict =
+      crdConflict(csv, lineage) ?? objectConflict(installOf(csv, lineage), deployments);
+    if (!conflict) continue;
+    const message = `${csv.metadata.name}: ${conflict}`;
+    obstacles.push({ reason: 'OwnerConflict', message, remedy: 'Or use another namespace.' });
   }
   return obstacles;
 }

@@ -1,7 +1,7 @@
 import { findCondition, keyOf, type SubscriptionCondition } from '@olm-ts/api';
 import type { SubscriptionOutcome } from '@olm-ts/resolver';
 import { hasFailed, isComplete } from '../plan/plan-state.ts';
-import { HELD_BY_NEIGHBOUR, RELEASE_HOLD } from './approval.ts';
+import { HELD_BY_NEIGHBOUR, RELEASE_HOLD } from './standing.ts';
 import type { ObservedCatalog } from './catalog-health.ts';
 import type { Progress } from './progress.ts';
 

@@ -13,7 +13,7 @@ import {
   type ResolveRequest,
   type SubscriptionRequest,
 } from '@olm-ts/resolver';
-import { refusedFrom } from '../plan/plan-state.ts';
+import { installs, refusedFrom } from '../plan/plan-state.ts';
 import { findCatalog, type ObservedCatalog } from './catalog-health.ts';
 import { progressOf, type Progress } from './progress.ts';
 import { hasLostCrd, needsRepair, refusedUpgrades } from './recovery.ts';
@@ -97,10 +97,7 @@ export function viewNamespace(objects: NamespaceObjects) {
 
     // A CSV gets no phase while its plan still owes it something.
     const cannotStart =
-      !csv?.status?.phase &&
-      failingPlans.some(({ spec }) =>
-        spec.clusterServiceVersionNames.includes(own.installed ?? ''),
-      );
+      csv && !csv.status?.phase && failingPlans.some((plan) => installs(plan, csv.metadata.name));
     const hold = request.hold && !cannotStart;
     const message = exceededLimit(subscription);
     const excess = objects.overShare ?? (message && { reason: 'FieldOverLimit', message });

@@ -4,6 +4,7 @@ import { planContentHash, recordOf, requestsHash, type PlanRequest } from '../pl
 import {
   hasFailed,
   hasStepsLeft,
+  installs,
   isComplete,
   isRunning,
   isUnderWay,
@@ -23,7 +24,7 @@ export function isBusy({ plan, pending }: Progress, failing: readonly InstallPla
 /** Whether a plan has made its CSV, and is still trying to install everything else that is selected. */
 function isCatchingUp({ plan, pending }: Progress, { selections }: PlanRequest): boolean {
   if (!plan || pending || !isRunning(plan) || selections.length === 0) return false;
-  return selections.every(({ name }) => plan.spec.clusterServiceVersionNames.includes(name));
+  return selections.every(({ name }) => installs(plan, name));
 }
 
 /** The unfinished plans of a group that have not made their CSV, so that another may take over. */
@@ -40,13 +41,12 @@ function replaceablePlans(group: readonly Progress[]): InstallPlan[] {
  */
 function keepsWaiting(plan: InstallPlan, request: PlanRequest): boolean {
   if (!awaitsApproval(plan)) return false;
-  const planned = plan.spec.clusterServiceVersionNames;
-  const covers =
-    request.selections.length > 0 && request.selections.every(({ name }) => planned.includes(name));
+  const { selections } = request;
+  const covers = selections.length > 0 && selections.every(({ name }) => installs(plan, name));
   const { requests } = recordOf(plan);
   if (requests === undefined) return request.manual && covers;
   // If it does cover them, the content decides: a tag may have moved.
-  return requests === requestsHash(request) && !covers && request.selections.length > 0;
+  return requests === requestsHash(request) && !covers && selections.length > 0;
 }
 
 /**
@@ -86,8 +86,7 @@ export function replacePlans(
     ({ plan }) => plan && !isComplete(plan) && recordOf(plan).content === content,
   )?.plan;
   const bypassed = request.selections.flatMap(({ bypasses }) => bypasses ?? []);
-  const isBypassed = ({ spec }: InstallPlan) =>
-    spec.clusterServiceVersionNames.some((name) => bypassed.includes(name));
+  const isBypassed = (plan: InstallPlan) => bypassed.some((name) => installs(plan, name));
   // A failed plan stays as history beside its successor.
   const retire = replaceable.filter(
     (plan) => plan !== same && !isBypassed(plan) && !hasFailed(plan),

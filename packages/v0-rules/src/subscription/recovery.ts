@@ -9,18 +9,15 @@ import {
 import { MADE_BY_PLAN } from '@olm-ts/installer';
 import { isPlanned } from '@olm-ts/resolver';
 import { recordOf } from '../plan/draft-plan.ts';
-import { hasFailed, isComplete, newestFirst } from '../plan/plan-state.ts';
+import { hasFailed, installs, isComplete, newestFirst } from '../plan/plan-state.ts';
 import { predecessorIn } from '../plan/steps.ts';
-import { isManual } from './approval.ts';
+import { isManual } from './standing.ts';
 import type { Progress } from './progress.ts';
 
 /** Each is tried again every minute, so a cause that refuses every version must not walk a whole channel. */
 const MOST_BYPASSED = 4;
 
 const CRD = kinds.CustomResourceDefinition.kind;
-
-const installs = ({ spec }: InstallPlan, csv: string) =>
-  spec.clusterServiceVersionNames.includes(csv);
 
 /**
  * The upgrades of a Subscription's CSV that could not be installed, each with its newest plan. They

@@ -6,9 +6,10 @@ import {
   type Operator,
   type Subscription,
 } from '@olm-ts/api';
-import { componentLabels, lineageOf } from '@olm-ts/installer';
+import { lineageOf } from '@olm-ts/installer';
 import { dependentsOf } from '@olm-ts/resolver';
-import { isComplete, isUnderWay } from '../plan/plan-state.ts';
+import { isOfPackage } from '../csv/install.ts';
+import { installs, isComplete, isUnderWay } from '../plan/plan-state.ts';
 import { raised } from './conditions.ts';
 import type { NamespaceView } from './namespace-view.ts';
 import type { Progress } from './progress.ts';
@@ -81,18 +82,12 @@ export function planUninstall(
     const { ancestors, descendants } = lineageOf(csv, csvs);
     return [csv, ...ancestors, ...descendants];
   };
-  const isOfPackage = (csv: ClusterServiceVersion, name: string) =>
-    Object.keys(componentLabels(name, metadata.namespace)).some(
-      (label) => csv.metadata.labels?.[label] !== undefined,
-    );
   const versionsOf = (name: string, head: string | undefined) =>
     csvs.filter((csv) => csv.metadata.name === head || isOfPackage(csv, name)).flatMap(withLineage);
 
   // A plan that stopped halfway may have made a dependency, but not yet its Subscription.
   const halfMade = csvs.filter((csv) =>
-    open.some(
-      ({ spec }) => spec.approved && spec.clusterServiceVersionNames.includes(csv.metadata.name),
-    ),
+    open.some((plan) => plan.spec.approved && installs(plan, csv.metadata.name)),
   );
   const kept = progress
     .filter(

@@ -1,7 +1,7 @@
 import { keyOf, type SubscriptionCondition } from '@olm-ts/api';
 import type { Failure, Group } from '@olm-ts/resolver';
 import type { PlanRequest } from '../plan/draft-plan.ts';
-import { needsApproval } from './approval.ts';
+import { needsApproval } from './standing.ts';
 import { findCatalog, isLoading } from './catalog-health.ts';
 import { heldBackConditions, keptConditions, raised, RESOLUTION_TYPES } from './conditions.ts';
 import type { NamespaceView } from './namespace-view.ts';
