@@ -35,3 +35,8 @@ export class CatalogError extends Error {
     this.retry = FAULTY_CONTENT.includes(code) ? 'slowly' : 'soon';
   }
 }
+
+/** Refuses malformed content. */
+export function refuse(message: string, options?: ErrorOptions): never {
+  throw new CatalogError('CATALOG_INVALID', message, options);
+}

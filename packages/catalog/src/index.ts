@@ -3,7 +3,7 @@ export { graphToMermaid } from './browse/mermaid.ts';
 export { searchCatalog, type SearchResult } from './browse/search.ts';
 export { upgradeGraph, type GraphNode, type UpgradeGraph } from './browse/upgrade-graph.ts';
 export * from './catalog.ts';
-export * from './errors.ts';
+export { CatalogError, type CatalogErrorCode } from './errors.ts';
 export type {
   BundleDocument,
   CatalogDocument,

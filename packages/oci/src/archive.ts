@@ -1,13 +1,6 @@
 import { createReadStream } from 'node:fs';
 import { posix } from 'node:path';
-import {
-  digestOf,
-  MAX_DOCUMENT_BYTES,
-  parseJson,
-  readAll,
-  verified,
-  type ByteStream,
-} from './content/bytes.ts';
+import { digestOf, parseJson, readAll, verified, type ByteStream } from './content/bytes.ts';
 import { selectFiles, type FileLimits, type ImageFile, type PathFilter } from './content/files.ts';
 import { assembleImage, imageOf, type Image, type ImageConfig } from './content/image.ts';
 import { resolveManifest, type Descriptor } from './content/manifest.ts';
@@ -50,7 +43,7 @@ class Archive {
   }
 
   read(path: string): Promise<Buffer> {
-    return readAll(this.stream(path), MAX_DOCUMENT_BYTES, `${quoted(path)} in ${this.name}`);
+    return readAll(this.stream(path), `${quoted(path)} in ${this.name}`);
   }
 
   invalid(problem: string): OciError {

@@ -1,6 +1,6 @@
 import { isRecord, type Manifest, type Property } from '@olm-ts/api';
 import { parseYamlDocuments, YamlAllowance } from '@olm-ts/bundle/yaml';
-import { CatalogError } from '../errors.ts';
+import { refuse } from '../errors.ts';
 import { quote } from '../wording.ts';
 import type { BundleDocument } from './documents.ts';
 import { BUNDLE_OBJECT, valuesOf } from './properties.ts';
@@ -17,22 +17,23 @@ export function inlineManifestsOf({ name, properties }: BundleDocument): Manifes
   return parseManifests(texts, name);
 }
 
+/** YAML that a catalog holds as a string. A syntax error makes the catalog invalid. */
+export function parseYaml(text: string, subject: string, allowance?: YamlAllowance): unknown[] {
+  try {
+    return parseYamlDocuments(text, subject, { allowance });
+  } catch (cause) {
+    refuse((cause as Error).message, { cause });
+  }
+}
+
 /** Each text is one manifest, as JSON or YAML. */
 export function parseManifests(texts: readonly string[], bundleName: string): Manifest[] {
   const allowance = new YamlAllowance();
   return texts.flatMap((text, index) => {
     const subject = `Inline manifest ${index + 1} of bundle ${quote(bundleName)}`;
-    let objects;
-    try {
-      objects = parseYamlDocuments(text, subject, { allowance });
-    } catch (cause) {
-      throw new CatalogError('CATALOG_INVALID', (cause as Error).message, { cause });
-    }
+    const objects = parseYaml(text, subject, allowance);
     if (objects.length > 0 && objects.every(isManifest)) return objects;
-    throw new CatalogError(
-      'CATALOG_INVALID',
-      `${subject} is not a Kubernetes object. Render the bundle into the catalog again.`,
-    );
+    refuse(`${subject} is not a Kubernetes object. Render the bundle into the catalog again.`);
   });
 }
 

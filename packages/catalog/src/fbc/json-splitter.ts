@@ -1,5 +1,5 @@
 import { CATALOG_LIMITS } from '../limits.ts';
-import { NEWLINE, PieceBuffer, type Piece, type Splitter } from './piece.ts';
+import { NEWLINE, PieceBuffer, type Piece } from './piece.ts';
 
 const SPACE = 0x20;
 const QUOTE = 0x22;
@@ -17,7 +17,7 @@ const LONGEST_INDENT = 1024;
  * Cuts concatenated JSON into objects by counting brackets, and leaves the parsing to `JSON.parse`.
  * After broken text it picks up at the next line that starts with `{`, so one fault costs one object.
  */
-export class JsonSplitter implements Splitter {
+export class JsonSplitter {
   /** The line that has been reached. */
   line = 1;
   /** The spaces before the next piece on that line. */

@@ -9,11 +9,6 @@ export interface Piece {
   readonly refusal?: string;
 }
 
-export interface Splitter {
-  push(chunk: Buffer): Iterable<Piece>;
-  end(): Iterable<Piece>;
-}
-
 export const NEWLINE = 0x0a;
 
 const KEPT_OF_REFUSED = 4096;

@@ -1,11 +1,11 @@
-import { NEWLINE, PieceBuffer, type Piece, type Splitter } from './piece.ts';
+import { NEWLINE, PieceBuffer, type Piece } from './piece.ts';
 
 const MARKER = /^---\s/;
 const MARKER_LENGTH = '---\n'.length;
 const DASH = 0x2d;
 
 /** Cuts YAML before each `---` line. YAML forbids such a line inside a document, even in quotes. */
-export class YamlSplitter implements Splitter {
+export class YamlSplitter {
   readonly #buffer = new PieceBuffer();
   #line: number;
   #startLine: number;

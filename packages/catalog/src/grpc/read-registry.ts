@@ -11,10 +11,10 @@ import { CatalogError } from '../errors.ts';
 import { ShapeError } from '../fbc/decoders.ts';
 import { parseManifests } from '../fbc/inline-manifests.ts';
 import { Budget } from '../limits.ts';
-import { byName } from '../ordering.ts';
 import { createPacer } from '../pacer.ts';
 import {
   bundleKey,
+  byName,
   createCatalog,
   csvAmong,
   deprecationsOf,

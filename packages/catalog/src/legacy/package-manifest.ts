@@ -1,7 +1,7 @@
 import { kinds, type ClusterServiceVersion, type Manifest } from '@olm-ts/api';
 import { BundleError, bundleFromManifests, type Bundle } from '@olm-ts/bundle';
 import { renderProperties } from '@olm-ts/bundle/properties';
-import { CatalogError } from '../errors.ts';
+import { refuse } from '../errors.ts';
 import { listOf, objectOf, text } from '../fbc/decoders.ts';
 import type { ChannelDocument, ChannelEntry, KnownDocument } from '../fbc/documents.ts';
 import { valuesOf } from '../fbc/properties.ts';
@@ -20,10 +20,6 @@ type PackageManifest = ReturnType<typeof decodePackageManifest>;
 export interface Shelf {
   readonly csvs: ReadonlyMap<string, readonly unknown[]>;
   readonly crds: ReadonlyMap<string, readonly unknown[]>;
-}
-
-function refuse(message: string): never {
-  throw new CatalogError('CATALOG_INVALID', message);
 }
 
 /** A package manifest and the CSVs that it reaches, as the objects of a file-based catalog. */

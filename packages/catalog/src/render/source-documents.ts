@@ -1,17 +1,17 @@
 import { stat } from 'node:fs/promises';
 import { join } from 'node:path';
-import { readBundle } from '@olm-ts/bundle';
-import { openImage, type PullOptions } from '@olm-ts/oci';
+import { readBundle, type Bundle } from '@olm-ts/bundle';
+import { isReference, openImage, type PullOptions } from '@olm-ts/oci';
 import { sourceKindOf } from '@olm-ts/oci/source-kind';
 import { describeProblem } from '../catalog.ts';
-import { CatalogError } from '../errors.ts';
+import { refuse } from '../errors.ts';
 import { decodeDocument, type CatalogDocument } from '../fbc/documents.ts';
 import { readDocuments, type CatalogFile } from '../fbc/read-documents.ts';
 import { Budget } from '../limits.ts';
 import { directoryFiles } from '../sources/directory-files.ts';
 import { imageFiles, isBundleImage } from '../sources/image-files.ts';
 import { Spool } from '../store/spool.ts';
-import { imageFromTemplate } from './image-template.ts';
+import { quote } from '../wording.ts';
 import { renderBundle } from './render-bundle.ts';
 
 export interface SourceOptions extends PullOptions {
@@ -57,12 +57,23 @@ async function bundleDocument(source: string, options: SourceOptions) {
   return renderBundle({ ...bundle, image });
 }
 
+/** Fills `{{.Package}}`, `{{.Name}}` and `{{.Version}}` into an image reference. */
+function imageFromTemplate(template: string, { package: name, csv }: Bundle): string {
+  const values = { Package: name, Name: csv.metadata.name, Version: csv.spec.version ?? '' };
+  const image = template.replace(
+    /\{\{\s*\.(Package|Name|Version)\s*\}\}/g,
+    (_, field: keyof typeof values) => values[field],
+  );
+  if (isReference(image)) return image;
+  refuse(
+    `The image template gives ${quote(image)}, which is not an image reference. ` +
+      'It may hold {{.Package}}, {{.Name}} and {{.Version}}.',
+  );
+}
+
 async function* fileDocuments(source: string, files: CatalogFile[], signal?: AbortSignal) {
   for await (const parsed of readDocuments(files, new Budget(), signal)) {
-    if ('problem' in parsed) {
-      const message = `Cannot render ${source}: ${describeProblem(parsed.problem)}`;
-      throw new CatalogError('CATALOG_INVALID', message);
-    }
+    if ('problem' in parsed) refuse(`Cannot render ${source}: ${describeProblem(parsed.problem)}`);
     yield decodeDocument(withSortedKeys(parsed.document));
   }
 }

@@ -1,12 +1,15 @@
+import type { ConfigMap } from '@olm-ts/api';
 import type { Catalog, LoadOptions } from '../catalog.ts';
-import { CatalogError } from '../errors.ts';
+import { CatalogError, refuse } from '../errors.ts';
 import { CatalogBuilder } from '../fbc/catalog-builder.ts';
 import { objectOf, ShapeError, text } from '../fbc/decoders.ts';
-import { listIn, type CatalogConfigMap } from '../legacy/config-map-lists.ts';
+import { parseYaml } from '../fbc/inline-manifests.ts';
 import { decodePackageManifest, packageDocuments } from '../legacy/package-manifest.ts';
 import { Budget } from '../limits.ts';
 import { createPacer } from '../pacer.ts';
 import { fillSpool } from '../store/spool.ts';
+
+type CatalogConfigMap = Pick<ConfigMap, 'metadata' | 'data'>;
 
 const PLACE = { file: 'packages' };
 
@@ -51,6 +54,20 @@ export async function loadConfigMapCatalog(
     // The rules of file-based catalogs do not hold here: versions may repeat, for one.
     return builder.finish(() => [], signal);
   });
+}
+
+/** The YAML list under one of the three keys. */
+function listIn({ metadata, data }: CatalogConfigMap, key: string, budget: Budget): unknown[] {
+  const subject = `Key "${key}" of ConfigMap ${metadata.namespace}/${metadata.name}`;
+  const yaml = data?.[key] ?? refuse(`${subject} is missing. Add it, even if it is empty.`);
+  budget.borrowToParse(yaml);
+  const documents = parseYaml(yaml, subject);
+  if (!documents.every(Array.isArray))
+    refuse(`${subject} is not a list. Start each item with "- ".`);
+  // A copy, because the parser's strings keep the whole text alive.
+  const json = JSON.stringify(documents.flat());
+  if (json.length > 2 * yaml.length) budget.borrowToParse(json);
+  return JSON.parse(json) as unknown[];
 }
 
 const named = objectOf({ metadata: objectOf({ name: text }) });

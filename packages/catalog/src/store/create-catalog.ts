@@ -1,4 +1,9 @@
-import type { CatalogEntry, ClusterServiceVersion, Manifest } from '@olm-ts/api';
+import {
+  compareText,
+  type CatalogEntry,
+  type ClusterServiceVersion,
+  type Manifest,
+} from '@olm-ts/api';
 import type {
   BundleName,
   Catalog,
@@ -8,7 +13,6 @@ import type {
   ReadOptions,
 } from '../catalog.ts';
 import type { Budget } from '../limits.ts';
-import { byName } from '../ordering.ts';
 
 /** A resolver notes each property again for every channel that its bundle is in. */
 const CLAIM_BYTES = 48;
@@ -47,6 +51,10 @@ export function createCatalog(
     iconOf,
     close: content.close.bind(content),
   };
+}
+
+export function byName(a: { readonly name: string }, b: { readonly name: string }): number {
+  return compareText(a.name, b.name);
 }
 
 export function defaultHeadOf({ channels, defaultChannel }: CatalogPackage) {

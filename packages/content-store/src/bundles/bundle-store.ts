@@ -9,7 +9,7 @@ import { retryPauseMs } from '../pulling/retry-pause.ts';
 import type { ContentSource, StoreRuntime } from '../source.ts';
 import { isStored, readStoredBundle, type StoredBundle } from './bundle-chunks.ts';
 import { GRACE_MS, startCollector } from './collector.ts';
-import { BundleFetcher } from './fetch-bundle.ts';
+import { createFetcher } from './fetch-bundle.ts';
 
 /** Most fetches are over by then, which spares their requester two changes of status. */
 const QUICK_FETCH_MS = 400;
@@ -64,7 +64,7 @@ export function createBundleStore<Owner extends KubeObject>(
   { catalogs, sourceOf, timingFor }: BundleStoreOptions<Owner>,
 ): BundleStore<Owner> {
   const { settings, signal } = runtime;
-  const fetcher = new BundleFetcher(runtime);
+  const fetcher = createFetcher(runtime);
   const requests = new Map<string, Request>();
   const listeners = new Set<(namespace: string) => void>();
 
@@ -92,13 +92,8 @@ export function createBundleStore<Owner extends KubeObject>(
     request.isBusy = true;
     try {
       const findings = catalogs.get(source.owner.metadata);
-      const { stored, checksum } = await fetcher.fetch({
-        source,
-        entry,
-        findings,
-        timeoutMs,
-        onTrouble,
-      });
+      const fetch = { source, entry, findings, timeoutMs, onTrouble };
+      const { stored, checksum } = await fetcher.fetch(fetch);
       request.checksum = checksum ?? request.checksum;
       request.failures = 0;
       request.isBusy = false;

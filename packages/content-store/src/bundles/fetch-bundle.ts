@@ -33,33 +33,25 @@ interface Fetched {
 }
 
 /** Puts bundles into chunks. Fetches of the same content share one pull, or one Job. */
-export class BundleFetcher {
-  readonly #runtime: StoreRuntime;
-  readonly #limits = new Map<string, LimitFunction>();
-  readonly #underWay = new Map<
-    string,
-    { done: Promise<string | undefined>; waiting: Set<Fetch> }
-  >();
-
-  constructor(runtime: StoreRuntime) {
-    this.#runtime = runtime;
-  }
+export function createFetcher(runtime: StoreRuntime) {
+  const { settings, signal } = runtime;
+  const limits = new Map<string, LimitFunction>();
+  const underWay = new Map<string, { done: Promise<string | undefined>; waiting: Set<Fetch> }>();
 
   /** Whether chunks of this name are being written. */
-  isWriting(name: string): boolean {
-    return [...this.#underWay.keys()].some((key) => key.startsWith(`${name} `));
+  function isWriting(name: string): boolean {
+    return [...underWay.keys()].some((key) => key.startsWith(`${name} `));
   }
 
-  async fetch(fetch: Fetch): Promise<Fetched> {
+  async function fetchBundle(fetch: Fetch): Promise<Fetched> {
     const { source, entry, findings, timeoutMs } = fetch;
     const { image } = entry;
-    if (!image || findings?.isHandOver) return this.#storeInline(fetch);
-    const { settings, signal } = this.#runtime;
-    const path = await pullPathFor(this.#runtime, source, image, 'bundle');
+    if (!image || findings?.isHandOver) return storeInline(fetch);
+    const path = await pullPathFor(runtime, source, image, 'bundle');
     if (path.way === 'direct') {
       try {
-        return await this.#limited(source, () =>
-          withDeadline(signal, timeoutMs, (due) => this.#pull(fetch, path.image, due)),
+        return await limited(source, () =>
+          withDeadline(signal, timeoutMs, (due) => pull(fetch, path.image, due)),
         );
       } catch (error) {
         if (!settings.helperImage || !pathAfterFailure(error, settings)) throw error;
@@ -68,70 +60,72 @@ export class BundleFetcher {
     // Only the node will know the digest, so the catalog's word on the bundle stands in for it.
     const place = placeFor(source, entry.name, contentHash([image, entry.properties]));
     // With no Job to run, admission would not hear of the image.
-    if (settings.pull === 'auto' && isStored(this.#runtime, source, place))
-      await admittedImage(this.#runtime, source, image, 'bundle');
-    return this.#once(fetch, place, (onTrouble) =>
-      unpackOnNode(this.#runtime, { ...fetch, image, place, onTrouble }),
+    if (settings.pull === 'auto' && isStored(runtime, source, place))
+      await admittedImage(runtime, source, image, 'bundle');
+    return once(fetch, place, (onTrouble) =>
+      unpackOnNode(runtime, { ...fetch, image, place, onTrouble }),
     );
   }
 
-  async #limited<T>({ namespace }: ContentSource, work: () => Promise<T>): Promise<T> {
-    const limit = this.#limits.get(namespace) ?? pLimit(PULLS_AT_ONCE);
-    this.#limits.set(namespace, limit);
+  async function limited<T>({ namespace }: ContentSource, work: () => Promise<T>): Promise<T> {
+    const limit = limits.get(namespace) ?? pLimit(PULLS_AT_ONCE);
+    limits.set(namespace, limit);
     try {
       return await limit(work);
     } finally {
-      if (limit.pendingCount === 0 && limit.activeCount <= 1) this.#limits.delete(namespace);
+      if (limit.pendingCount === 0 && limit.activeCount <= 1) limits.delete(namespace);
     }
   }
 
-  async #storeInline(fetch: Fetch): Promise<Fetched> {
+  async function storeInline(fetch: Fetch): Promise<Fetched> {
     const { source, entry, findings } = fetch;
-    const objects = await findings?.catalog?.manifestsOf(entry, { signal: this.#runtime.signal });
+    const objects = await findings?.catalog?.manifestsOf(entry, { signal });
     if (!objects) throw new Error('The catalog has no image and no manifests for it. Add either.');
     const bundle = bundleFromManifests(objects, entry);
     const place = placeFor(source, entry.name, contentHash(bundle));
-    return this.#once(fetch, place, () => this.#store(bundle, place));
+    return once(fetch, place, () => store(bundle, place));
   }
 
-  async #pull(fetch: Fetch, image: string, signal: AbortSignal): Promise<Fetched> {
+  async function pull(fetch: Fetch, image: string, signal: AbortSignal): Promise<Fetched> {
     const { source, entry, onTrouble } = fetch;
     const options = {
-      ...pullOptionsFor(this.#runtime, source, signal),
+      ...pullOptionsFor(runtime, source, signal),
       onRetry: ({ message }: Error) => onTrouble({ cause: message }),
     };
     // Asked even if the content is stored, so that it is served only while the login works.
     const digest = await resolveDigest(image, options);
     const place = placeFor(source, entry.name, digest);
-    return this.#once(fetch, place, async () => {
+    return once(fetch, place, async () => {
       const pinned = formatReference({ ...parseReference(image), digest });
-      return this.#store(await pullBundle(pinned, options), place);
+      return store(await pullBundle(pinned, options), place);
     });
   }
 
-  #store(bundle: Bundle, place: ChunkPlace): Promise<string | undefined> {
+  function store(bundle: Bundle, place: ChunkPlace): Promise<string | undefined> {
     const { csv, warnings } = bundle;
     if (warnings.length > 0) {
-      this.#runtime.log.info({ bundle: csv.metadata.name, warnings }, 'a bundle has warnings');
+      runtime.log.info({ bundle: csv.metadata.name, warnings }, 'a bundle has warnings');
     }
-    return storeBundle(this.#runtime, bundle, place);
+    return storeBundle(runtime, bundle, place);
   }
 
-  async #once(
+  async function once(
     fetch: Fetch,
     { name, namespace }: ChunkPlace,
     write: (onTrouble: Fetch['onTrouble']) => Promise<string | undefined>,
   ): Promise<Fetched> {
     // A Job that is stuck for want of a secret must not hold up the attempt that has one.
     const key = `${name} ${fetch.source.pullSecrets.join()}`;
-    let work = this.#underWay.get(key);
-    if (!work && !isStored(this.#runtime, fetch.source, { name, namespace })) {
+    let work = underWay.get(key);
+    if (!work && !isStored(runtime, fetch.source, { name, namespace })) {
       const waiting = new Set<Fetch>();
       const done = write((trouble) => waiting.forEach(({ onTrouble }) => onTrouble(trouble)));
-      work = { waiting, done: done.finally(() => this.#underWay.delete(key)) };
-      this.#underWay.set(key, work);
+      work = { waiting, done: done.finally(() => underWay.delete(key)) };
+      underWay.set(key, work);
     }
     work?.waiting.add(fetch);
     return { stored: { name, namespace }, checksum: await work?.done };
   }
+
+  return { isWriting, fetch: fetchBundle };
 }

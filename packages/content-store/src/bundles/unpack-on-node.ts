@@ -101,7 +101,7 @@ export async function unpackOnNode(
         'Give it its own image, or allow a direct pull.',
     );
   }
-  const namespace = await namespaceOf(runtime, source);
+  const namespace = await namespaceOf(runtime, source.namespace);
   const unpacking = unpackingOf({ ...unpack, output: place, namespace, helperImage });
   const job = await startJob(runtime, unpack, unpacking);
   const needsProof = !isOlmsOwn(place, runtime.settings);

@@ -80,15 +80,12 @@ export async function followPod(follower: Follower, image: string): Promise<void
     const changed = current ?? previous;
     if (changed && isOwnedBySource(changed, source)) observe();
   });
-  onAbort(signal, unsubscribe);
   // A pod's seal arrives after the pod.
-  const sealsOf = (each: KubeObject | undefined) =>
-    each?.metadata.annotations?.[POD_SEALS_ANNOTATION];
-  onAbort(
-    signal,
-    follower.owners.onChange((current, previous) => {
-      const isOurs = current?.metadata.uid === source.owner.metadata.uid;
-      if (isOurs && sealsOf(current) !== sealsOf(previous)) observe();
-    }),
-  );
+  const sealsOf = (owner?: KubeObject) => owner?.metadata.annotations?.[POD_SEALS_ANNOTATION];
+  const unsubscribeFromOwners = follower.owners.onChange((current, previous) => {
+    const isOurs = current?.metadata.uid === source.owner.metadata.uid;
+    if (isOurs && sealsOf(current) !== sealsOf(previous)) observe();
+  });
+  onAbort(signal, unsubscribe);
+  onAbort(signal, unsubscribeFromOwners);
 }

@@ -75,18 +75,6 @@ export async function loadUntilDone(
   }
 }
 
-/** A follower that also stops when `signal` aborts, and whose later findings are then dropped. */
-function narrowed(follower: Follower, signal: AbortSignal): Follower {
-  return {
-    ...follower,
-    signal,
-    publish(findings) {
-      if (signal.aborted) void findings.catalog?.close();
-      else follower.publish(findings);
-    },
-  };
-}
-
 /** Runs one task at a time: starting another stops the one before. */
 export function latestTask(follower: Follower) {
   let current = new AbortController();
@@ -98,8 +86,13 @@ export function latestTask(follower: Follower) {
       stop();
       if (follower.signal.aborted) return;
       current = new AbortController();
-      const scoped = narrowed(follower, current.signal);
-      task(scoped).catch((error: Error) => scoped.publish({ problem: error.message }));
+      const { signal } = current;
+      // What a task finds after it was stopped is dropped.
+      const publish = (findings: Findings) =>
+        signal.aborted ? void findings.catalog?.close() : follower.publish(findings);
+      task({ ...follower, signal, publish }).catch((error: Error) =>
+        publish({ problem: error.message }),
+      );
     },
   };
 }

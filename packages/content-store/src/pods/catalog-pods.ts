@@ -1,4 +1,4 @@
-import { kinds, type KubeObject, type Metadata, type NetworkPolicy, type Pod } from '@olm-ts/api';
+import { kinds, type KubeObject, type NetworkPolicy, type Pod } from '@olm-ts/api';
 import { resolveDigest } from '@olm-ts/oci';
 import { allowedPathFor, pullOptionsFor } from '../pulling/registry-access.ts';
 import type { ContentSource, StoreRuntime } from '../source.ts';
@@ -19,11 +19,7 @@ export function belongsToSource({ owner }: ContentSource) {
 }
 
 /** A namespace with its annotations, which the shared cache leaves out. */
-export async function namespaceOf(
-  { client, signal }: StoreRuntime,
-  source: ContentSource,
-): Promise<Metadata> {
-  const name = source.namespace;
+export async function namespaceOf({ client, signal }: StoreRuntime, name: string) {
   const found = await client.get(kinds.Namespace, { name }, { metadataOnly: true, signal });
   return found?.metadata ?? { name };
 }
@@ -141,7 +137,7 @@ export async function runCatalogPod(
   lastCheckedAt: number,
 ): Promise<PodsOutcome> {
   await ensureServer(runtime, source);
-  const namespace = await namespaceOf(runtime, source);
+  const namespace = await namespaceOf(runtime, source.namespace);
   const { helperImage } = runtime.settings;
   const desired = catalogPodOf({ source, image, namespace, helperImage });
 

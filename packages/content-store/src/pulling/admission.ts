@@ -1,4 +1,4 @@
-import { kinds, typeMeta, type Job, type Metadata, type Pod } from '@olm-ts/api';
+import { kinds, typeMeta, type Job, type Pod } from '@olm-ts/api';
 import { isForbidden, toError } from '@olm-ts/kube';
 import { boundedName } from '@olm-ts/naming';
 import { catalogPodOf } from '../pods/catalog-pod.ts';
@@ -17,23 +17,19 @@ export function podOfJob({ metadata: { name, namespace }, spec }: Job): Pod {
   };
 }
 
-function nodePathPodOf(source: ContentSource, image: string, use: ImageUse, namespace: Metadata) {
-  // The image stands in for OLM's own too, which is not the one to be judged.
-  const inputs = { source, image, namespace, helperImage: image };
-  if (use === 'bundle') {
-    const output = { name: 'bundle', namespace: namespace.name };
-    return podOfJob(unpackingOf({ ...inputs, output, timeoutMs: 0 }).job);
-  }
-  const pod = { ...source.pod, securityContextConfig: 'restricted' } as const;
-  return catalogPodOf({ ...inputs, source: { ...source, pod } });
-}
-
 /**
  * The pod that would pull an image on the node path, for a dry run. It meets every pod security
  * standard, and does without the account that only the node path creates.
  */
 function probePodOf(source: ContentSource, image: string, use: ImageUse, namespace: string): Pod {
-  const { metadata, spec, ...type } = nodePathPodOf(source, image, use, { name: namespace });
+  // The image stands in for OLM's own too, which is not the one to be judged.
+  const inputs = { source, image, namespace: { name: namespace }, helperImage: image };
+  const output = { name: 'bundle', namespace };
+  const pod = { ...source.pod, securityContextConfig: 'restricted' } as const;
+  const { metadata, spec, ...type } =
+    use === 'bundle'
+      ? podOfJob(unpackingOf({ ...inputs, output, timeoutMs: 0 }).job)
+      : catalogPodOf({ ...inputs, source: { ...source, pod } });
   const { labels, annotations } = metadata;
   // A refusal quotes the name, and one that never changes causes no new status.
   const name = boundedName(['olm', use, source.owner.metadata.uid ?? '']);

@@ -1,10 +1,11 @@
 import { createHash } from 'node:crypto';
+import { buffer } from 'node:stream/consumers';
 import { OciError } from '../errors.ts';
 
 export type ByteStream = AsyncIterable<Uint8Array>;
 
 /** The size of manifest that the OCI distribution spec asks registries to accept. */
-export const MAX_DOCUMENT_BYTES = 4 * 2 ** 20;
+const MAX_DOCUMENT_BYTES = 4 * 2 ** 20;
 
 export function digestOf(bytes: Uint8Array): string {
   return `sha256:${createHash('sha256').update(bytes).digest('hex')}`;
@@ -13,6 +14,10 @@ export function digestOf(bytes: Uint8Array): string {
 export function tooLarge(what: string, maxBytes: number): OciError {
   const limit = maxBytes < 2 ** 20 ? `${maxBytes} bytes` : `${Math.round(maxBytes / 2 ** 20)} MiB`;
   return new OciError('TOO_LARGE', `${what} is over the limit of ${limit}. Make it smaller.`);
+}
+
+export function tooMany(name: string, limit: number, what: string): OciError {
+  return new OciError('TOO_LARGE', `${name} has over ${limit} ${what}. Remove some.`);
 }
 
 export async function* limited(stream: ByteStream, maxBytes: number, what: string): ByteStream {
@@ -24,10 +29,8 @@ export async function* limited(stream: ByteStream, maxBytes: number, what: strin
   }
 }
 
-export async function readAll(stream: ByteStream, maxBytes: number, what: string): Promise<Buffer> {
-  const parts: Uint8Array[] = [];
-  for await (const bytes of limited(stream, maxBytes, what)) parts.push(bytes);
-  return Buffer.concat(parts);
+export function readAll(stream: ByteStream, what: string): Promise<Buffer> {
+  return buffer(limited(stream, MAX_DOCUMENT_BYTES, what));
 }
 
 /** Parses a JSON object or array. Its text may hold a token, so no error repeats it. */
@@ -40,7 +43,7 @@ export function parseJson<T>(bytes: Buffer, what: string): Partial<T> {
 }
 
 export async function readJson<T>(stream: ByteStream, what: string): Promise<Partial<T>> {
-  return parseJson<T>(await readAll(stream, MAX_DOCUMENT_BYTES, what), what);
+  return parseJson<T>(await readAll(stream, what), what);
 }
 
 /** Passes bytes on, and throws instead of ending unless they have this digest and size. */

@@ -1,5 +1,5 @@
 import { OciError, quoted } from '../errors.ts';
-import { tooLarge, type ByteStream } from './bytes.ts';
+import { tooLarge, tooMany, type ByteStream } from './bytes.ts';
 import { tarEntries, type TarEntry } from './tar.ts';
 
 export interface ImageFile {
@@ -32,11 +32,7 @@ function createTally(name: string): (entry: TarEntry) => void {
     if ((left.bytes -= size) < 0) throw tooLarge(`Unpacked, ${name}`, IMAGE_LIMITS.bytes);
     if ((left.pathCharacters -= path.length) < 0)
       throw tooLarge(`The list of paths in ${name}`, IMAGE_LIMITS.pathCharacters);
-    if (--left.entries < 0)
-      throw new OciError(
-        'TOO_LARGE',
-        `${name} has over ${IMAGE_LIMITS.entries} entries. Remove some.`,
-      );
+    if (--left.entries < 0) throw tooMany(name, IMAGE_LIMITS.entries, 'entries');
   };
 }
 
@@ -106,9 +102,7 @@ export async function* selectFiles(
         `${quoted(path)} in ${name} is a link or a device. Put a regular file in its place.`,
       );
     }
-    if (++files > maxFiles) {
-      throw new OciError('TOO_LARGE', `${name} has over ${maxFiles} files to read. Remove some.`);
-    }
+    if (++files > maxFiles) throw tooMany(name, maxFiles, 'files to read');
     bytes += size;
     if (bytes > maxBytes) throw tooLarge(`The content of ${name}`, maxBytes);
     yield { path, size, content };

@@ -1,6 +1,6 @@
 import { OciError } from '../errors.ts';
 import { isDigest } from '../reference.ts';
-import { MAX_DOCUMENT_BYTES, parseJson, readAll, type ByteStream } from './bytes.ts';
+import { parseJson, readAll, type ByteStream } from './bytes.ts';
 
 export const OCI_MANIFEST = 'application/vnd.oci.image.manifest.v1+json';
 export const MANIFEST_TYPES = [
@@ -81,7 +81,7 @@ export async function resolveManifest(root: Buffer, store: ContentStore): Promis
     }
     const chosen = choosePlatform(manifests.filter(isDescriptor), localArchitecture());
     if (!chosen) throw invalid('lists no image');
-    bytes = await readAll(store.manifest(chosen), MAX_DOCUMENT_BYTES, what);
+    bytes = await readAll(store.manifest(chosen), what);
   }
   throw invalid('nests indexes too deeply');
 }

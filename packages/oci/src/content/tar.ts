@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { OciError, quoted } from '../errors.ts';
-import { limited, type ByteStream } from './bytes.ts';
+import { limited, tooMany, type ByteStream } from './bytes.ts';
 import { decompress } from './decompress.ts';
 
 const MAX_UNPACKED_BYTES = 4 * 2 ** 30;
@@ -82,9 +82,7 @@ export async function* tarEntries(stream: ByteStream, name: string): AsyncGenera
           `${name} holds ${quoted(entryName)}, which leads outside it. Rebuild it without that file.`,
         );
       }
-      if (++count > MAX_ENTRIES) {
-        throw new OciError('TOO_LARGE', `${name} has over ${MAX_ENTRIES} entries. Remove some.`);
-      }
+      if (++count > MAX_ENTRIES) throw tooMany(name, MAX_ENTRIES, 'entries');
       const pieces = (entry as ByteStream)[Symbol.asyncIterator]();
       yield {
         path,

@@ -9,15 +9,8 @@ type Content = string | Uint8Array;
 /** Files by their path in the image. The default mode is 0o644. */
 export type LayerFiles = Readonly<Record<string, Content | { content: Content; mode: number }>>;
 
-export interface Layer {
-  /** The gzipped tar. */
-  readonly bytes: Buffer;
-  /** The digest of the tar itself. */
-  readonly diffId: string;
-}
-
-/** Packs files and their directories. The same files always give the same bytes. */
-function packFiles(files: LayerFiles): Promise<Buffer> {
+/** A gzipped tar of files and their directories. The same files always give the same bytes. */
+export async function buildLayer(files: LayerFiles) {
   const pack = tar.pack();
   const mtime = new Date(0);
   const directories = new Set<string>();
@@ -33,10 +26,6 @@ function packFiles(files: LayerFiles): Promise<Buffer> {
     pack.entry({ name, mode, mtime }, Buffer.from(content));
   }
   pack.finalize();
-  return buffer(pack as AsyncIterable<Uint8Array>);
-}
-
-export async function buildLayer(files: LayerFiles): Promise<Layer> {
-  const packed = await packFiles(files);
+  const packed = await buffer(pack as AsyncIterable<Uint8Array>);
   return { bytes: await promisify(gzip)(packed), diffId: digestOf(packed) };
 }

@@ -1,4 +1,4 @@
-import { digestOf, MAX_DOCUMENT_BYTES, readAll, verified } from '../content/bytes.ts';
+import { digestOf, readAll, verified } from '../content/bytes.ts';
 import { assembleImage, type Image } from '../content/image.ts';
 import {
   MANIFEST_TYPES,
@@ -53,7 +53,6 @@ export async function fetchRoot(repository: Repository) {
   const stream = download(repository, manifestPath(repository));
   const bytes = await readAll(
     digest ? verified(stream, { digest }, repository.name) : stream,
-    MAX_DOCUMENT_BYTES,
     `The manifest of ${repository.name}`,
   );
   return { bytes, digest: digest ?? digestOf(bytes) };
