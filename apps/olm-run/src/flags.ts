@@ -7,10 +7,6 @@ export interface ClusterFlags {
   context?: string;
 }
 
-export interface NamespaceFlags {
-  namespace?: string;
-}
-
 export interface RegistryFlags {
   useHttp?: boolean;
   skipTls?: boolean;
@@ -21,7 +17,9 @@ export interface OutputFlags {
   output: string;
 }
 
-export interface TimeoutFlags {
+/** The flags of every command that works in one namespace of a cluster. */
+export interface CommonFlags extends ClusterFlags, OutputFlags {
+  namespace?: string;
   /** Milliseconds. */
   timeout: number;
 }
@@ -43,8 +41,9 @@ export function pullOptionsOf({ useHttp, skipTls, skipTlsVerify }: RegistryFlags
   return { plainHttp: useHttp ?? skipTls, skipTlsVerify };
 }
 
-export function namespaceOption(): Option {
-  return new Option('-n, --namespace <name>', "namespace (default: the context's)");
+export function addCommonFlags(command: Command): Command {
+  command.option('-n, --namespace <name>', "namespace (default: the context's)");
+  return addClusterFlags(command.addOption(outputOption()).addOption(timeoutOption()));
 }
 
 /** `-o`. The first format is the default. */

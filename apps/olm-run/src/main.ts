@@ -1,16 +1,14 @@
 import { Command } from 'commander';
-import manifest from '../package.json' with { type: 'json' };
-import { addBundleUpgradeCommand } from './commands/bundle-upgrade.ts';
-import { addBundleCommand } from './commands/bundle.ts';
+import { addBundleCommand, addBundleUpgradeCommand, addCleanupCommand } from './commands/bundle.ts';
 import { addCatalogCommand } from './commands/catalog.ts';
-import { addCleanupCommand } from './commands/cleanup.ts';
 import { addCompletionCommand } from './commands/completion.ts';
-import { addInspectCommands } from './commands/inspect.ts';
 import { addCopiesCommand } from './commands/copies.ts';
+import { addInspectCommands } from './commands/inspect.ts';
 import { addOlmCommand } from './commands/olm.ts';
 import { addResolveCommand } from './commands/resolve.ts';
 import { addValidateCommand } from './commands/validate.ts';
 import { runProgram } from './run-program.ts';
+import manifest from '../package.json' with { type: 'json' };
 
 const program = new Command('olm-run')
   .description('Installs operator bundles on any Kubernetes cluster, and says why when it cannot.')

@@ -1,7 +1,6 @@
 import { CommanderError, type Command } from 'commander';
-import { withoutSwitchValues } from './go-flags.ts';
 import { interruption } from './interruption.ts';
-import { printError } from './terminal/errors.ts';
+import { printError } from './terminal/output.ts';
 
 const EXIT_CODES = { failed: 1, usage: 2, interrupted: 130 } as const;
 
@@ -30,4 +29,21 @@ export async function runProgram(program: Command, args = process.argv.slice(2))
       process.exitCode = EXIT_CODES.failed;
     }
   }
+}
+
+function switchesOf(command: Command): string[] {
+  const own = command.options
+    .filter((option) => option.isBoolean())
+    .flatMap(({ long }) => long ?? []);
+  return [...own, ...command.commands.flatMap(switchesOf)];
+}
+
+/** Accepts `--switch=true` and `--switch=false`, as Makefiles written for Go programs have them. */
+function withoutSwitchValues(program: Command, args: readonly string[]): string[] {
+  const switches = new Set(switchesOf(program));
+  return args.flatMap((arg) => {
+    const [, flag = '', value] = /^(--[^=]+)=(true|false)$/.exec(arg) ?? [];
+    if (!switches.has(flag)) return arg;
+    return value === 'true' ? flag : [];
+  });
 }

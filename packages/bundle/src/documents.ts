@@ -7,11 +7,8 @@ export function documentsIn(
   options?: YamlOptions,
 ): unknown[] | YamlError {
   try {
-    return parseYamlDocuments(
-      new TextDecoder('utf-8', { fatal: true }).decode(bytes),
-      path,
-      options,
-    );
+    const text = new TextDecoder('utf-8', { fatal: true }).decode(bytes);
+    return parseYamlDocuments(text, path, options);
   } catch (error) {
     if (error instanceof YamlError) return error;
     if ((error as NodeJS.ErrnoException).code !== 'ERR_ENCODING_INVALID_ENCODED_DATA') throw error;

@@ -1,24 +1,14 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { ClusterServiceVersion } from '@olm-ts/api';
-import type { Bundle } from './bundle.ts';
-import { checkCrds } from './checks/crds.ts';
 import { reportOnCsv } from './checks/csv.ts';
 import { checkAnnotations, checkDependencies } from './checks/metadata.ts';
-import { checkObjects } from './checks/objects.ts';
+import { checkCrds, checkObjects } from './checks/objects.ts';
 import { readCsv } from './csv.ts';
 import { describeFinding, Findings } from './findings.ts';
 import { isCsvDocument, manifestDocuments, readManifests, type Sourced } from './manifests.ts';
-import { readMetadata, type BundleMetadata } from './metadata.ts';
+import { readMetadata } from './metadata.ts';
 import { renderProperties } from './properties.ts';
 import type { BundleSource } from './source.ts';
-
-export interface Inspection {
-  /** Absent if there is a fatal finding. */
-  readonly bundle: Bundle | undefined;
-  readonly csv: Sourced<ClusterServiceVersion> | undefined;
-  readonly metadata: BundleMetadata;
-  readonly findings: Findings;
-}
 
 function chooseCsv(
   documents: readonly Sourced[],
@@ -39,7 +29,7 @@ function chooseCsv(
 }
 
 /** Makes a bundle of its files, and finds all that is wrong with it in one pass. */
-export async function inspect(source: BundleSource, signal?: AbortSignal): Promise<Inspection> {
+export async function inspect(source: BundleSource, signal?: AbortSignal) {
   const findings = new Findings();
   const documents: Sourced[] = [];
   for (const document of manifestDocuments(source.files, findings)) {

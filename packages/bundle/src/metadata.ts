@@ -12,9 +12,9 @@ interface FromFile<T> {
 
 export interface BundleMetadata {
   /** By what follows the prefix, such as `package.v1`. */
-  readonly annotations: FromFile<Readonly<Record<string, string>>> | undefined;
-  readonly dependencies: FromFile<Property[]> | undefined;
-  readonly properties: FromFile<Property[]> | undefined;
+  annotations?: FromFile<Readonly<Record<string, string>>>;
+  dependencies?: FromFile<Property[]>;
+  properties?: FromFile<Property[]>;
 }
 
 export function isProperty(value: unknown): value is Property {
@@ -36,7 +36,7 @@ export function readMetadata(
   files: ReadonlyMap<string, Uint8Array>,
   findings: Findings,
 ): BundleMetadata {
-  const found: { -readonly [Key in keyof BundleMetadata]?: BundleMetadata[Key] } = {};
+  const found: BundleMetadata = {};
   const unreadable: [string, YamlError][] = [];
   const inFolder = [...files].filter(([path]) => /^metadata\/(?!\._)[^/]+$/.test(path));
 
@@ -74,6 +74,5 @@ export function readMetadata(
     if (found.annotations) findings.about(file)('error', `${message} Until then it is ignored.`);
     else findings.about(file)('fatal', message);
   }
-  const { annotations, dependencies, properties } = found;
-  return { annotations, dependencies, properties };
+  return found;
 }

@@ -6,7 +6,7 @@ export {
   certificateSecret,
   summariseCertificate,
 } from './render/certificate.ts';
-export type { CertificateSummary, ClusterView } from './render/cluster-view.ts';
+export type { CertificateSummary, ClusterView } from './render/install.ts';
 export { mayAdopt, planComponents, renderComponents } from './render/components.ts';
 export type { ProxySettings } from './render/config.ts';
 export { needsRecreating, SPEC_HASH_LABEL } from './render/deployment.ts';

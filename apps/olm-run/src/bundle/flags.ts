@@ -1,20 +1,11 @@
 import type { Home } from '@olm-ts/run-bundle';
 import { Option, type Command } from 'commander';
 import {
-  addClusterFlags,
+  addCommonFlags,
   addRegistryFlags,
-  namespaceOption,
-  outputOption,
-  timeoutOption,
-  type ClusterFlags,
-  type NamespaceFlags,
-  type OutputFlags,
+  type CommonFlags,
   type RegistryFlags,
-  type TimeoutFlags,
 } from '../flags.ts';
-
-/** The flags of every command that works in one namespace of a cluster. */
-export interface CommonFlags extends ClusterFlags, NamespaceFlags, OutputFlags, TimeoutFlags {}
 
 export interface RunFlags extends CommonFlags, RegistryFlags {
   olm?: Home;
@@ -36,9 +27,10 @@ export interface BundleFlags extends RunFlags {
   watch?: boolean;
 }
 
-export function addCommonFlags(command: Command): Command {
-  command.addOption(namespaceOption()).addOption(outputOption()).addOption(timeoutOption());
-  return addClusterFlags(command);
+export interface CleanupFlags extends CommonFlags {
+  deleteCrds?: boolean;
+  deleteOperatorGroups?: boolean;
+  olm?: Home;
 }
 
 export function homeOption(): Option {

@@ -11,12 +11,9 @@ const OUTCOMES: Record<RunResult['action'], string> = {
 
 export function describeRun(result: RunResult, { sandbox = false } = {}): string {
   const { csv, action, namespace, targets, dependencies, home, objects } = result;
+  const rows = objects.map(({ kind, name }) => [kind, name]);
   return [
-    sandbox &&
-      `\n${formatTable(
-        ['KIND', 'NAME'],
-        objects.map(({ kind, name }) => [kind, name]),
-      )}\n`,
+    sandbox && `\n${formatTable(['KIND', 'NAME'], rows)}\n`,
     `${csv} ${OUTCOMES[action]} in namespace ${namespace}, and serves ${describeTargets(targets)}.`,
     dependencies.length > 0 && `Installed with it: ${dependencies.join(', ')}.`,
     sandbox &&
@@ -30,12 +27,8 @@ export function describeRun(result: RunResult, { sandbox = false } = {}): string
     .join('\n');
 }
 
-export function describeCleanup({
-  package: name,
-  namespace,
-  deleted,
-  crds,
-}: CleanupResult): string {
+export function describeCleanup(result: CleanupResult): string {
+  const { package: name, namespace, deleted, crds } = result;
   const lines = [
     ...deleted.map(({ kind, name }) => `${kind.toLowerCase()} "${name}" deleted`),
     ...crds.map(({ name, deleted, resources }) => {

@@ -1,6 +1,5 @@
 import type { Command } from 'commander';
-import { addCommonFlags, type CommonFlags } from '../bundle/flags.ts';
-import { addExamples, addRegistryFlags } from '../flags.ts';
+import { addCommonFlags, addExamples, addRegistryFlags, type CommonFlags } from '../flags.ts';
 import type { DiffFlags, ListFlags, ReviewFlags, RollbackFlags } from '../inspect/actions.ts';
 
 const actions = () => import('../inspect/actions.ts');

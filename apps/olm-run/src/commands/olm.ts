@@ -1,6 +1,12 @@
 import { InvalidArgumentError, Option, type Command } from 'commander';
-import { addClusterFlags, addExamples, outputOption, timeoutOption } from '../flags.ts';
-import type { InstallFlags, MigrateFlags, StatusFlags, UninstallFlags } from '../olm/actions.ts';
+import {
+  addClusterFlags,
+  addExamples,
+  outputOption,
+  timeoutOption,
+  type CommonFlags,
+} from '../flags.ts';
+import type { InstallFlags, MigrateFlags, UninstallFlags } from '../olm/actions.ts';
 
 const actions = () => import('../olm/actions.ts');
 
@@ -56,7 +62,7 @@ export function addOlmCommand(program: Command): void {
 
   subcommand('status')
     .description('report on the controller, the package API and catalogs; exit 1 unless ready')
-    .action(async (flags: StatusFlags) => (await actions()).status(flags));
+    .action(async (flags: CommonFlags) => (await actions()).status(flags));
 
   const migrate = subcommand('migrate')
     .description('take over from upstream OLM without restarting operators, or go back to it')

@@ -4,7 +4,6 @@ import {
   addRegistryFlags,
   outputOption,
   pullOptionsOf,
-  type NamespaceFlags,
   type OutputFlags,
   type RegistryFlags,
 } from '../flags.ts';
@@ -12,7 +11,8 @@ import { interruptSignal } from '../interruption.ts';
 import { printResult, printWarning } from '../terminal/output.ts';
 import { formatPreview } from '../terminal/preview.ts';
 
-interface ResolveFlags extends NamespaceFlags, OutputFlags, RegistryFlags {
+interface ResolveFlags extends OutputFlags, RegistryFlags {
+  namespace?: string;
   catalog: string[];
   filename?: string[];
   installed?: string[];

@@ -1,10 +1,7 @@
 import * as inspect from '@olm-ts/run-bundle/inspect';
-import type { CommonFlags } from '../bundle/flags.ts';
-import { withCluster } from '../cluster.ts';
-import { pullOptionsOf, type RegistryFlags } from '../flags.ts';
-import { interruptSignal } from '../interruption.ts';
+import { runOnCluster, withCluster } from '../cluster.ts';
+import { pullOptionsOf, type CommonFlags, type RegistryFlags } from '../flags.ts';
 import { printResult } from '../terminal/output.ts';
-import { withProgress } from '../terminal/progress.ts';
 import { describeDiff } from './diff-text.ts';
 import { describeApproval, describeExplanation, describeOperators } from './results.ts';
 
@@ -23,56 +20,43 @@ export interface RollbackFlags extends CommonFlags {
   to?: string;
 }
 
-function inspecting<T>(
+/** Asks the cluster one question, and prints the answer. */
+async function show<T>(
   flags: CommonFlags,
-  work: (options: inspect.InspectOptions) => Promise<T>,
-): Promise<T> {
-  return withCluster(flags, (client) =>
-    work({ client, namespace: flags.namespace, timeoutMs: flags.timeout }),
-  );
+  ask: (options: inspect.InspectOptions) => Promise<T>,
+  toText: (result: T) => string,
+): Promise<void> {
+  const { namespace, timeout: timeoutMs } = flags;
+  const result = await withCluster(flags, (client) => ask({ client, namespace, timeoutMs }));
+  printResult(flags, result, toText);
 }
 
-export async function listAction(flags: ListFlags): Promise<void> {
+export function listAction(flags: ListFlags): Promise<void> {
   const { allNamespaces, protectedNamespace: protectedNamespaces } = flags;
-  const operators = await inspecting(flags, (options) =>
-    inspect.listOperators({ ...options, allNamespaces, protectedNamespaces }),
-  );
-  printResult(flags, operators, describeOperators);
+  const where = { allNamespaces, protectedNamespaces };
+  return show(flags, (task) => inspect.listOperators({ ...task, ...where }), describeOperators);
 }
 
-export async function explainAction(name: string, flags: CommonFlags): Promise<void> {
-  printResult(
-    flags,
-    await inspecting(flags, (options) => inspect.explain(name, options)),
-    describeExplanation,
-  );
+export function explainAction(name: string, flags: CommonFlags): Promise<void> {
+  return show(flags, (task) => inspect.explain(name, task), describeExplanation);
 }
 
-export async function diffAction(target: string, flags: DiffFlags): Promise<void> {
+export function diffAction(target: string, flags: DiffFlags): Promise<void> {
   const pull = pullOptionsOf(flags);
-  printResult(
-    flags,
-    await inspecting(flags, (options) => inspect.diffUpgrade(target, { ...options, pull })),
-    (diff) => describeDiff(diff, flags.all),
-  );
+  const toText = (diff: inspect.UpgradeDiff) => describeDiff(diff, flags.all);
+  return show(flags, (task) => inspect.diffUpgrade(target, { ...task, pull }), toText);
 }
 
-export async function approveAction(name: string, flags: ReviewFlags): Promise<void> {
-  const approval = await inspecting(flags, (options) => inspect.approve(name, options));
-  printResult(flags, approval, (result) => describeApproval(result, flags.all));
+export function approveAction(name: string, flags: ReviewFlags): Promise<void> {
+  const toText = (approval: inspect.Approval) => describeApproval(approval, flags.all);
+  return show(flags, (task) => inspect.approve(name, task), toText);
 }
 
 export async function rollbackAction(name: string, flags: RollbackFlags): Promise<void> {
-  const signal = interruptSignal();
-  const result = await inspecting(flags, (options) =>
-    withProgress((onProgress) =>
-      inspect.rollback(name, { ...options, to: flags.to, signal, onProgress }),
-    ),
+  const result = await runOnCluster(flags, (task) =>
+    inspect.rollback(name, { ...task, to: flags.to }),
   );
-  printResult(
-    flags,
-    result,
-    ({ subscription, to, version }) =>
-      `${to} is running. Subscription ${subscription} is pinned to ${version}: remove its spec.version to upgrade again.`,
-  );
+  const { subscription, to, version } = result;
+  const pin = `Subscription ${subscription} is pinned to ${version}: remove its spec.version to upgrade again.`;
+  printResult(flags, result, () => `${to} is running. ${pin}`);
 }

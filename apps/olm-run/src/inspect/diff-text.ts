@@ -63,13 +63,8 @@ function targetOf({ rule }: Grant): string {
     ...nonResourceURLs,
   ].join();
   if (resourceNames.length > 0) return `${target} (only ${resourceNames.join(', ')})`;
-  return target === '*.*'
-    ? 'every resource'
-    : target === '*'
-      ? resources.length > 0
-        ? 'every core resource'
-        : 'every URL'
-      : target;
+  if (target === '*') return resources.length > 0 ? 'every core resource' : 'every URL';
+  return target === '*.*' ? 'every resource' : target;
 }
 
 function grantEntries(sign: string, grants: readonly Grant[]): Entry[] {

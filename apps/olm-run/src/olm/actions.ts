@@ -9,11 +9,11 @@ import {
   type InstallOlmOptions,
   type MigrationReport,
 } from '@olm-ts/run-bundle/olm';
-import { withCluster } from '../cluster.ts';
-import type { ClusterFlags, NamespaceFlags, OutputFlags, TimeoutFlags } from '../flags.ts';
+import { runOnCluster, withCluster } from '../cluster.ts';
+import type { CommonFlags } from '../flags.ts';
 import { interruptSignal } from '../interruption.ts';
 import { printResult, printText } from '../terminal/output.ts';
-import { createProgress, withProgress } from '../terminal/progress.ts';
+import { createProgress } from '../terminal/progress.ts';
 import {
   describeChanges,
   describeMigration,
@@ -21,9 +21,7 @@ import {
   describeUninstall,
 } from './results.ts';
 
-export type StatusFlags = ClusterFlags & OutputFlags & TimeoutFlags;
-
-export interface InstallFlags extends StatusFlags, NamespaceFlags {
+export interface InstallFlags extends CommonFlags {
   image?: string;
   replicas?: number;
   pull?: Installation['pull'];
@@ -35,11 +33,11 @@ export interface InstallFlags extends StatusFlags, NamespaceFlags {
   dryRun?: boolean;
 }
 
-export interface UninstallFlags extends StatusFlags {
+export interface UninstallFlags extends CommonFlags {
   deleteOperators?: boolean;
 }
 
-export interface MigrateFlags extends StatusFlags, NamespaceFlags {
+export interface MigrateFlags extends CommonFlags {
   /** Unset with `--back`. */
   image?: string;
   back?: boolean;
@@ -48,57 +46,56 @@ export interface MigrateFlags extends StatusFlags, NamespaceFlags {
 
 const DRY_RUN = 'This was a dry run. Nothing was changed.';
 
-const limitsOf = ({ timeout }: TimeoutFlags) => ({ timeoutMs: timeout, signal: interruptSignal() });
-
 export async function install(flags: InstallFlags): Promise<void> {
-  const { image, namespace, replicas, pull, defaultCatalog, reset, dryRun } = flags;
+  const { image, replicas, pull, defaultCatalog, reset, dryRun } = flags;
   const progress = createProgress();
   const onChanges = (changes: InstallChanges) => {
     progress.end('done');
     if (flags.output !== 'json') printText(`${describeChanges(changes)}\n`);
   };
   const options = {
-    ...limitsOf(flags),
-    ...{ image, namespace, replicas, pull, defaultCatalog, reset, dryRun, onChanges },
+    ...{ image, replicas, pull, defaultCatalog, reset, dryRun, onChanges },
     allowedRegistries: flags.allowRegistry,
     insecureRegistries: flags.insecureRegistry,
     protectedNamespaces: flags.protectedNamespace,
   };
-  const result = await withCluster(flags, (client) =>
-    withProgress((onProgress) => installOlm(client, { ...options, onProgress }), progress),
+  const result = await runOnCluster(
+    flags,
+    ({ client, ...task }) => installOlm(client, { ...task, ...options }),
+    progress,
   );
   printResult(flags, result, dryRun ? () => DRY_RUN : describeStatus);
 }
 
-export async function status(flags: StatusFlags): Promise<void> {
-  const result = await withCluster(flags, (client) => olmStatus(client, limitsOf(flags)));
+export async function status(flags: CommonFlags): Promise<void> {
+  const limits = { timeoutMs: flags.timeout, signal: interruptSignal() };
+  const result = await withCluster(flags, (client) => olmStatus(client, limits));
   printResult(flags, result, describeStatus);
   if (!result.ready) process.exitCode = 1;
 }
 
 export async function uninstall(flags: UninstallFlags): Promise<void> {
   const { deleteOperators } = flags;
-  const result = await withCluster(flags, (client) =>
-    withProgress((onProgress) =>
-      uninstallOlm(client, { ...limitsOf(flags), deleteOperators, onProgress }),
-    ),
+  const result = await runOnCluster(flags, ({ client, ...task }) =>
+    uninstallOlm(client, { ...task, deleteOperators }),
   );
   printResult(flags, result, () => describeUninstall(result, deleteOperators));
 }
 
 export async function migrate(flags: MigrateFlags): Promise<void> {
-  const { image, namespace, dryRun } = flags;
+  const { image, dryRun } = flags;
   const progress = createProgress();
   const onReport = (report: MigrationReport) => {
     progress.end('done');
     if (flags.output !== 'json') printText(`${describeMigration(report)}\n`);
   };
-  const options = { ...limitsOf(flags), namespace, dryRun, onReport, onProgress: progress.report };
-  const result = await withCluster(flags, (client) =>
-    withProgress(
-      () => (image ? migrateOlm(client, { ...options, image }) : migrateBack(client, options)),
-      progress,
-    ),
+  const result = await runOnCluster(
+    flags,
+    ({ client, ...task }) => {
+      const options = { ...task, dryRun, onReport };
+      return image ? migrateOlm(client, { ...options, image }) : migrateBack(client, options);
+    },
+    progress,
   );
   printResult(flags, result, ({ status }) => (status ? describeStatus(status) : DRY_RUN));
 }

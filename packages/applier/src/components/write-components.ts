@@ -4,27 +4,37 @@ import {
   type KubeObject,
   type ObjectName,
   type ResourceType,
+  type Secret,
 } from '@olm-ts/api';
+import {
+  issueServingCertificate,
+  serviceDnsNames,
+  type ServingCertificate,
+} from '@olm-ts/certificates';
 import { together } from '@olm-ts/controller-kit';
 import {
   belongsTo,
   CA_HASH_ANNOTATION,
+  certificateIn,
+  certificateSecret,
   mayAdopt,
   needsRecreating,
   planComponents,
+  serversOf,
   SPEC_HASH_LABEL,
+  summariseCertificate,
   type ClusterView,
   type Component,
   type Components,
   type Install,
   type OwnerName,
+  type Server,
   type Workload,
 } from '@olm-ts/installer';
 import { satisfies, type EnsureOptions } from '@olm-ts/kube';
 import { ensureObject } from '../ensure-object.ts';
 import type { Access } from '../objects.ts';
 import { recreate } from '../recreate.ts';
-import { prepareCertificates } from './certificates.ts';
 import type { ComponentMemory } from './component-memory.ts';
 
 /** Who writes the components of which install. */
@@ -89,14 +99,45 @@ function removeLeftovers(writer: ComponentWriter, { leftovers }: Components): Pr
   return together(leftovers.map(({ type, live }) => removeAsSeen(writer, type, live)));
 }
 
+/** Reuses each certificate that is valid and not yet due, and issues the others. Writes nothing. */
+async function prepareCertificates({ client, install, memory, signal }: ComponentWriter) {
+  const { csv, owner } = install;
+  const unsaved = memory.unsavedCertificates;
+  const { namespace } = owner;
+  const now = new Date();
+
+  async function issue({ serviceName: name, secretName }: Server) {
+    const serving =
+      unsaved.get(secretName) ??
+      (await issueServingCertificate(serviceDnsNames({ name, namespace })));
+    unsaved.set(secretName, serving);
+    return serving;
+  }
+
+  async function prepare(server: Server): Promise<Component<Secret> & { issued: boolean }> {
+    const live = await client.get(kinds.Secret, { name: server.secretName, namespace }, { signal });
+    const rotateAt = live && summariseCertificate(live, now)?.rotateAt;
+    const reused = live && rotateAt && rotateAt > now ? certificateIn(live) : undefined;
+    const serving = reused ?? (await issue(server));
+    const desired = certificateSecret(owner, server.secretName, serving);
+    return { type: kinds.Secret, desired, live, issued: !reused };
+  }
+
+  const secrets = await Promise.all(serversOf(csv).map(prepare));
+  return {
+    secrets,
+    issued: secrets.some(({ issued }) => issued),
+    certificate: ({ name }: ObjectName) => {
+      const secret = secrets.find(({ desired }) => desired.metadata.name === name);
+      return secret && summariseCertificate(secret.desired, now);
+    },
+  };
+}
+
 /** Writes an install's certificates, Deployments, Services and webhooks, and removes its leftovers. */
 export async function installComponents(writer: ComponentWriter, view: ClusterView): Promise<void> {
   const { install, memory } = writer;
-  const { secrets, certificate, issued } = await prepareCertificates(
-    writer,
-    install,
-    memory.unsavedCertificates,
-  );
+  const { secrets, certificate, issued } = await prepareCertificates(writer);
   const components = planComponents(install, { ...view, certificate }, true);
 
   // Running pods pick a new certificate up by themselves, so its CA must be trusted before that.
@@ -135,11 +176,7 @@ export async function renewCertificates(
     type.kind === kinds.Deployment.kind
       ? (deployments.find((each) => each?.metadata.name === name.name) as T | undefined)
       : view.get(type, name);
-  const { secrets, certificate } = await prepareCertificates(
-    writer,
-    install,
-    memory.unsavedCertificates,
-  );
+  const { secrets, certificate } = await prepareCertificates(writer);
   const components = planComponents(install, { ...view, get, certificate }, true);
 
   await writeRoutes(writer, components);

@@ -1,4 +1,6 @@
 import {
+  deploymentsOf,
+  isDnsLabel,
   isDnsSubdomain,
   isLabelKey,
   isLabelValue,
@@ -7,6 +9,7 @@ import {
   type KubeObject,
   type Manifest,
 } from '@olm-ts/api';
+import { apisOf, isCrd, recordOf, type DefinedApi } from '../crds.ts';
 import type { Severity } from '../findings.ts';
 import type { Sourced } from '../manifests.ts';
 
@@ -39,11 +42,61 @@ export function checkObjects(
   // Another object may be optional.
   for (const object of objects) checkMetadata(object, 'error');
 
-  const deployments = csv.object.spec.install.spec?.deployments ?? [];
+  const deployments = deploymentsOf(csv.object);
   const accounts = new Set(deployments.map(({ spec }) => spec.template.spec?.serviceAccountName));
   for (const { object, report } of objects) {
     const { name } = object.metadata;
     if (object.kind !== kinds.ServiceAccount.kind || !accounts.has(name)) continue;
     report('error', `OLM creates ServiceAccount ${name} from the CSV. Remove this manifest.`);
+  }
+}
+
+const keyOfApi = ({ kind, version, name }: Omit<DefinedApi, 'group'>) =>
+  `${name} (${kind}, ${version})`;
+
+/** The rules of Kubernetes' own CRD validation that do not concern the schema. */
+function crdProblems(crd: Manifest): string[] {
+  const { scope, versions } = recordOf(crd.spec);
+  const apis = apisOf(crd);
+  const [api] = apis;
+  if (!api) return ['list a version in spec.versions'];
+  const stored = Array.isArray(versions) ? versions.filter((v) => recordOf(v).storage) : undefined;
+  const isCurrent = crd.apiVersion === kinds.CustomResourceDefinition.apiVersion;
+  const rules = {
+    [`be named ${api.name}`]: crd.metadata.name === api.name,
+    'have a domain with a dot in spec.group': isDnsSubdomain(api.group) && api.group.includes('.'),
+    'have a name in spec.names.kind': isDnsLabel(api.kind.toLowerCase()),
+    'have Namespaced or Cluster in spec.scope':
+      scope === 'Namespaced' || scope === 'Cluster' || (!isCurrent && !scope),
+    'name its versions with DNS labels': apis.every(({ version }) => isDnsLabel(version)),
+    'mark exactly one version as storage': stored ? stored.length === 1 : !isCurrent,
+  };
+  return Object.keys(rules).filter((rule) => !rules[rule]);
+}
+
+export function checkCrds(
+  csv: Sourced<ClusterServiceVersion>,
+  objects: readonly Sourced<Manifest>[],
+): void {
+  const owned = new Set((csv.object.spec.customresourcedefinitions?.owned ?? []).map(keyOfApi));
+  const defined = new Set<string>();
+  for (const { object: crd, report } of objects.filter(({ object }) => isCrd(object))) {
+    const what = `CRD ${crd.metadata.name}`;
+    for (const problem of crdProblems(crd)) report('error', `${what} must ${problem}.`);
+    if (crd.apiVersion.endsWith('/v1beta1')) {
+      report('warning', `${what} is v1beta1, which Kubernetes removed in 1.22. Convert it to v1.`);
+    }
+    const keys = apisOf(crd).map(keyOfApi);
+    for (const key of keys) {
+      if (defined.has(key)) report('error', `${key} is defined twice. Keep one definition.`);
+      defined.add(key);
+    }
+    if (!keys.some((key) => owned.has(key))) {
+      report('error', `Add ${what} to the CSV's spec.customresourcedefinitions.owned.`);
+    }
+  }
+  for (const key of owned) {
+    if (defined.has(key)) continue;
+    csv.report('fatal', `The CSV owns ${key}, but no CRD in manifests/ defines it. Add the CRD.`);
   }
 }

@@ -7,7 +7,7 @@ import {
   type ServingCertificate,
 } from '@olm-ts/certificates';
 import { ownedByReference, type InstallOwner } from '../owner.ts';
-import type { CertificateSummary } from './cluster-view.ts';
+import type { CertificateSummary } from './install.ts';
 
 /** On a pod template, so that a new certificate rolls the pods. */
 export const CA_HASH_ANNOTATION = 'olmcahash';

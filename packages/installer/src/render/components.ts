@@ -8,9 +8,16 @@ import {
 } from '@olm-ts/api';
 import { belongsTo, ownersOf } from '../owner.ts';
 import { certificateSecret } from './certificate.ts';
-import { EMPTY_CLUSTER, type ClusterView } from './cluster-view.ts';
 import { deploymentFor, driftOf, needsRecreating } from './deployment.ts';
-import type { Component, Components, Install, Registration, Workload } from './install.ts';
+import {
+  EMPTY_CLUSTER,
+  type ClusterView,
+  type Component,
+  type Components,
+  type Install,
+  type Registration,
+  type Workload,
+} from './install.ts';
 import { exemptingOwnPods } from './own-pod-exemption.ts';
 import { isEarlierPodServing, planRegistrations } from './plan-registrations.ts';
 import { WEBHOOK_NAME_LABEL } from './registrations.ts';

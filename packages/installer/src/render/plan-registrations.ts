@@ -17,11 +17,17 @@ import { crdStateOf } from '../crd/state.ts';
 import { hasWebhook } from '../crd/versions.ts';
 import { belongsTo } from '../owner.ts';
 import { fromBase64, toBase64, trustBundle } from './certificate.ts';
-import type { ClusterView } from './cluster-view.ts';
-import type { Components, CrdConversion, Install, Registration, Workload } from './install.ts';
-import * as build from './registrations.ts';
-import { isAvailable, rolloutOf } from './rollout.ts';
+import { isAvailable, rolloutOf } from './health.ts';
+import type {
+  ClusterView,
+  Components,
+  CrdConversion,
+  Install,
+  Registration,
+  Workload,
+} from './install.ts';
 import { serversOf, serviceNameOf } from './serving.ts';
+import * as build from './registrations.ts';
 
 /** Where a registration sends the API server now, and whom it trusts there. */
 interface Route {

@@ -1,5 +1,9 @@
 import { kinds, type Namespace, type ResourceType } from '@olm-ts/api';
+import { describeRefusals } from '@olm-ts/applier';
+import type { Bundle } from '@olm-ts/bundle';
 import { isForbidden } from '@olm-ts/kube';
+import { preflight } from '@olm-ts/lifecycle';
+import type { Home } from '../cluster/home.ts';
 import type { ClusterTask } from '../cluster/writes.ts';
 import { RunError } from '../errors.ts';
 
@@ -40,12 +44,8 @@ export async function checkRights(
   types: readonly Pick<ResourceType, 'group' | 'plural' | 'namespaced'>[],
 ): Promise<void> {
   const allowed = async ({ group, plural, namespaced }: (typeof types)[number], verb: string) => {
-    const resourceAttributes = {
-      group,
-      resource: plural,
-      verb,
-      namespace: namespaced ? namespace : '',
-    };
+    const where = namespaced ? namespace : '';
+    const resourceAttributes = { group, resource: plural, verb, namespace: where };
     const review = await client.request<{ status: { allowed: boolean } }>({
       method: 'POST',
       path: '/apis/authorization.k8s.io/v1/selfsubjectaccessreviews',
@@ -71,4 +71,37 @@ export async function checkRights(
       : `You may not write ${denied.map(({ plural }) => plural).join(', ')} in namespace ` +
           `${namespace}. Ask for the verbs create and patch on them, or use other credentials.`,
   );
+}
+
+/** Makes an InstallPlan's own checks early. What the user may not see or try is left to OLM. */
+export async function checkInstallable(
+  task: ClusterTask,
+  home: Home,
+  check: { bundles: readonly Bundle[]; namespace: string; rehearse: boolean },
+): Promise<void> {
+  const olmInstalls = home !== 'none';
+  const findings = await preflight(task.client, {
+    ...check,
+    crdsAsShipped: home === 'upstream',
+    signal: task.signal,
+  }).catch((error: unknown) => {
+    if (olmInstalls && isForbidden(error)) return { refusals: [], warnings: [] };
+    throw error;
+  });
+  findings.warnings.forEach(task.warn);
+  const refusals = findings.refusals.filter(
+    ({ reason }) => !olmInstalls || reason !== 'PermissionDenied',
+  );
+  const [first] = refusals;
+  if (!first) return;
+
+  const name = check.bundles[0]?.csv.metadata.name ?? '';
+  throw new RunError('REFUSED', `Cannot install ${name}: ${describeRefusals(refusals)}`, {
+    stage: 'requirements',
+    reason: first.reason,
+    object: { kind: 'ClusterServiceVersion', name, namespace: check.namespace },
+    cause: first.message,
+    remedy: first.remedy,
+    certain: true,
+  });
 }

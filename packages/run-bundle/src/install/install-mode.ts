@@ -1,12 +1,11 @@
-import type { ClusterServiceVersion } from '@olm-ts/api';
+import { isDnsLabel, type ClusterServiceVersion } from '@olm-ts/api';
 import { checkInstallModes, type Targets } from '@olm-ts/tenancy';
 import { RunError } from '../errors.ts';
 
-const NAMESPACE = /^[a-z0-9](?:[-a-z0-9]{0,61}[a-z0-9])?$/;
 const USAGE = 'AllNamespaces, OwnNamespace, SingleNamespace=<name> or MultiNamespace=<name>,<name>';
 
 export function checkNamespaceName(name: string): void {
-  if (NAMESPACE.test(name)) return;
+  if (isDnsLabel(name)) return;
   throw new RunError(
     'INVALID_OPTION',
     `"${name}" cannot name a namespace. Use up to 63 lower-case letters, digits and dashes.`,

@@ -1,20 +1,21 @@
-import { kinds, type ConfigMap } from '@olm-ts/api';
+import { kinds, type ClusterServiceVersion, type ConfigMap } from '@olm-ts/api';
 import type { Bundle } from '@olm-ts/bundle';
+import type { Diagnosis } from '@olm-ts/diagnosis';
+import { waitFor } from '@olm-ts/kube';
 import { hasOurCrds } from '@olm-ts/lifecycle';
 import { contentHash } from '@olm-ts/naming';
+import { upgradeBlocker } from '@olm-ts/v0-rules';
 import { unlessHidden } from '../cluster/hidden.ts';
 import { detectHome, type Home } from '../cluster/home.ts';
 import { named, readSnapshot, type Snapshot } from '../cluster/snapshot.ts';
 import type { ClusterTask } from '../cluster/writes.ts';
 import { catalogName, isRunCatalog, PACKAGES_ANNOTATION } from '../marks.ts';
-import { checkRights, EVERYTHING, missingNamespaces } from './access.ts';
+import { checkInstallable, checkRights, EVERYTHING, missingNamespaces } from './access.ts';
 import { decide, servingCsvs, type Decision, type Wish } from './decide.ts';
 import { fetchDependencies } from './dependencies.ts';
-import { findHold, untilLifted } from './hold.ts';
 import { checkNamespaceName, parseInstallMode } from './install-mode.ts';
 import { planGroup, type GroupPlan } from './operator-group.ts';
 import type { RunOptions } from './options.ts';
-import { checkInstallable } from './preflight.ts';
 import { buildCatalog, readStoredCatalog, toChunks, type Offer } from './run-catalog.ts';
 import { fitUpstream } from './upstream-limits.ts';
 
@@ -104,12 +105,8 @@ export async function prepare(
   if (groupPlan.isNew && home !== 'none') await checkRights(task, namespace, [kinds.OperatorGroup]);
   // Dry runs need the namespace, and would trip over what an earlier version owns.
   const isFresh = decision.action === 'install' && newNamespaces.length === 0;
-  await checkInstallable(task, {
-    bundles,
-    namespace,
-    home,
-    rehearse: isFresh && !options.sandboxed,
-  });
+  const rehearse = isFresh && !options.sandboxed;
+  await checkInstallable(task, home, { bundles, namespace, rehearse });
   return { ...found, packages: [...catalog.keys()], chunks: await toChunks(catalog, wish) };
 }
 
@@ -124,4 +121,36 @@ async function hasOtherCatalogs({ client, signal }: ClusterTask, home: Home): Pr
   if (home === 'none') return false;
   const sources = await client.list(kinds.CatalogSource, { signal }).catch(unlessHidden);
   return sources?.some((source) => !isRunCatalog(source)) ?? true;
+}
+
+/** Says why one of these operators may not be replaced now. What the user cannot read is left to OLM. */
+async function findHold(
+  { client, signal }: ClusterTask,
+  csvs: readonly ClusterServiceVersion[],
+): Promise<Diagnosis | undefined> {
+  for (const { metadata } of csvs) {
+    const { name, namespace } = metadata;
+    const reading = client.get(kinds.OperatorCondition, metadata, { signal });
+    const blocker = upgradeBlocker(await reading.catch(unlessHidden));
+    if (blocker === undefined) continue;
+    return {
+      stage: 'requirements',
+      reason: 'OperatorConditionNotUpgradeable',
+      object: { kind: kinds.OperatorCondition.kind, name, namespace },
+      cause: `Nothing is changed while ${blocker}`,
+      remedy:
+        'Wait for the running operator to allow the upgrade, or override Upgradeable in its OperatorCondition.',
+      certain: false,
+    };
+  }
+  return undefined;
+}
+
+async function untilLifted(task: ClusterTask, hold: Diagnosis): Promise<void> {
+  const { client, signal } = task;
+  task.step(`Waiting for ${hold.object.name} to allow the upgrade`);
+  task.waitingOn(hold, () => Promise.resolve(hold));
+  await waitFor(client, kinds.OperatorCondition, hold.object, (live) => !upgradeBlocker(live), {
+    signal,
+  });
 }

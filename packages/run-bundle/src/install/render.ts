@@ -21,11 +21,8 @@ export function renderInstall(
     const bundle = await loadBundle(task, source, options.pull);
     const anywhere = { namespace, csvs: [], hasOtherCatalogs: () => Promise.resolve(true) };
     const bundles = [bundle, ...(await fetchDependencies(task, bundle, anywhere, options))];
-    const targets = chooseTargets(
-      bundles.map(({ csv }) => csv),
-      namespace,
-      asked,
-    );
+    const csvs = bundles.map(({ csv }) => csv);
+    const targets = chooseTargets(csvs, namespace, asked);
     const group = newGroup(namespace, targets);
 
     const objects = bundles.flatMap((each) => {

@@ -66,10 +66,7 @@ function resultOf({ wish, home, decision, targets }: Prepared, seen: Snapshot): 
   const deployments = seen.deployments
     .filter(({ metadata }) => csvs.includes(metadata.labels?.[LABELS.owner] ?? ''))
     .map(({ kind, metadata }) => ({ kind, name: metadata.name }));
-  const planned = (plan?.status?.plan ?? []).map(({ resource: { kind, name } }) => ({
-    kind,
-    name,
-  }));
+  const resources = (plan?.status?.plan ?? []).map(({ resource }) => resource);
   return {
     action: decision.action,
     package: wish.package,
@@ -79,6 +76,6 @@ function resultOf({ wish, home, decision, targets }: Prepared, seen: Snapshot): 
     home,
     subscription: subscription?.metadata.name ?? '',
     dependencies: csvs.filter((name) => name !== wish.csvName),
-    objects: [...planned, ...deployments],
+    objects: [...resources.map(({ kind, name }) => ({ kind, name })), ...deployments],
   };
 }

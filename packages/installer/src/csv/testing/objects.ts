@@ -1,5 +1,5 @@
 import { keyOf, kinds, labelledOwner, typeMeta } from '@olm-ts/api';
-import { EMPTY_CLUSTER } from '../../render/cluster-view.ts';
+import { EMPTY_CLUSTER } from '../../render/install.ts';
 
 export const NOW = new Date('2030-01-01T00:00:00Z');
 
