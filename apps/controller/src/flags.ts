@@ -26,6 +26,12 @@ export interface ControllerFlags {
   logLevel: string;
 }
 
+function roomOption(room: 'memory' | 'disk', extent: 'per-namespace' | 'total', usual: number) {
+  const whose = extent === 'total' ? 'all but the global namespace' : 'one namespace';
+  const help = `${room} for the catalogs of ${whose} (default: ${usual})`;
+  return new Option(`--catalog-${room}-${extent} <MiB>`, help).argParser(parseRate);
+}
+
 export function addControllerFlags(command: Command): Command {
   return command
     .option('--kubeconfig <file>', "kubeconfig (default: the usual places, then the pod's account)")
@@ -71,26 +77,10 @@ export function addControllerFlags(command: Command): Command {
       'limit on writes for copied CSVs (default: 1000)',
       parseRate,
     )
-    .option(
-      '--catalog-memory-per-namespace <MiB>',
-      'memory for the catalogs of one namespace (default: 64)',
-      parseRate,
-    )
-    .option(
-      '--catalog-memory-total <MiB>',
-      'memory for the catalogs of all but the global namespace (default: 160)',
-      parseRate,
-    )
-    .option(
-      '--catalog-disk-per-namespace <MiB>',
-      'disk for the catalogs of one namespace (default: 2048)',
-      parseRate,
-    )
-    .option(
-      '--catalog-disk-total <MiB>',
-      'disk for the catalogs of all but the global namespace (default: 5120)',
-      parseRate,
-    )
+    .addOption(roomOption('memory', 'per-namespace', 64))
+    .addOption(roomOption('memory', 'total', 160))
+    .addOption(roomOption('disk', 'per-namespace', 2048))
+    .addOption(roomOption('disk', 'total', 5120))
     .option('--port <number>', 'port of /metrics, /healthz and /readyz', parsePort, 8080)
     .option('--package-service <name>', 'serve the package API behind this Service')
     .option('--package-port <number>', 'port of the package API', parsePort, 5443)
@@ -134,13 +124,8 @@ export function settingsOf(flags: ControllerFlags, defaults: Settings): Settings
 
 /** A list may be separated by commas, given in several flags, or empty. */
 function addItems(text: string, earlier: string[] = []): string[] {
-  return [
-    ...earlier,
-    ...text
-      .split(',')
-      .map((item) => item.trim())
-      .filter(Boolean),
-  ];
+  const items = text.split(',').map((item) => item.trim());
+  return [...earlier, ...items.filter(Boolean)];
 }
 
 function parseMilliseconds(text: string): number {

@@ -78,6 +78,11 @@ export function isNotFound(error: unknown): boolean {
   return hasStatus(error, 404);
 }
 
+/** The result of a call, or undefined if it answered 404. */
+export function unlessMissing<T>(call: Promise<T>): Promise<T | undefined> {
+  return call.catch((error: Error) => (isNotFound(error) ? undefined : Promise.reject(error)));
+}
+
 export function isForbidden(error: unknown): boolean {
   return hasStatus(error, 403);
 }

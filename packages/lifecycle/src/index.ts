@@ -7,5 +7,4 @@ export type { Findings } from '@olm-ts/applier';
 export type { Refusal } from '@olm-ts/installer/crd';
 export { preflight, type PreflightOptions } from './install-plan/preflight-bundles.ts';
 export { readPlanObjects } from './install-plan/read-plan.ts';
-export { LEASE_NAME } from './runtime/leadership.ts';
-export { hasOurCrds } from './runtime/own-crds.ts';
+export { hasOurCrds, LEASE_NAME } from './runtime/leadership.ts';

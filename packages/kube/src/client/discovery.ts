@@ -1,7 +1,7 @@
 import { gvkOf, kinds, resourceType, type ResourceType } from '@olm-ts/api';
 import type { CallOptions } from '../connection/request.ts';
 import type { Transport } from '../connection/transport.ts';
-import { isNotFound } from '../errors.ts';
+import { unlessMissing } from '../errors.ts';
 import { groupVersionPath } from './paths.ts';
 
 interface ApiResourceList {
@@ -40,16 +40,11 @@ export class Discovery {
 
   async #fetch(apiVersion: string, { signal }: CallOptions): Promise<ResourceType[]> {
     const path = groupVersionPath(gvkOf({ apiVersion, kind: '' }));
-    try {
-      const list = (await this.#transport.send({ method: 'GET', path, signal })) as ApiResourceList;
-      return (list.resources ?? [])
-        .filter(({ name }) => !name.includes('/'))
-        .map(({ name, kind, namespaced }) =>
-          resourceType(apiVersion, kind, namespaced ? 'Namespaced' : 'Cluster', name),
-        );
-    } catch (error) {
-      if (isNotFound(error)) return [];
-      throw error;
-    }
+    const answer = await unlessMissing(this.#transport.send({ method: 'GET', path, signal }));
+    return ((answer as ApiResourceList | undefined)?.resources ?? [])
+      .filter(({ name }) => !name.includes('/'))
+      .map(({ name, kind, namespaced }) =>
+        resourceType(apiVersion, kind, namespaced ? 'Namespaced' : 'Cluster', name),
+      );
   }
 }

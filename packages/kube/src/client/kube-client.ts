@@ -1,7 +1,8 @@
+import { EventEmitter } from 'node:events';
 import type { KubeObject, ObjectName, ResourceType } from '@olm-ts/api';
 import type { ApiRequest, CallOptions } from '../connection/request.ts';
 import type { Transport } from '../connection/transport.ts';
-import { isNotFound, KubeError, type Status } from '../errors.ts';
+import { KubeError, unlessMissing, type Status } from '../errors.ts';
 import {
   acceptMetadata,
   listPages,
@@ -14,7 +15,7 @@ import {
 import { Discovery } from './discovery.ts';
 import type * as call from './options.ts';
 import { homePath, objectPath } from './paths.ts';
-import { deletionOf, WriteFeed, writeOf, type Write } from './write-feed.ts';
+import { deletionOf, writeOf, type Write } from './write-feed.ts';
 
 export interface ServerVersion {
   readonly major: string;
@@ -28,6 +29,8 @@ const PATCH_TYPES = {
   strategic: 'application/strategic-merge-patch+json',
 };
 
+const topicOf = ({ apiVersion, plural }: ResourceType) => `${apiVersion}/${plural}`;
+
 /** Reads and writes objects of any kind, exactly as given. Get one from `connect`. */
 export class KubeClient {
   readonly server: string;
@@ -37,7 +40,8 @@ export class KubeClient {
   readonly fieldManager: string;
   readonly #transport: Transport;
   readonly #discovery: Discovery;
-  readonly #writes: WriteFeed;
+  /** Tells informers of their own client's writes, ahead of the watch. */
+  readonly #writes: EventEmitter;
   readonly #identity: Readonly<Record<string, string>>;
 
   constructor(transport: Transport, as?: { parent: KubeClient; userName: string }) {
@@ -46,7 +50,7 @@ export class KubeClient {
     this.fieldManager = transport.userAgent.replace(/\/.*/, '');
     this.#transport = transport;
     this.#discovery = as ? as.parent.#discovery : new Discovery(transport);
-    this.#writes = as ? as.parent.#writes : new WriteFeed();
+    this.#writes = as ? as.parent.#writes : new EventEmitter().setMaxListeners(0);
     this.#identity = as ? { 'impersonate-user': as.userName } : {};
   }
 
@@ -143,9 +147,9 @@ export class KubeClient {
       this.request<KubeObject & Status>({ ...options, method: 'DELETE', path, body }),
     );
     if (!answer || dryRun) return answer !== undefined;
-    if (answer.kind === type.kind) this.#writes.publish(type, deletionOf(answer));
+    if (answer.kind === type.kind) this.#writes.emit(topicOf(type), deletionOf(answer));
     else if (answer.details?.uid)
-      this.#writes.publish(type, { deleted: name, uid: answer.details.uid });
+      this.#writes.emit(topicOf(type), { deleted: name, uid: answer.details.uid });
     if (type.kind === 'CustomResourceDefinition' || type.kind === 'APIService')
       this.#discovery.forget();
     return true;
@@ -177,7 +181,8 @@ export class KubeClient {
 
   /** Reports each write that this client or an impersonating one makes, before it resolves. */
   onWrite(type: ResourceType, listener: (write: Write) => void): () => void {
-    return this.#writes.subscribe(type, listener);
+    this.#writes.on(topicOf(type), listener);
+    return () => void this.#writes.off(topicOf(type), listener);
   }
 
   /** Ends every call and watch, and refuses new ones. */
@@ -208,16 +213,7 @@ export class KubeClient {
     const { dryRun, fieldManager } = options;
     const query = { dryRun: dryRun ? 'All' : undefined, fieldManager, ...request.query };
     const object = await this.request<T>({ ...options, ...request, query });
-    if (!dryRun && object.kind === type.kind) this.#writes.publish(type, writeOf(object));
+    if (!dryRun && object.kind === type.kind) this.#writes.emit(topicOf(type), writeOf(object));
     return object;
-  }
-}
-
-async function unlessMissing<T>(call: Promise<T>): Promise<T | undefined> {
-  try {
-    return await call;
-  } catch (error) {
-    if (isNotFound(error)) return undefined;
-    throw error;
   }
 }

@@ -1,28 +1,8 @@
-import type { KubeObject, ObjectName, ResourceType } from '@olm-ts/api';
+import type { KubeObject, ObjectName } from '@olm-ts/api';
 
 /** What a write left behind: the object as the server now holds it, or nothing. */
 export type Write =
   { readonly object: KubeObject } | { readonly deleted: ObjectName; readonly uid: string };
-
-type Listener = (write: Write) => void;
-
-/** Tells informers of their own client's writes, ahead of the watch. */
-export class WriteFeed {
-  readonly #listeners = new Map<string, Set<Listener>>();
-
-  subscribe(type: ResourceType, listener: Listener): () => void {
-    const key = `${type.apiVersion}/${type.plural}`;
-    const listeners = this.#listeners.get(key) ?? new Set();
-    this.#listeners.set(key, listeners.add(listener));
-    return () => listeners.delete(listener);
-  }
-
-  publish(type: ResourceType, write: Write): void {
-    for (const listener of this.#listeners.get(`${type.apiVersion}/${type.plural}`) ?? []) {
-      listener(write);
-    }
-  }
-}
 
 /** Reads the answer to an update. Removing the last finalizer deletes the object. */
 export function writeOf(object: KubeObject): Write {

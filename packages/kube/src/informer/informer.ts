@@ -134,8 +134,7 @@ export class Informer<T extends KubeObject = KubeObject, U extends KubeObject = 
         if (error instanceof KubeError && error.code === 'CLIENT_CLOSED') throw error;
         if (!listed && isRefusal(error)) throw error;
         if (needsList(error)) resourceVersion = undefined;
-        if (error instanceof ApiError)
-          retryAfterMs = (error.details?.retryAfterSeconds ?? 0) * 1000;
+        if (error instanceof ApiError) retryAfterMs = error.retryAfterMs;
         if (hasStatus(error, 410)) this.#health = { ...this.#health, stale: true };
         else this.#markStale(toError(error));
       }

@@ -39,13 +39,7 @@ const isServing = ({ status }: CatalogSource) =>
 
 /** The metrics about OLM's objects. Those that upstream has keep its names. */
 export function observeObjects(registry: Registry, olm: Olm) {
-  addObjectGauges(registry, olm);
-  countUpgrades(registry, olm);
-  countSnapshots(registry, olm);
-  return { countSubscriptionSyncs: subscriptionSyncCounter(registry, olm) };
-}
-
-function addObjectGauges(registry: Registry, { runtime }: Olm): void {
+  const { runtime } = olm;
   const csvs = runtime.cache(csvCache);
   const sources = runtime.cache(catalogSourceCache);
   const subscriptions = runtime.cache(subscriptionCache);
@@ -101,6 +95,9 @@ function addObjectGauges(registry: Registry, { runtime }: Olm): void {
         }),
     },
   ]);
+  countUpgrades(registry, olm);
+  countSnapshots(registry, olm);
+  return { countSubscriptionSyncs: subscriptionSyncCounter(registry, olm) };
 }
 
 function countUpgrades(registry: Registry, { runtime }: Olm): void {
@@ -136,10 +133,7 @@ function countSnapshots(registry: Registry, { catalogs }: Olm): void {
   catalogs.onChange(count);
 }
 
-function subscriptionSyncCounter(
-  registry: Registry,
-  { runtime }: Olm,
-): (namespace: string) => void {
+function subscriptionSyncCounter(registry: Registry, { runtime }: Olm) {
   const syncs = new Counter({
     name: 'subscription_sync_total',
     help: 'Times that a Subscription was reconciled.',
@@ -152,7 +146,7 @@ function subscriptionSyncCounter(
     const labels = subscriptionLabels(previous);
     if (!isDeepStrictEqual(labels, current && subscriptionLabels(current))) syncs.remove(labels);
   });
-  return (namespace) => {
+  return (namespace: string) => {
     const synced = subscriptions.list(namespace);
     if (synced.length > MOST_PER_NAMESPACE) return;
     for (const each of synced) syncs.inc(subscriptionLabels(each));

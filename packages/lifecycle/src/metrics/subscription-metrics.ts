@@ -3,6 +3,8 @@ import type { GaugeDefinition, Labels } from '@olm-ts/controller-kit/metrics';
 import { raisedOn } from '@olm-ts/diagnosis';
 import { holdOf, isAwaitingApproval, readyOf, updatesStopped } from '@olm-ts/v0-rules';
 
+type Reading = Omit<GaugeDefinition, 'name' | 'help'>;
+
 const LABELS = ['namespace', 'name', 'package'];
 
 export const isReady = (subscription: Subscription) => readyOf(subscription)?.status === 'True';
@@ -13,19 +15,14 @@ function labelsOf({ metadata: { namespace, name }, spec }: Subscription): Labels
 
 /** What on-call needs to know of each Subscription. */
 export function subscriptionGauges(list: () => readonly Subscription[]): GaugeDefinition[] {
-  const where = (
-    holds: (subscription: Subscription) => unknown,
-  ): Omit<GaugeDefinition, 'name' | 'help'> => ({
+  const where = (holds: (subscription: Subscription) => unknown): Reading => ({
     labelNames: LABELS,
-    read: () =>
-      list()
-        .filter(holds)
-        .map((each) => [labelsOf(each), 1]),
+    read: () => list().flatMap((each) => (holds(each) ? [[labelsOf(each), 1] as const] : [])),
   });
   const byReason = (
     reasonOf: (subscription: Subscription) => string | undefined,
     valueOf: (subscription: Subscription) => number = () => 1,
-  ): Omit<GaugeDefinition, 'name' | 'help'> => ({
+  ): Reading => ({
     labelNames: [...LABELS, 'reason'],
     read: () =>
       list().flatMap((each) => {

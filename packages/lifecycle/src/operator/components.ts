@@ -1,21 +1,7 @@
 import { kinds, MANAGED_SELECTOR, type KubeObject, type ResourceType } from '@olm-ts/api';
 import { defineCache, type CacheDefinition } from '@olm-ts/controller-kit';
 import { apiServiceCache, secretCache } from '../csv/caches.ts';
-import {
-  clusterRoleBindingCache,
-  clusterRoleCache,
-  crdCache,
-  csvCache,
-  deploymentCache,
-  installPlanCache,
-  namespaceCache,
-  operatorConditionCache,
-  roleBindingCache,
-  roleCache,
-  serviceAccountCache,
-  serviceCache,
-  subscriptionCache,
-} from '../runtime/caches.ts';
+import * as shared from '../runtime/caches.ts';
 import type { Runtime } from '../runtime/context.ts';
 
 const configMapCache = defineCache(kinds.ConfigMap, {
@@ -30,19 +16,19 @@ const configMapCache = defineCache(kinds.ConfigMap, {
 
 /** The caches of every kind that can be part of an Operator. */
 export const COMPONENT_CACHES = [
-  subscriptionCache,
-  installPlanCache,
-  csvCache,
-  crdCache,
-  operatorConditionCache,
-  namespaceCache,
-  deploymentCache,
-  serviceCache,
-  serviceAccountCache,
-  roleCache,
-  roleBindingCache,
-  clusterRoleCache,
-  clusterRoleBindingCache,
+  shared.subscriptionCache,
+  shared.installPlanCache,
+  shared.csvCache,
+  shared.crdCache,
+  shared.operatorConditionCache,
+  shared.namespaceCache,
+  shared.deploymentCache,
+  shared.serviceCache,
+  shared.serviceAccountCache,
+  shared.roleCache,
+  shared.roleBindingCache,
+  shared.clusterRoleCache,
+  shared.clusterRoleBindingCache,
   apiServiceCache,
   secretCache,
   configMapCache,

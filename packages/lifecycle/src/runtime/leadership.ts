@@ -1,10 +1,30 @@
-import { kinds, type Pod } from '@olm-ts/api';
+import { kinds, OLM_GROUP, type Pod } from '@olm-ts/api';
 import { defineCache } from '@olm-ts/controller-kit';
-import { onAbort } from '@olm-ts/kube';
+import { onAbort, type KubeClient } from '@olm-ts/kube';
 import type { Runtime } from './context.ts';
-import { ForeignCrdsError, hasOurCrds } from './own-crds.ts';
 
 export const LEASE_NAME = 'olm-operator';
+const CRD_NAME = `${kinds.Subscription.plural}.${OLM_GROUP}`;
+
+class ForeignCrdsError extends Error {
+  override readonly name = 'ForeignCrdsError';
+  readonly code = 'FOREIGN_CRDS';
+
+  constructor() {
+    super(
+      `CustomResourceDefinition ${CRD_NAME} is another OLM's. It would drop version pins and part of ` +
+        'every status, so nothing is reconciled. Run "olm-run olm migrate", or apply the ' +
+        "controller's crds.yaml with: kubectl apply --server-side --force-conflicts -f crds.yaml",
+    );
+  }
+}
+
+/** Whether the cluster keeps the fields that we add to a Subscription. Upstream's CRD drops them. */
+export async function hasOurCrds(client: KubeClient, signal: AbortSignal): Promise<boolean> {
+  const crd = await client.get(kinds.CustomResourceDefinition, { name: CRD_NAME }, { signal });
+  const { spec, status } = crd?.spec.versions[0]?.schema?.openAPIV3Schema?.properties ?? {};
+  return Boolean(spec?.properties?.version && status?.properties?.observedGeneration);
+}
 
 /** Our own pods share upstream's `app` label, and add this one. */
 const upstreamPodCache = defineCache(kinds.Pod, {

@@ -4,36 +4,23 @@ import { csvCache, subscriptionCache } from './caches.ts';
 import type { Runtime, Scope } from './context.ts';
 import type { Settings } from './settings.ts';
 
-const WHOLE_CLUSTER: Scope = {
-  watchedNamespace: undefined,
-  watchesNamespace: () => true,
-  servesCatalog: () => true,
-  servesUnsubscribed: true,
-  holdsFinalizers: true,
-  collectsGarbage: true,
-  limitsTenants: true,
-  takesLease: true,
-  hasNewCrds: false,
-  // Installs resume before thousands of copies are read.
-  duties: ['installs', 'journal', 'operators', 'copies'],
-};
-
 /** The one place that reads `Settings.only`. */
 export function scopeOf({ only }: Pick<Settings, 'only'>): Scope {
-  if (!only) return WHOLE_CLUSTER;
+  const isResident = !only;
   return {
-    watchedNamespace: only.namespace,
-    watchesNamespace: (namespace) => namespace === only.namespace,
+    watchedNamespace: only?.namespace,
+    watchesNamespace: (namespace) => isResident || namespace === only.namespace,
     servesCatalog: ({ name, namespace }) =>
-      name === only.catalogSource && namespace === only.namespace,
-    servesUnsubscribed: false,
-    holdsFinalizers: false,
-    collectsGarbage: false,
-    limitsTenants: false,
-    takesLease: false,
-    hasNewCrds: true,
-    // A person watches a single install, and nothing would be there to remove its Operator or copies.
-    duties: ['installs'],
+      isResident || (name === only.catalogSource && namespace === only.namespace),
+    servesUnsubscribed: isResident,
+    holdsFinalizers: isResident,
+    collectsGarbage: isResident,
+    limitsTenants: isResident,
+    takesLease: isResident,
+    hasNewCrds: !isResident,
+    // Installs resume before thousands of copies are read. A person watches a single install, and
+    // nothing would be there to remove its Operator or its copies.
+    duties: isResident ? ['installs', 'journal', 'operators', 'copies'] : ['installs'],
   };
 }
 
