@@ -57,7 +57,10 @@ async function serve(flags: ControllerFlags, log: Logger, signal: AbortSignal): 
     await client.serverVersion({ signal });
     // Only the manifests give this flag. A controller that runs in another way is not theirs to remove.
     if (flags.ownerClusterRole) isInstalled = await isDeployed({ client, signal }, flags.namespace);
-    if (isInstalled) await guard(client, flags.namespace, log, signal);
+    if (isInstalled)
+      await ensureGuard(client, flags.namespace, signal).catch((err: unknown) =>
+        log.warn({ err }, 'the policy that guards against an unsafe removal could not be made'),
+      );
     olm = await startOlm({ client, settings, log, telemetry: metrics.telemetry, signal });
     metrics.observe(olm);
     packages = await servePackages(flags, client, olm, log);
@@ -70,12 +73,6 @@ async function serve(flags: ControllerFlags, log: Logger, signal: AbortSignal): 
     client.close();
     health.close().closeAllConnections();
   }
-}
-
-async function guard(client: KubeClient, namespace: string, log: Logger, signal: AbortSignal) {
-  await ensureGuard(client, namespace, signal).catch((err: unknown) =>
-    log.warn({ err }, 'the policy that guards against an unsafe removal could not be made'),
-  );
 }
 
 async function leave(client: KubeClient, namespace: string, log: Logger): Promise<void> {
@@ -96,10 +93,8 @@ async function servePackages(
 ): Promise<PackageServer | undefined> {
   const { packageService: serviceName, packagePort: port, ownerClusterRole } = flags;
   if (!serviceName) return undefined;
-  const {
-    signal,
-    settings: { namespace, globalCatalogNamespace },
-  } = runtime;
+  const { signal } = runtime;
+  const { namespace, globalCatalogNamespace } = runtime.settings;
   const owner =
     ownerClusterRole &&
     (await client.get(kinds.ClusterRole, { name: ownerClusterRole }, { signal }));

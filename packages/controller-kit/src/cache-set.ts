@@ -1,7 +1,7 @@
 import { kinds, typeMeta, type KubeObject, type ResourceType } from '@olm-ts/api';
 import { Informer, onAbort, toError, type InformerOptions } from '@olm-ts/kube';
 import type { CacheDefinition, Runtime } from './runtime.ts';
-import { DEFAULT_SHARE, describeExcess, MAX_PAGE_BYTES, OVER_SHARE_REASON } from './shares.ts';
+import { DEFAULT_SHARE, MAX_PAGE_BYTES, MIB, OVER_SHARE_REASON } from './shares.ts';
 
 /** Declares a cache. Controllers that import the same definition share its watch. */
 export function defineCache<T extends KubeObject, U extends KubeObject = T>(
@@ -43,7 +43,10 @@ export function createCacheSet(
       maxPageBytes: MAX_PAGE_BYTES,
       shareOf: (namespace) => (trustedNamespaces.includes(namespace) ? undefined : share),
       onShareChange(namespace, isOver) {
-        const message = describeExcess(name, namespace, type, share, labelSelector);
+        const selected = typeof labelSelector === 'string' ? ` that match ${labelSelector}` : '';
+        const message =
+          `Namespace ${namespace} has more ${type.kind} objects${selected} than ${name} reads for one namespace: ` +
+          `${share.objects} objects or ${share.bytes / MIB} MiB. Delete some, or make them smaller.`;
         if (isOver) {
           log.warn({ namespace, kind: type.kind }, message);
           const subject = {

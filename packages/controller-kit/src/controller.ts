@@ -34,7 +34,7 @@ export interface Controller<Context extends Runtime = Runtime> {
   /** Keys run oldest first. By default namespaces take turns, by what a key has before any `/`. */
   readonly ignoresNamespaces?: boolean;
   /** Runs once, when this process begins to lead. `enqueue` is for work that no watch tells of. */
-  setUp(context: Context, enqueue: (keys: Keys) => void): Reconciler | Reconcile;
+  setUp(context: Context, enqueue: (keys: Keys) => void): Reconciler;
 }
 
 function watchesOf({ for: primary, owns = [], watches = [] }: Reconciler): Watch[] {
@@ -66,8 +66,7 @@ export function prepareController<Context extends Runtime>(
     },
   });
   const enqueue = (keys: Keys) => new Set(flattenKeys(keys)).forEach((key) => queue.add(key));
-  const made = controller.setUp(context, enqueue);
-  const reconciler = typeof made === 'function' ? { reconcile: made } : made;
+  const reconciler = controller.setUp(context, enqueue);
   for (const start of watchesOf(reconciler)) start(context, enqueue);
   for (const cache of reconciler.reads ?? []) informerOf(context, cache);
 

@@ -135,12 +135,13 @@ test('a standby takes over only after the leader has ended its last reconcile', 
         name,
         setUp({ signal }, enqueue) {
           enqueue('key');
-          return async () => {
+          const reconcile = async () => {
             steps.push(`${name} begins`);
             await EventEmitter.once(signal, 'abort');
             await client.list(kinds.ConfigMap, { namespace });
             steps.push(`${name} ends`);
           };
+          return { reconcile };
         },
       },
     ],

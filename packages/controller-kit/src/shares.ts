@@ -1,7 +1,6 @@
-import type { ResourceType } from '@olm-ts/api';
 import type { Share } from '@olm-ts/kube';
 
-const MIB = 2 ** 20;
+export const MIB = 2 ** 20;
 
 /** What a cache keeps for one namespace, unless its definition says otherwise. */
 export const DEFAULT_SHARE: Share = { objects: 2000, bytes: 4 * MIB };
@@ -14,17 +13,3 @@ export const OVER_SHARE_REASON = 'NamespaceOverLimit';
 
 /** How soon work that waits for a namespace to fit its share looks again. */
 export const WHILE_OVER_SHARE = { requeueAfterMs: 3000 };
-
-export function describeExcess(
-  program: string,
-  namespace: string,
-  { kind }: Pick<ResourceType, 'kind'>,
-  { objects, bytes }: Share,
-  labelSelector: unknown,
-): string {
-  const selected = typeof labelSelector === 'string' ? ` that match ${labelSelector}` : '';
-  return (
-    `Namespace ${namespace} has more ${kind} objects${selected} than ${program} reads for one namespace: ` +
-    `${objects} objects or ${bytes / MIB} MiB. Delete some, or make them smaller.`
-  );
-}

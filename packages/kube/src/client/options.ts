@@ -7,13 +7,11 @@ export interface GetOptions extends CallOptions {
 }
 
 /** Which objects of a kind are meant. */
-export interface Scope {
+export interface Scope extends Pick<GetOptions, 'metadataOnly'> {
   /** By default, all namespaces. */
   readonly namespace?: string | undefined;
   readonly labelSelector?: string | LabelSelector | undefined;
   readonly fieldSelector?: string | undefined;
-  /** Fetches only `apiVersion`, `kind` and `metadata`. */
-  readonly metadataOnly?: boolean | undefined;
 }
 
 export interface ListOptions extends Scope, CallOptions {
