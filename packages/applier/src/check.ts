@@ -3,7 +3,6 @@ import {
   kinds,
   type ClusterServiceVersion,
   type CustomResourceDefinition,
-  type GroupVersionKind,
 } from '@olm-ts/api';
 import { checkCrdUpgrade, checkCsv } from '@olm-ts/installer';
 import { crdOwnerOf, type Refusal } from '@olm-ts/installer/crd';
@@ -66,14 +65,6 @@ function unserved({ object: { apiVersion, kind, metadata } }: PlannedObject): Re
   };
 }
 
-function missingNativeApi(csv: ClusterServiceVersion, api: GroupVersionKind): Refusal {
-  return {
-    reason: 'MissingApi',
-    message: `${csv.metadata.name} needs the API ${api.kind} (${apiVersionOf(api)}), which the cluster does not serve`,
-    remedy: 'Install what provides that API first, or use a cluster that has it.',
-  };
-}
-
 const USUAL_REMEDY = 'Choose a version of the operator that fits this cluster, or correct its CSV.';
 
 async function checkOwners(access: Access, { owners, objects }: ObjectSet): Promise<Refusal[]> {
@@ -86,8 +77,11 @@ async function checkOwners(access: Access, { owners, objects }: ObjectSet): Prom
       refusals.push({ reason, message: `${csv.metadata.name}: ${message}`, remedy });
     }
     for (const api of csv.spec.nativeAPIs ?? []) {
-      if (!(await locate({ apiVersion: apiVersionOf(api), kind: api.kind })).type)
-        refusals.push(missingNativeApi(csv, api));
+      const apiVersion = apiVersionOf(api);
+      if ((await locate({ apiVersion, kind: api.kind })).type) continue;
+      const message = `${csv.metadata.name} needs the API ${api.kind} (${apiVersion}), which the cluster does not serve`;
+      const remedy = 'Install what provides that API first, or use a cluster that has it.';
+      refusals.push({ reason: 'MissingApi', message, remedy });
     }
   }
   return refusals;

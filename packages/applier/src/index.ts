@@ -19,8 +19,7 @@ export {
   type ComponentWriter,
 } from './components/write-components.ts';
 export { csvApi, tearDown } from './csv-owners.ts';
-export { ensureObject } from './ensure-object.ts';
+export { ensureObject, underFreeName } from './ensure-object.ts';
 export type { ObjectSet, Owner, OwnerApi, PlannedObject, Writer } from './objects.ts';
 export { findObjects, removeObjects, type Departure } from './remove.ts';
 export { previewObject } from './write-object.ts';
-export { underFreeName } from './under-free-name.ts';

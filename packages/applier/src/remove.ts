@@ -10,8 +10,9 @@ import {
 import { together } from '@olm-ts/controller-kit';
 import { operatorNamesOf, REMOVED_KINDS, SHAREABLE_KINDS, type Removal } from '@olm-ts/installer';
 import { isForbidden, isNotFound } from '@olm-ts/kube';
-import { releaseConversions } from './crd/release-conversions.ts';
+import { releaseConversions } from './crd/finish-crd.ts';
 import type { Access, Owner } from './objects.ts';
+import { removeAsSeen } from './recreate.ts';
 
 export interface Searcher extends Access {
   /** Passes over the kinds that the client may not list, for a user who has an OLM to do the rest. */
@@ -61,10 +62,7 @@ export async function removeObjects(searcher: Searcher, departure: Departure): P
 
   // Each write holds only if the object is still as it was seen, and so has the same owner.
   await together([
-    ...take.map(({ type, metadata }) => {
-      const { uid, resourceVersion } = metadata;
-      return client.delete(type, metadata, { uid, resourceVersion, signal });
-    }),
+    ...take.map((object) => removeAsSeen(searcher, object.type, object)),
     ...relabel.map(({ object: { type, metadata }, labels }) => {
       const patch = { metadata: { resourceVersion: metadata.resourceVersion, labels } };
       return client.patch(type, metadata, patch, { signal });

@@ -12,8 +12,7 @@ import { satisfies, type Ensured } from '@olm-ts/kube';
 import { ensureObject } from './ensure-object.ts';
 import { isMadeBy } from './made-at-run-time.ts';
 import type { Access, Owner, Writing } from './objects.ts';
-import { recreate } from './recreate.ts';
-import { spareCopyOf } from './spare-copy.ts';
+import { recreate, spareCopyOf } from './recreate.ts';
 
 type Written = Pick<Ensured<Manifest>, 'outcome'>;
 

@@ -55,10 +55,11 @@ export {
   fitsOwnerLabel,
   isLeaving,
   planRemoval,
+  REMOVED_KINDS,
+  SHAREABLE_KINDS,
   type LeavingCsv,
   type Removal,
 } from './removal/plan-removal.ts';
-export { REMOVED_KINDS, SHAREABLE_KINDS } from './removal/removed-kinds.ts';
 export type { FieldChange } from './upgrade/fields.ts';
 export type { Grant } from './upgrade/grants.ts';
 export { isMadeFromCsv, type ObjectChange } from './upgrade/objects.ts';

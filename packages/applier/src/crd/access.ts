@@ -1,16 +1,14 @@
-import {
-  keyOf,
-  kinds,
-  resourceType,
-  type CustomResourceDefinition,
-  type ObjectName,
-} from '@olm-ts/api';
+import { keyOf, kinds, resourceType, type ObjectName } from '@olm-ts/api';
 import { isSameJson } from '@olm-ts/controller-kit';
-import { crdOwnerOf, crdStateOf, recordedOwners, type CrdOwner } from '@olm-ts/installer/crd';
-import { ApiError, isConflict, isForbidden, isNotFound } from '@olm-ts/kube';
+import {
+  crdOwnerOf,
+  crdStateOf,
+  recordedOwners,
+  type CrdOwner,
+  type Crd,
+} from '@olm-ts/installer/crd';
+import { ApiError, isForbidden, isNotFound, retryOf } from '@olm-ts/kube';
 import type { Access } from '../objects.ts';
-
-type Crd = CustomResourceDefinition;
 
 const MAX_ATTEMPTS = 20;
 
@@ -28,7 +26,7 @@ export async function untilUncontested<T>(attempt: () => Promise<T>): Promise<T>
     try {
       return await attempt();
     } catch (error) {
-      if (!isConflict(error) || count === MAX_ATTEMPTS) throw error;
+      if (retryOf(error) !== 'after-reread' || count === MAX_ATTEMPTS) throw error;
     }
   }
 }

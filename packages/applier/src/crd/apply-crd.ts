@@ -1,5 +1,4 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { CustomResourceDefinition } from '@olm-ts/api';
 import { isSameJson } from '@olm-ts/controller-kit';
 import {
   crdOwnerOf,
@@ -16,8 +15,9 @@ import {
   type CrdOwner,
   type Refusal,
   type StoredFacts,
+  type Crd,
 } from '@olm-ts/installer/crd';
-import { isAlreadyExists, satisfies } from '@olm-ts/kube';
+import { satisfies } from '@olm-ts/kube';
 import { isForeignCrd } from '@olm-ts/tenancy';
 import type { Access, Owner, Writing } from '../objects.ts';
 import {
@@ -38,8 +38,6 @@ import {
   probeConverter,
   SETTLE_MS,
 } from './migrate-storage.ts';
-
-type Crd = CustomResourceDefinition;
 
 export interface CrdPlan extends CrdDecision {
   readonly live: Crd | undefined;
@@ -74,13 +72,8 @@ async function decide(
   claim?: CrdClaim,
 ): Promise<CrdPlan> {
   const live = await readCrd(access, wanted.metadata.name);
-  const write = {
-    live,
-    wanted,
-    owner,
-    claim,
-    others: live ? await readOwners(access, live, owner) : [],
-  };
+  const others = live ? await readOwners(access, live, owner) : [];
+  const write = { live, wanted, owner, claim, others };
   const draft = decideCrdWrite(write);
   if (!live || (draft.readings.length === 0 && !draft.needsCount)) return { ...draft, live };
   return { ...decideCrdWrite(write, await readFacts(access, live, draft)), live };
@@ -145,7 +138,7 @@ function applyCrd(access: Writing, wanted: Crd, owner: CrdOwner | undefined, ori
       const former = storageOf(plan.live);
       const moved = await migrateStorage(authorOf(plan), plan.live, move).catch(
         (error: unknown) => {
-          throw error instanceof MigrationError ? new CrdRefusedError([refusalOf(error)]) : error;
+          throw new CrdRefusedError([refusalOf(error)]);
         },
       );
       await updateCrd(authorOf(plan), moved, withoutSeal(moved, former));
@@ -163,12 +156,7 @@ function applyCrd(access: Writing, wanted: Crd, owner: CrdOwner | undefined, ori
     return author.update(crd, options).then(() => 'updated' as const);
   }
 
-  return untilUncontested(() =>
-    attempt().catch((error: unknown) => {
-      if (isAlreadyExists(error)) return attempt();
-      throw error;
-    }),
-  );
+  return untilUncontested(attempt);
 }
 
 /** Writes one of an owner's CRDs, and finishes the change at once if no operator will. */

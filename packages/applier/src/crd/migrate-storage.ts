@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { keyOf, type CustomResourceDefinition, type KubeObject } from '@olm-ts/api';
+import { keyOf, type KubeObject } from '@olm-ts/api';
 import { together } from '@olm-ts/controller-kit';
 import {
   contentHashOf,
@@ -17,6 +17,7 @@ import {
   withStorage,
   withWritableVersions,
   type Obstacle,
+  type Crd,
 } from '@olm-ts/installer/crd';
 import { ApiError, ignoring, isConflict, isNotFound } from '@olm-ts/kube';
 import type { Access } from '../objects.ts';
@@ -31,8 +32,6 @@ import {
   untilUncontested,
   updateCrd,
 } from './access.ts';
-
-type Crd = CustomResourceDefinition;
 
 const WRITES_AT_ONCE = 8;
 /** For writes that began under the former definition, and for the other API servers to catch up. */

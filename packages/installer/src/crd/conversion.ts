@@ -1,13 +1,10 @@
-import type { CustomResourceDefinition } from '@olm-ts/api';
 import type { Conversion } from '../render/registrations.ts';
 import { isConvertedBy, leadsToSameService, type CrdOwner } from './owner.ts';
 import { crdStateOf } from './state.ts';
 import * as v from './versions.ts';
 
-type Crd = CustomResourceDefinition;
-
 /** Whether the objects can only be understood across versions through a converter that runs. */
-export function dependsOnConverter(live: Crd): boolean {
+export function dependsOnConverter(live: v.Crd): boolean {
   return v.hasWebhook(live) && !crdStateOf(live).pending?.startsConversion;
 }
 
@@ -19,8 +16,8 @@ export interface ConversionChoice {
 }
 
 export function chooseConversion(
-  live: Crd,
-  wanted: Crd,
+  live: v.Crd,
+  wanted: v.Crd,
   owner: CrdOwner | undefined,
   others: readonly CrdOwner[],
 ): ConversionChoice {
@@ -54,7 +51,7 @@ export function chooseConversion(
 }
 
 /** Where the objects have to be before the CRD is written, because the next converter may not do. */
-export function migrationBefore(live: Crd, wanted: Crd, converts: boolean): string | undefined {
+export function migrationBefore(live: v.Crd, wanted: v.Crd, converts: boolean): string | undefined {
   const stored = v.storedVersionsOf(live);
   const isKnown = (name: string) => {
     const version = v.versionOf(live, name);

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { decideCrdWrite } from './decide.ts';
-import { recordedOwners } from './placement.ts';
+import { recordedOwners } from './origin.ts';
 import { lostInRoundTrip } from './round-trip.ts';
 import { crdStateOf, withState } from './state.ts';
 import {

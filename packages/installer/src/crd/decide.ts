@@ -1,4 +1,4 @@
-import { keyOf, type CustomResourceDefinition } from '@olm-ts/api';
+import { keyOf } from '@olm-ts/api';
 import {
   chooseConversion,
   dependsOnConverter,
@@ -6,9 +6,8 @@ import {
   type ConversionChoice,
 } from './conversion.ts';
 import type { CrdDecision, Refusal, CrdWrite, StoredFacts } from './decision.ts';
-import { isOwnCrd, laterDefiner, mayBorrowRights } from './origin.ts';
+import { isOwnCrd, laterDefiner, mayBorrowRights, placeCrd } from './origin.ts';
 import type { CrdOwner } from './owner.ts';
-import { placeCrd } from './placement.ts';
 import { inUse, newerOwner, shareCrd } from './share.ts';
 import {
   isRollback,
@@ -20,8 +19,6 @@ import {
 import { crdStateOf, withState, type CrdOrigin, type PendingChange } from './state.ts';
 import { misfitRefusal } from './survey.ts';
 import * as v from './versions.ts';
-
-type Crd = CustomResourceDefinition;
 
 const NOTHING = { refusals: [], warnings: [], readings: [] };
 const definitionBy = (owner: CrdOwner | undefined) =>
@@ -75,7 +72,7 @@ function decideDefinition(write: CrdWrite, facts: StoredFacts): CrdDecision {
   return { ...shared, crd };
 }
 
-function identityRefusals(live: Crd, wanted: Crd): Refusal[] {
+function identityRefusals(live: v.Crd, wanted: v.Crd): Refusal[] {
   const { name, deletionTimestamp } = live.metadata;
   if (deletionTimestamp) {
     const message = `CustomResourceDefinition ${name} is being deleted`;

@@ -1,13 +1,11 @@
-import { isRecord, keyOf, type CustomResourceDefinition } from '@olm-ts/api';
+import { isRecord, keyOf } from '@olm-ts/api';
 import { fieldPath, type Schema } from '../crd-safety/schema-walk.ts';
 import type { CrdDecision, Refusal } from './decision.ts';
 import { isNewer, isSameOperator, type CrdOwner } from './owner.ts';
 import { crdStateOf, withState } from './state.ts';
 import * as v from './versions.ts';
 
-type Crd = CustomResourceDefinition;
-
-export function inUse(live: Crd, by: CrdOwner, cause: string): Refusal {
+export function inUse(live: v.Crd, by: CrdOwner, cause: string): Refusal {
   if (!by.namespace) {
     return {
       reason: 'CrdInUse',
@@ -22,7 +20,7 @@ export function inUse(live: Crd, by: CrdOwner, cause: string): Refusal {
   };
 }
 
-function lacksAnythingOf(crd: Crd, other: Crd): boolean {
+function lacksAnythingOf(crd: v.Crd, other: v.Crd): boolean {
   return v.servedOf(other).some((version) => {
     const own = v.versionOf(crd, version.name);
     return !own || v.fieldsMissingFrom(own, version).length > 0;
@@ -31,8 +29,8 @@ function lacksAnythingOf(crd: Crd, other: Crd): boolean {
 
 /** The install elsewhere whose definition `wanted` would take a step back. */
 export function newerOwner(
-  live: Crd,
-  wanted: Crd,
+  live: v.Crd,
+  wanted: v.Crd,
   owner: CrdOwner,
   neighbours: readonly CrdOwner[],
 ) {
@@ -63,7 +61,7 @@ function* clashes(live: Schema, older: Schema, path: string): Generator<string> 
   }
 }
 
-function whyUnfit(live: Crd, older: v.CrdVersion, isUsed: boolean): string | undefined {
+function whyUnfit(live: v.Crd, older: v.CrdVersion, isUsed: boolean): string | undefined {
   const version = v.versionOf(live, older.name);
   if (!version?.served) return isUsed ? `no longer serves ${older.name}` : undefined;
   if (older.subresources?.status && !version.subresources?.status)
@@ -75,7 +73,12 @@ function whyUnfit(live: Crd, older: v.CrdVersion, isUsed: boolean): string | und
 }
 
 /** The live definition stays for a newer install, and only gains the fields that it would prune. */
-export function shareCrd(live: Crd, wanted: Crd, owner: CrdOwner, newer: CrdOwner): CrdDecision {
+export function shareCrd(
+  live: v.Crd,
+  wanted: v.Crd,
+  owner: CrdOwner,
+  newer: CrdOwner,
+): CrdDecision {
   const served = v.servedOf(wanted);
   const causes = served.flatMap(
     (each) => whyUnfit(live, each, owner.uses.length === 0 || owner.uses.includes(each.name)) ?? [],

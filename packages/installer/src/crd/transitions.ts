@@ -1,4 +1,4 @@
-import { keyOf, type CustomResourceDefinition } from '@olm-ts/api';
+import { keyOf } from '@olm-ts/api';
 import { dependsOnConverter } from './conversion.ts';
 import { isConvertedBy, type CrdOwner } from './owner.ts';
 import { crdStateOf, waitsFor, withState, type PendingChange } from './state.ts';
@@ -6,10 +6,8 @@ import * as v from './versions.ts';
 
 // What happens to a CRD after its plan: the operator comes up, leaves, or returns.
 
-type Crd = CustomResourceDefinition;
-
 /** Moves storage. With `seals`, the former version takes no write that the move might empty. */
-export function withStorage(crd: Crd, storage: string, seals: boolean): Crd {
+export function withStorage(crd: v.Crd, storage: string, seals: boolean): v.Crd {
   const moved = v.mapVersions(crd, (version) => {
     if (version.name === storage) return { ...v.writable(version), storage: true };
     return { ...(version.storage && seals ? v.readOnly(version) : version), storage: false };
@@ -20,7 +18,7 @@ export function withStorage(crd: Crd, storage: string, seals: boolean): Crd {
 }
 
 /** Opens the former storage version again, unless it has more fields than the new one has room for. */
-export function withoutSeal(crd: Crd, former: string): Crd {
+export function withoutSeal(crd: v.Crd, former: string): v.Crd {
   const room = v.countFields(v.versionOf(crd, v.storageOf(crd)));
   return v.mapVersions(crd, (version) =>
     version.name === former && v.countFields(version) <= room ? v.writable(version) : version,
@@ -28,10 +26,10 @@ export function withoutSeal(crd: Crd, former: string): Crd {
 }
 
 /** Opens every read-only version. */
-export const withWritableVersions = (crd: Crd) => v.mapVersions(crd, v.writable);
+export const withWritableVersions = (crd: v.Crd) => v.mapVersions(crd, v.writable);
 
 /** The part of a pending change that `owner` can make, now that it runs. */
-export function dueChange(crd: Crd, owner: CrdOwner | undefined, others: readonly CrdOwner[]) {
+export function dueChange(crd: v.Crd, owner: CrdOwner | undefined, others: readonly CrdOwner[]) {
   const { pending, definedBy } = crdStateOf(crd);
   if (!pending || (owner && !waitsFor(crd, owner))) return undefined;
   const hasMovedOn = (namespace: string) =>
@@ -46,7 +44,7 @@ export function dueChange(crd: Crd, owner: CrdOwner | undefined, others: readonl
 }
 
 /** Whether `due` may only be made if every object survives the move to its storage version. */
-export function needsMigration(crd: Crd, due: PendingChange): boolean {
+export function needsMigration(crd: v.Crd, due: PendingChange): boolean {
   const former = v.storedVersionsOf(crd).filter((name) => name !== due.storage);
   // A converter need not know the fields that were kept behind its back.
   const { keptFields = {} } = crdStateOf(crd);
@@ -58,7 +56,7 @@ export function needsMigration(crd: Crd, due: PendingChange): boolean {
 }
 
 /** The versions that a converter has to prove itself on before `due` is made. */
-export function versionsToProbe(crd: Crd, due: PendingChange): string[] {
+export function versionsToProbe(crd: v.Crd, due: PendingChange): string[] {
   if (!v.hasWebhook(crd) || due.endsConversion) return [];
   const isNew = (version: v.CrdVersion) =>
     version.name === due.storage ? !version.storage : v.isReadOnly(version);
@@ -66,7 +64,7 @@ export function versionsToProbe(crd: Crd, due: PendingChange): string[] {
 }
 
 /** The CRD once `due` is made. Its objects have left the versions that go. */
-export function afterChange(crd: Crd, due: PendingChange, owner: CrdOwner | undefined): Crd {
+export function afterChange(crd: v.Crd, due: PendingChange, owner: CrdOwner | undefined): v.Crd {
   const { pending = due } = crdStateOf(crd);
   const rest = {
     storage: pending.storage,
@@ -89,7 +87,7 @@ export function afterChange(crd: Crd, due: PendingChange, owner: CrdOwner | unde
 }
 
 /** Where the objects go when `leaving` takes the converter with it. Undefined if it does not. */
-export function storageOnLeaving(crd: Crd, leaving: CrdOwner, remaining: readonly CrdOwner[]) {
+export function storageOnLeaving(crd: v.Crd, leaving: CrdOwner, remaining: readonly CrdOwner[]) {
   const isInherited = remaining.some(
     ({ converter, namespace }) => converter && namespace === leaving.namespace,
   );
@@ -103,7 +101,7 @@ export function storageOnLeaving(crd: Crd, leaving: CrdOwner, remaining: readonl
  * The CRD without its converter. Objects that could not be moved are shown whole, but read-only,
  * so that they can be listed and deleted and yet are never stored under the wrong version.
  */
-export function withoutConverter(crd: Crd, remaining: readonly CrdOwner[]): Crd {
+export function withoutConverter(crd: v.Crd, remaining: readonly CrdOwner[]): v.Crd {
   const storage = v.storageOf(crd);
   const stored = crd.spec.versions.filter(({ name }) => v.storedVersionsOf(crd).includes(name));
   const isStranded = dependsOnConverter(crd) && v.differ(stored.map(v.writable));
@@ -122,7 +120,7 @@ export function withoutConverter(crd: Crd, remaining: readonly CrdOwner[]): Crd 
 
 /** Undoes the read-only versions of an upgrade that `leaving` will never finish. */
 export function withoutUnfinishedChange(
-  crd: Crd,
+  crd: v.Crd,
   leaving: CrdOwner,
   remaining: readonly CrdOwner[],
 ) {
@@ -136,7 +134,7 @@ export function withoutUnfinishedChange(
 }
 
 /** The CRD for an operator that is back without a plan, as after a restore. */
-export function withConverter(crd: Crd, { converter }: CrdOwner): Crd {
+export function withConverter(crd: v.Crd, { converter }: CrdOwner): v.Crd {
   const { withdrawn } = crdStateOf(crd);
   if (!withdrawn || !converter) return crd;
   const served = v.mapVersions(crd, (version) => ({

@@ -8,7 +8,7 @@ import { keepDroppedFields } from '../crd-safety/kept-fields.ts';
 import { ANYTHING, asResource, storedField } from '../crd-safety/pruning.ts';
 import { childrenOf, type Schema } from '../crd-safety/schema-walk.ts';
 
-type Crd = CustomResourceDefinition;
+export type Crd = CustomResourceDefinition;
 export type CrdVersion = Crd['spec']['versions'][number];
 
 export const NO_CONVERSION = { strategy: 'None' } as const;

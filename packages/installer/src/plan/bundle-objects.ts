@@ -23,12 +23,6 @@ export interface Placement {
   readonly properties?: readonly Property[] | undefined;
 }
 
-interface BundleObjects {
-  readonly csv: ClusterServiceVersion;
-  readonly manifests: Manifest[];
-  readonly generated: Manifest[];
-}
-
 /** Whether an object is of a kind, in any version. A custom resource may also be called `Role`. */
 export function isKind<T extends KubeObject>(
   object: KubeObject,
@@ -61,7 +55,7 @@ export function distinctAndNew(
 }
 
 /** As `bundleObjects`, with its three parts apart. */
-export function splitBundleObjects(bundle: BundleContent, placement: Placement): BundleObjects {
+export function splitBundleObjects(bundle: BundleContent, placement: Placement) {
   const {
     namespace,
     replaces = bundle.csv.spec.replaces,
@@ -73,7 +67,7 @@ export function splitBundleObjects(bundle: BundleContent, placement: Placement):
     ...metadata.annotations,
     [ANNOTATIONS.properties]: JSON.stringify({ properties }),
   };
-  const csv = {
+  const csv: ClusterServiceVersion = {
     ...typeFields,
     metadata: { ...metadata, namespace, annotations },
     spec: { ...spec, replaces: replaces || undefined },

@@ -2,8 +2,7 @@ import { CSV_FINALIZER, kinds } from '@olm-ts/api';
 import { USUAL_API_VERSIONS } from '@olm-ts/bundle';
 import { expect, test } from 'vitest';
 import { componentLabels } from '../csv/component-labels.ts';
-import { planRemoval } from './plan-removal.ts';
-import { SHAREABLE_KINDS } from './removed-kinds.ts';
+import { planRemoval, SHAREABLE_KINDS } from './plan-removal.ts';
 
 const [EARLY, LATE, LATER] = [1, 2, 3].map((day) => `2026-01-0${day}T00:00:00Z`);
 

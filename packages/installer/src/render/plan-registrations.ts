@@ -12,7 +12,7 @@ import {
   type WebhookDescription,
 } from '@olm-ts/api';
 import { contentHash } from '@olm-ts/naming';
-import { recordedOwners } from '../crd/placement.ts';
+import { recordedOwners } from '../crd/origin.ts';
 import { crdStateOf } from '../crd/state.ts';
 import { hasWebhook } from '../crd/versions.ts';
 import { belongsTo } from '../owner.ts';

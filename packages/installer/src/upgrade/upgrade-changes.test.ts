@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { generatedRbac } from '../plan/generated-rbac.ts';
 import { fieldChanges } from './fields.ts';
 import { isMadeFromCsv } from './objects.ts';
-import { changesCrds, gainsPowers, upgradeChanges } from './upgrade-changes.ts';
+import { upgradeChanges } from './upgrade-changes.ts';
 
 const rules = (resources, verbs = ['get']) => [{ apiGroups: [''], resources, verbs }];
 const rbac = (kind, name, rest, labels) => ({
@@ -219,7 +219,6 @@ test.each([
 ])('gains %s', (_, before, after, expected, around) => {
   const found = changes(before, after, around);
   expect(gains(found)).toEqual(expected);
-  expect(gainsPowers(found)).toBe(expected.length > 0);
 });
 
 test("does not credit the new version with the old one's generated bindings", () => {
@@ -252,23 +251,6 @@ test("names a Secret's changed keys, and none of its values", () => {
   ];
   expect(all[0].objects[0].fields.map(({ path }) => path)).toContain('data.key');
   expect(JSON.stringify(all)).not.toContain('!');
-});
-
-test.each([
-  [{ description: 'b' }, false],
-  [{ description: 'a', maximum: 1 }, true],
-])('counts a schema of %j as a CRD change: %s', (next, expected) => {
-  const crd = (spec) => ({
-    manifests: [
-      {
-        apiVersion: 'apiextensions.k8s.io/v1',
-        kind: 'CustomResourceDefinition',
-        metadata: { name: 'c' },
-        spec,
-      },
-    ],
-  });
-  expect(changesCrds(changes(crd({ description: 'a' }), crd(next)))).toBe(expected);
 });
 
 test.each([

@@ -98,21 +98,3 @@ export function upgradeChanges(
     objects: objectChanges(before, after),
   };
 }
-
-/** Whether anybody may do more afterwards, or that cannot be ruled out. */
-export function gainsPowers({
-  permissions,
-  powers,
-}: Pick<UpgradeChanges, 'permissions' | 'powers'>): boolean {
-  return permissions.gained.length + powers.gained.length > 0;
-}
-
-/** Whether a CRD is added, dropped, or changed in more than its metadata and descriptions. */
-export function changesCrds({ objects }: Pick<UpgradeChanges, 'objects'>): boolean {
-  const isWording = ({ path, before, after }: ObjectChange['fields'][number]) =>
-    path.startsWith('metadata.') ||
-    (path.endsWith('.description') && typeof (after ?? before) === 'string');
-  return objects.some(
-    ({ kind, fields }) => kind === kinds.CustomResourceDefinition.kind && !fields.every(isWording),
-  );
-}
