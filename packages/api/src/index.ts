@@ -84,7 +84,6 @@ export {
 } from './ownership.ts';
 export type {
   ApiServiceDescription,
-  BundleLookup,
   CatalogSource,
   CatalogSourceStatus,
   ClusterServiceVersion,
@@ -107,10 +106,14 @@ export type {
   SubscriptionStatus,
   WebhookDescription,
 } from './schemas/types.ts';
-export { formatSelector } from './selectors/format-selector.ts';
-export { matchesSelector } from './selectors/matches-selector.ts';
-export { parseSelector } from './selectors/parse-selector.ts';
-export { InvalidSelectorError, isLabelKey, isLabelValue } from './selectors/requirements.ts';
+export {
+  formatSelector,
+  InvalidSelectorError,
+  isLabelKey,
+  isLabelValue,
+  matchesSelector,
+  parseSelector,
+} from './selectors/selectors.ts';
 export { InvalidRangeError, parseRange, type VersionRange } from './versions/range.ts';
 export {
   compareVersions,

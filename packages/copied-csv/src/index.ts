@@ -5,12 +5,18 @@ export {
   type OperatorCopyCost,
 } from './copy-cost.ts';
 export { copyOf, type CopyDetail } from './copy-of.ts';
-export { admissionRecord, fingerprintOf, hasContent, type Fingerprint } from './fingerprint.ts';
-export { knownCopy, originalKeyOf, type KnownCopy } from './known-copy.ts';
+export {
+  admissionRecord,
+  fingerprintOf,
+  hasContent,
+  knownCopy,
+  originalKeyOf,
+  type Fingerprint,
+  type KnownCopy,
+} from './fingerprint.ts';
 export { NOTICE_REASON, planNotice } from './notice.ts';
 export { operatorsServing } from './operators-serving.ts';
-export { phaseDelayMs } from './passing-phases.ts';
-export { planCopies, type CopyPlan } from './plan-copies.ts';
+export { phaseDelayMs, planCopies, type CopyPlan } from './plan-copies.ts';
 export { planCopy, type CopySlot, type CopySource, type CopyWrite } from './plan-copy.ts';
 export {
   copySettingsOf,

@@ -1,6 +1,6 @@
 import { expect, test, vi } from 'vitest';
 import { copyOf } from './copy-of.ts';
-import { knownCopy, originalKeyOf } from './known-copy.ts';
+import { knownCopy, originalKeyOf } from './fingerprint.ts';
 import { planCopies } from './plan-copies.ts';
 import { original } from './testing/original.ts';
 

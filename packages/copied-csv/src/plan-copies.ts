@@ -1,7 +1,6 @@
-import type { ClusterServiceVersion, OLMConfig } from '@olm-ts/api';
+import type { ClusterServiceVersion, CsvStatus, OLMConfig } from '@olm-ts/api';
 import { copyOf } from './copy-of.ts';
 import { fingerprintOf } from './fingerprint.ts';
-import { phaseDelayMs } from './passing-phases.ts';
 import type { CopySource } from './plan-copy.ts';
 import { copySettingsOf, copyTargets } from './settings.ts';
 
@@ -62,4 +61,25 @@ export async function planCopies(
     signature: `${wanted.content}/${delay > 0 ? 'passing' : wanted.state}`,
     requeueAfterMs: Number.isFinite(delay) ? delay : undefined,
   };
+}
+
+const BRIEF_MS = 10_000;
+/** Long enough for a rollout, image pull included. */
+const ROLLOUT_MS = 120_000;
+
+const PATIENCE_MS = new Map([
+  ['Succeeded', 0],
+  ['Pending', BRIEF_MS],
+  ['Failed', BRIEF_MS],
+]);
+
+/**
+ * How much longer an original's phase must last before its copies show it: 0 if they should now,
+ * and `Infinity` if it has no phase.
+ */
+export function phaseDelayMs(status: CsvStatus | undefined, now: Date): number {
+  if (!status?.phase) return Infinity;
+  const patience = PATIENCE_MS.get(status.phase) ?? ROLLOUT_MS;
+  const age = now.getTime() - Date.parse(status.lastTransitionTime ?? '');
+  return Number.isNaN(age) ? 0 : Math.max(0, patience - Math.max(0, age));
 }

@@ -2,7 +2,7 @@ import type { ClusterServiceVersion } from '@olm-ts/api';
 import { expect, test } from 'vitest';
 import { copyOf } from './copy-of.ts';
 import { admissionRecord, fingerprintOf } from './fingerprint.ts';
-import { phaseDelayMs } from './passing-phases.ts';
+import { phaseDelayMs } from './plan-copies.ts';
 import { planCopy, type CopySlot, type CopySource } from './plan-copy.ts';
 import { copyTargets } from './settings.ts';
 import { original } from './testing/original.ts';

@@ -1,17 +1,44 @@
-import { kinds, type KubeObject, type ObjectName, type ResourceType } from '@olm-ts/api';
-import { Informer, WorkQueue } from '@olm-ts/kube';
+import {
+  kinds,
+  type KubeObject,
+  type ObjectName,
+  type OwnerReference,
+  type ResourceType,
+} from '@olm-ts/api';
+import { Informer, WorkQueue, type KubeClient } from '@olm-ts/kube';
 import { AUTHENTICATION_CONFIG, frontProxyOf } from './http/front-proxy.ts';
 import { Gatekeeper } from './http/gatekeeper.ts';
 import { createHandler } from './http/handler.ts';
 import { TlsServer } from './http/tls-server.ts';
 import { certificateSecretName, PACKAGE_API_SERVICE } from './names.ts';
-import type { PackageServerOptions } from './options.ts';
-import { PackageIndex } from './packages/package-index.ts';
+import { PackageIndex, type Catalogs } from './packages/package-index.ts';
 import { Registration } from './registration/registration.ts';
 import { sharedCertificate } from './registration/shared-certificate.ts';
 
 const RENEWAL_CHECK_MS = 86_400_000;
 const LEAVE_TIMEOUT_MS = 5000;
+
+export interface PackageServerOptions {
+  readonly client: KubeClient;
+  readonly catalogs: Catalogs;
+  /** Every namespace sees the catalogs of this one. */
+  readonly globalCatalogNamespace: string;
+  /** The namespace of the Service. */
+  readonly namespace: string;
+  /** A Service whose first port leads to `port` of every replica. */
+  readonly serviceName: string;
+  readonly port: number;
+  /** The address to listen on. By default, all of them. */
+  readonly host?: string;
+  /** Cluster-scoped owners for the APIService and the Secret, so that both go with an uninstall. */
+  readonly ownerReferences?: OwnerReference[];
+  /** Aborting it is the same as calling `stop`. */
+  readonly signal?: AbortSignal;
+  /** Receives failures that the server outlives. */
+  readonly onError?: (error: Error) => void;
+  /** Told when the APIService is registered or withdrawn, and why it is not registered. */
+  readonly onRegistration?: (message: string) => void;
+}
 
 export interface PackageServer {
   readonly port: number;

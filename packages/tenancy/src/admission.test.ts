@@ -1,9 +1,8 @@
 import type { ClusterServiceVersion, OperatorGroup } from '@olm-ts/api';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { admit, affectsAdmission } from './admission.ts';
+import { admit, affectsAdmission, reachOf } from './admission.ts';
 import { prunedApis } from './provided-apis.ts';
-import { reachOf } from './reach.ts';
 import { csv, group, WIDGET } from './testing/objects.ts';
 
 const CONFLICT = 'InterOperatorGroupOwnerConflict';

@@ -10,7 +10,7 @@ import { chooseGroup } from './choose-group.ts';
 import { checkInstallModes } from './install-modes.ts';
 import type { TenancyProblem } from './problem.ts';
 import type { ApiProvider } from './provided-apis.ts';
-import { memberAnnotations, targetsOf, type Targets } from './targets.ts';
+import { annotatedTargets, memberAnnotations, targetsOf, type Targets } from './targets.ts';
 
 /** The part of a CSV that admission reads. */
 export type Candidate = Pick<KubeObject, 'metadata'> &
@@ -66,4 +66,19 @@ export function affectsAdmission(current?: OperatorGroup, previous?: OperatorGro
   const hash = ({ metadata, spec, status }: OperatorGroup) =>
     contentHash([metadata.uid, metadata.annotations?.[ANNOTATIONS.providedApis], spec, status]);
   return !current || !previous || hash(current) !== hash(previous);
+}
+
+/** Where an operator may have permissions and copies. Whatever it has elsewhere is taken away. */
+export interface Reach {
+  readonly targets: Targets;
+  /** It keeps what it has in `targets`, but gains nothing until its group is put right. */
+  readonly frozen: boolean;
+}
+
+/** An operator's reach, given what `admit` said of it. */
+export function reachOf(csv: Pick<KubeObject, 'metadata'>, admission: Admission): Reach {
+  if (admission.ok) return { targets: admission.targets, frozen: false };
+  if (admission.removeDeployments) return { targets: [], frozen: true };
+  // A group that is missing, or a second one, is a slip that should not break a running operator.
+  return { targets: admission.targets ?? annotatedTargets(csv), frozen: true };
 }

@@ -1,11 +1,4 @@
-export {
-  admit,
-  affectsAdmission,
-  type Admission,
-  type Admitted,
-  type Candidate,
-  type Refused,
-} from './admission.ts';
+export { admit, affectsAdmission, reachOf, type Admission, type Refused } from './admission.ts';
 export type { TenancyView } from './api-conflicts.ts';
 export { apiRoleNames, apiRoles, groupRoles, isRoleOfApi } from './api-roles.ts';
 export { chooseGroup } from './choose-group.ts';
@@ -13,14 +6,14 @@ export {
   accessProbe,
   extendedBinding,
   extendedFrom,
-  READ_NAMESPACES,
   extendedRole,
   keepingOwner,
+  READ_NAMESPACES,
 } from './extended-rbac.ts';
 export { isForeignCrd } from './foreign-crds.ts';
 export { grantsOf, type Grant, type OwnRbac } from './grants.ts';
 export { groupStatus, relabelledTargets, targetLabel, targetLabelChanges } from './group-status.ts';
-export { checkInstallModes, requiredInstallModes, type InstallMode } from './install-modes.ts';
+export { checkInstallModes } from './install-modes.ts';
 export { isGateReason, type GateReason, type TenancyProblem } from './problem.ts';
 export {
   listedApis,
@@ -36,10 +29,8 @@ export {
   extensionOf,
   planExtension,
   planRbac,
-  type Extension,
   type RbacPlan,
 } from './rbac-plan.ts';
-export { reachOf, type Reach } from './reach.ts';
 export {
   annotatedTargets,
   memberAnnotations,

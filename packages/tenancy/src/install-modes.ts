@@ -6,7 +6,7 @@ import type { Targets } from './targets.ts';
 export type InstallMode = 'AllNamespaces' | 'OwnNamespace' | 'SingleNamespace' | 'MultiNamespace';
 
 /** The install modes that an operator in `namespace` must support to serve `targets`. */
-export function requiredInstallModes(namespace: string, targets: Targets): InstallMode[] {
+function requiredInstallModes(namespace: string, targets: Targets): InstallMode[] {
   if (targets === 'all') return ['AllNamespaces'];
   const own = targets.includes(namespace);
   if (targets.length > 1) return own ? ['MultiNamespace', 'OwnNamespace'] : ['MultiNamespace'];

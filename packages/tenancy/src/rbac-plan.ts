@@ -8,10 +8,9 @@ import {
   type OperatorGroup,
 } from '@olm-ts/api';
 import { contentHash } from '@olm-ts/naming';
-import type { Admission } from './admission.ts';
+import { reachOf, type Admission } from './admission.ts';
 import { extendedFrom, wasPromotedByV0 } from './extended-rbac.ts';
 import { grantsOf, type Grant, type OwnRbac } from './grants.ts';
-import { reachOf } from './reach.ts';
 
 /** The target that stands for the whole cluster. */
 export const CLUSTER = '';

@@ -1,5 +1,5 @@
 export { catalogSourceSchema } from './catalog-source.ts';
-export * from './check.ts';
+export { checkList, problemsIn, type CheckedList } from './check.ts';
 export { clusterServiceVersionSchema } from './cluster-service-version.ts';
 export { installPlanSchema } from './install-plan.ts';
 export { olmConfigSchema } from './olm-config.ts';

@@ -21,7 +21,7 @@ export const planStep = z.object({
   }),
 });
 
-export const bundleLookup = z.object({
+const bundleLookup = z.object({
   path: z.string(),
   identifier: z.string(),
   replaces: z.string(),

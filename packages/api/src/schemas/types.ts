@@ -2,7 +2,7 @@ import type { z } from 'zod';
 import type { catalogSourceSchema } from './catalog-source.ts';
 import type * as csv from './cluster-service-version.ts';
 import type { condition } from './common.ts';
-import type { bundleLookup, installPlanSchema, planStep } from './install-plan.ts';
+import type { installPlanSchema, planStep } from './install-plan.ts';
 import type { olmConfigSchema } from './olm-config.ts';
 import type { operatorConditionSchema } from './operator-condition.ts';
 import type { operatorGroupSchema } from './operator-group.ts';
@@ -26,7 +26,6 @@ export type WebhookDescription = z.infer<typeof csv.webhookDescription>;
 /** The objects that one install or upgrade writes, and its approval. */
 export type InstallPlan = z.infer<typeof installPlanSchema>;
 export type InstallPlanStatus = NonNullable<InstallPlan['status']>;
-export type BundleLookup = z.infer<typeof bundleLookup>;
 export type PlanStep = z.infer<typeof planStep>;
 
 /** A request to install a package and follow one of its channels. */

@@ -88,24 +88,15 @@ export class Registration {
     }
     this.#failedProbes = 0;
     const service = { ...this.#installation.service, port: probe.port };
-    const spec = {
-      group: PACKAGE_GROUP,
-      version: 'v1',
-      groupPriorityMinimum: 2000,
-      versionPriority: 15,
+    const priorities = { groupPriorityMinimum: 2000, versionPriority: 15 };
+    const apiService = {
+      ...typeMeta(kinds.APIService),
+      metadata: { ...NAME, ownerReferences: this.#installation.ownerReferences },
+      spec: { group: PACKAGE_GROUP, version: 'v1', ...priorities, service, caBundle },
     };
-    await this.#client
-      .create(
-        {
-          ...typeMeta(kinds.APIService),
-          metadata: { ...NAME, ownerReferences: this.#installation.ownerReferences },
-          spec: { ...spec, service, caBundle },
-        },
-        { signal },
-      )
-      .catch((error: unknown) => {
-        if (!isAlreadyExists(error)) throw error;
-      });
+    await this.#client.create(apiService, { signal }).catch((error: unknown) => {
+      if (!isAlreadyExists(error)) throw error;
+    });
   }
 
   #isOurs({ spec }: APIService): boolean {

@@ -36,20 +36,11 @@ export async function sharedCertificate(
       'tls.crt': btoa(next.certificate),
       'tls.key': btoa(next.key),
     };
+    const metadata = { ...name, ownerReferences };
+    const blank = { ...typeMeta(kinds.Secret), metadata, type: 'kubernetes.io/tls' };
     try {
-      if (secret) {
-        await client.update({ ...secret, data }, { signal });
-      } else {
-        await client.create(
-          {
-            ...typeMeta(kinds.Secret),
-            metadata: { ...name, ownerReferences },
-            type: 'kubernetes.io/tls',
-            data,
-          },
-          { signal },
-        );
-      }
+      if (secret) await client.update({ ...secret, data }, { signal });
+      else await client.create({ ...blank, data }, { signal });
       return next;
     } catch (error) {
       if (!isAlreadyExists(error) && !isConflict(error)) throw error;

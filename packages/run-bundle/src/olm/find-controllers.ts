@@ -1,7 +1,8 @@
 import { keyOf, kinds, matchesSelector, type Deployment, type KubeObject } from '@olm-ts/api';
 import type { KubeClient } from '@olm-ts/kube';
+import type { ClusterTask } from '../cluster/writes.ts';
 import { RunError } from '../errors.ts';
-import { PART_OF } from './installation.ts';
+import { DEFAULT_INSTALLATION, PART_OF } from './installation.ts';
 
 export function isOurs({ metadata }: KubeObject): boolean {
   return matchesSelector({ matchLabels: PART_OF }, metadata.labels);
@@ -47,4 +48,28 @@ export function refuseHelmRelease(
     'REFUSED',
     `The Helm release ${release} owns this installation, so nothing was changed. Use: ${command}`,
   );
+}
+
+export interface LocatedOlm {
+  readonly namespace: string;
+  readonly ours: Deployment | undefined;
+  /** Those of upstream's Deployments that exist. */
+  readonly upstream: readonly Deployment[];
+}
+
+/** Finds OLM's namespace. Halfway through a migration no Deployment shows it, so it may be named. */
+export async function locateOlm(task: ClusterTask, named: string | undefined): Promise<LocatedOlm> {
+  const controllers = await findControllers(task.client, task.signal);
+  const namespace = named ?? controllers[0]?.metadata.namespace ?? DEFAULT_INSTALLATION.namespace;
+  if (controllers.some(({ metadata }) => metadata.namespace !== namespace)) {
+    const found = controllers.map(({ metadata }) => keyOf(metadata)).join(', ');
+    throw new RunError(
+      'REFUSED',
+      `Not all of OLM's Deployments are in namespace ${namespace}: ${found}. ` +
+        'Name the right namespace, or remove the installation that is not in use.',
+    );
+  }
+  const ours = controllers.find(isOurs);
+  refuseHelmRelease(ours, 'uninstall');
+  return { namespace, ours, upstream: controllers.filter((each) => !isOurs(each)) };
 }

@@ -4,7 +4,7 @@ import {
   type KubeObject,
   type Subscription,
 } from '@olm-ts/api';
-import { awaitsApproval } from '@olm-ts/diagnosis';
+import { awaitsApproval, raisedOn } from '@olm-ts/diagnosis';
 import { crdStateOf } from '@olm-ts/installer/crd';
 import { isHeldByNeighbour, isManual, RELEASE_HOLD } from '@olm-ts/v0-rules';
 import { planOf, type Snapshot } from '../../cluster/snapshot.ts';
@@ -82,12 +82,8 @@ function underOurs(seen: Snapshot, saved: SavedOlm): Difference[] {
 
 function isStuck(seen: Snapshot, subscription: Subscription): boolean {
   const failures = ['ResolutionFailed', 'BundleUnpackFailed'];
-  return (
-    planOf(seen, subscription)?.status?.phase === 'Failed' ||
-    (subscription.status?.conditions ?? []).some(
-      ({ type, status }) => status === 'True' && failures.includes(type ?? ''),
-    )
-  );
+  if (failures.some((type) => raisedOn(subscription, type))) return true;
+  return planOf(seen, subscription)?.status?.phase === 'Failed';
 }
 
 function underUpstream(

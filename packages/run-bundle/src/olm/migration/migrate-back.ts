@@ -15,7 +15,7 @@ import { stopController } from '../removal/stop-controller.ts';
 import { deploymentOf, flagOf } from './carried-settings.ts';
 import { REPORTED, reportReturn } from './differences.ts';
 import { handBackSubscriptions, isOurUnfinishedPlan, refuseLoosePins } from './hand-back.ts';
-import { locateOlm } from './locate-olm.ts';
+import { locateOlm } from '../find-controllers.ts';
 import type { MigrationOptions, MigrationResult } from './options.ts';
 import { releasePackageServer } from './package-server.ts';
 import { readSavedOlm, SAVED_SECRET, type SavedOlm } from './saved-olm.ts';

@@ -14,7 +14,7 @@ import { olmStatus } from '../olm-status.ts';
 import { carriedSettings, deploymentOf } from './carried-settings.ts';
 import { checkTakeover } from './check-takeover.ts';
 import { REPORTED, reportTakeover } from './differences.ts';
-import { locateOlm } from './locate-olm.ts';
+import { locateOlm } from '../find-controllers.ts';
 import type { MigrationOptions, MigrationResult } from './options.ts';
 import { releasePackageServer, repointPackageApi, retirePackageServer } from './package-server.ts';
 import { readLiveOlm, readSavedOlm, saveOlm } from './saved-olm.ts';
