@@ -119,6 +119,7 @@ export default defineConfig(
       '@typescript-eslint/no-unused-vars': ['error', { ignoreRestSiblings: true }],
     },
   },
+  { rules: { 'no-restricted-imports': ['error', { patterns: [NO_REACHING_IN] }] } },
   layerRules,
   engineRules,
   {

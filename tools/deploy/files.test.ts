@@ -15,7 +15,7 @@ test('every placeholder in the chart became a template expression', () => {
   expect(files['chart/templates/pre-delete.yaml']).not.toContain('__');
 });
 
-test('every object fits the annotation that a client-side apply adds (F16)', () => {
+test('every object fits the annotation that a client-side apply adds', () => {
   const sizes = loadAll(`${files['crds.yaml']}${files['olm.yaml']}`).map((object) =>
     Buffer.byteLength(JSON.stringify(object)),
   );

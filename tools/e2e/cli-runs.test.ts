@@ -1,12 +1,7 @@
 import { kinds, typeMeta } from '@olm-ts/api';
+import { bundle, filesOf, withPod, writeFiles } from '@olm-ts/testing/bundles';
+import { inventory } from '@olm-ts/testing/inventory';
 import { beforeAll, describe, expect, test } from 'vitest';
-import {
-  bundle,
-  filesOf,
-  withPod,
-  writeFiles,
-} from '../../packages/run-bundle/src/testing/bundles.ts';
-import { inventory } from '../../packages/run-bundle/src/testing/inventory.ts';
 import { NODE_PATH } from '../image/local-node.ts';
 import {
   CLUSTER_REGISTRY,

@@ -60,7 +60,7 @@ test('uninstall leaves operators running, a new install adopts them, and --delet
   expect(await client.list(widgets, { namespace })).toHaveLength(1);
 });
 
-test('the plain manifests apply client-side under restricted pod security, again without change, and upgrade (F16)', async () => {
+test('the plain manifests apply client-side under restricted pod security, again without change, and upgrade', async () => {
   await olm('uninstall');
   const read = (name: string) => readFile(join(DEPLOY_DIRECTORY, name), 'utf8');
   const crds = await read('crds.yaml');

@@ -14,7 +14,7 @@ const csvNames = async (namespace: string) =>
   );
 
 test.concurrent(
-  'serves and unpacks FROM scratch images in a restricted namespace (F30)',
+  'serves and unpacks FROM scratch images in a restricted namespace',
   async ({ expect }) => {
     const name = unique('restricted');
     const namespace = await cluster.newNamespace('restricted');

@@ -8,9 +8,9 @@ import { readBundle } from '@olm-ts/bundle';
 import { createAuthority } from '@olm-ts/certificates';
 import { dockerConfigCredentials, openImage, resolveDigest } from '@olm-ts/oci';
 import { pushImage } from '@olm-ts/oci/push';
+import { bundleFiles } from '@olm-ts/testing/bundle-files';
+import { everything, textsOf } from '@olm-ts/testing/tars';
 import { afterAll, beforeAll, expect, test, vi } from 'vitest';
-import { bundleFiles } from '../../packages/bundle/src/testing/bundle-files.ts';
-import { everything, textsOf } from '../../packages/oci/src/testing/tars.ts';
 
 // These need the program `docker-registry` (CNCF Distribution) on PATH, and no cluster.
 

@@ -1,8 +1,8 @@
 import { cp, mkdir, readFile, writeFile } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { startSandbox } from '@olm-ts/sandbox';
+import { startRegistry } from '@olm-ts/testing/registry';
 import { afterAll, beforeAll, expect, inject, onTestFinished, test } from 'vitest';
-import { startRegistry } from '../../packages/oci/src/testing/registry.ts';
 import { installProject, readJson, ROOT, run } from './testing/outside.ts';
 
 const release = inject('release');

@@ -5,8 +5,8 @@ import { parseArgs } from 'node:util';
 import { kinds, typeMeta } from '@olm-ts/api';
 import { olmCrds } from '@olm-ts/api/crds';
 import { startSandbox } from '@olm-ts/sandbox';
-import { journey, reach } from '../../packages/lifecycle/src/testing/journey.ts';
-import { startRegistry } from '../../packages/oci/src/testing/registry.ts';
+import { journey, reach } from '@olm-ts/testing/journey';
+import { startRegistry } from '@olm-ts/testing/registry';
 import { startController } from './controller.ts';
 
 const SAMPLES = 15;

@@ -12,15 +12,10 @@ import { findCondition, kinds, typeMeta } from '@olm-ts/api';
 import { olmCrds } from '@olm-ts/api/crds';
 import { waitFor } from '@olm-ts/kube';
 import { startSandbox } from '@olm-ts/sandbox';
-import { bundle } from '../../packages/lifecycle/src/testing/catalogs.ts';
-import { catalogSource, pushCatalog } from '../../packages/lifecycle/src/testing/images.ts';
-import {
-  crd,
-  csv,
-  operatorGroup,
-  subscription,
-} from '../../packages/lifecycle/src/testing/objects.ts';
-import { startRegistry } from '../../packages/oci/src/testing/registry.ts';
+import { bundle } from '@olm-ts/testing/catalogs';
+import { catalogSource, pushCatalog } from '@olm-ts/testing/images';
+import { crd, csv, operatorGroup, subscription } from '@olm-ts/testing/objects';
+import { startRegistry } from '@olm-ts/testing/registry';
 import { median, milliseconds } from '../benchmark/timing.ts';
 import { misbehave, prepareUnwatchedFlood } from './unruly-tenant.ts';
 

@@ -3,11 +3,11 @@ import { kinds, typeMeta } from '@olm-ts/api';
 import { olmCrds } from '@olm-ts/api/crds';
 import { splitIntoChunks } from '@olm-ts/bundle/chunks';
 import { waitFor } from '@olm-ts/kube';
-import { bundle, jsonLines, soundPackage } from '../../packages/catalog/src/testing/catalogs.ts';
-import { startUnrulyServer } from '../../packages/catalog/src/testing/unruly-server.ts';
-import { abuses, createAll } from '../../packages/lifecycle/src/testing/abuses.ts';
-import { CATALOG_LABELS, catalogSource } from '../../packages/lifecycle/src/testing/images.ts';
-import { operatorGroup, subscription } from '../../packages/lifecycle/src/testing/objects.ts';
+import { abuses, createAll } from '@olm-ts/testing/abuses';
+import { bundle, jsonLines, soundPackage } from '@olm-ts/testing/catalog-documents';
+import { CATALOG_LABELS, catalogSource } from '@olm-ts/testing/images';
+import { operatorGroup, subscription } from '@olm-ts/testing/objects';
+import { startUnrulyServer } from '@olm-ts/testing/unruly-server';
 
 const REWRITE_MS = 100;
 /** The two that hang come last. They keep their turns, which would only spare the controller. */

@@ -4,21 +4,17 @@ import { gzipSync } from 'node:zlib';
 import { findCondition, kinds, typeMeta } from '@olm-ts/api';
 import { olmCrds } from '@olm-ts/api/crds';
 import { startSandbox } from '@olm-ts/sandbox';
-import { afterAll, beforeAll, describe, test } from 'vitest';
-import { bundle } from '../../../packages/lifecycle/src/testing/catalogs.ts';
+import { bundle } from '@olm-ts/testing/catalogs';
 import {
   CATALOG_LABELS,
   catalogFilesOf,
   catalogSource,
   imageFilesOf,
-} from '../../../packages/lifecycle/src/testing/images.ts';
-import {
-  csv,
-  operatorGroup,
-  subscription,
-} from '../../../packages/lifecycle/src/testing/objects.ts';
-import { startRegistry } from '../../../packages/oci/src/testing/registry.ts';
-import { tarOf } from '../../../packages/oci/src/testing/tars.ts';
+} from '@olm-ts/testing/images';
+import { csv, operatorGroup, subscription } from '@olm-ts/testing/objects';
+import { startRegistry } from '@olm-ts/testing/registry';
+import { tarOf } from '@olm-ts/testing/tars';
+import { afterAll, beforeAll, describe, test } from 'vitest';
 
 const BUILT_CONTROLLER = fileURLToPath(new URL('../dist/main.js', import.meta.url));
 const HEAP_CAP = '--max-old-space-size=256';

@@ -1,9 +1,9 @@
 import { once } from 'node:events';
 import { createServer } from 'node:net';
 import { parseYamlDocuments } from '@olm-ts/bundle';
+import { bundle, filesOf, writeFiles } from '@olm-ts/testing/bundles';
+import { startRegistry } from '@olm-ts/testing/registry';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { startRegistry } from '../../../packages/oci/src/testing/registry.ts';
-import { bundle, filesOf, writeFiles } from '../../../packages/run-bundle/src/testing/bundles.ts';
 import { example, olmRun } from './testing/olm-run.ts';
 
 async function registry(settings = {}) {
@@ -73,14 +73,14 @@ describe('gives one message and exit code 1 for', () => {
     await expectRefusal(['bundle', example('0.1.0')], await deadCluster(), /Error: .*127\.0\.0\.1/);
   });
 
-  test('a registry that stalls (F32)', async () => {
+  test('a registry that stalls', async () => {
     const stalling = await registry();
     stalling.intercept = () => true;
     const args = ['bundle', `${stalling.host}/app:1`, '--use-http', '--timeout', '1s'];
     await expectRefusal(args, await deadCluster(), /Timed out after 1 s at this step: Reading 127/);
   });
 
-  test('an API server that stalls (F32)', async () => {
+  test('an API server that stalls', async () => {
     const args = ['bundle-upgrade', example('0.2.0'), '--timeout', '3s'];
     await expectRefusal(
       args,

@@ -6,7 +6,7 @@ import { chunkNames, isChunk, joinChunks, splitIntoChunks } from './chunks.ts';
 const PLACE = { name: 'set', namespace: 'ns', labels: { mine: 'yes' } };
 const noise = randomBytes(2_000_000);
 
-test('cuts what does not compress into immutable ConfigMaps under 1 MiB (F29)', async () => {
+test('cuts what does not compress into immutable ConfigMaps under 1 MiB', async () => {
   const chunks = await splitIntoChunks(noise, PLACE);
   expect(chunks.map(({ metadata }) => metadata.name)).toEqual(['set', 'set.1', 'set.2']);
   for (const chunk of chunks) {

@@ -1,6 +1,6 @@
+import { widgetCsv } from '@olm-ts/testing/bundle-files';
 import { expect, test } from 'vitest';
 import { normalizeCsv } from './csv.ts';
-import { widgetCsv } from './testing/bundle-files.ts';
 
 const installing = (template) => ({
   install: {

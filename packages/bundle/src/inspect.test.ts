@@ -1,8 +1,8 @@
+import { annotationsFile, WIDGET_CRD, widgetCsv } from '@olm-ts/testing/bundle-files';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { inspect } from './inspect.ts';
 import { relatedImagesOf } from './properties.ts';
-import { annotationsFile, WIDGET_CRD, widgetCsv } from './testing/bundle-files.ts';
 
 const constraint = { all: { constraints: [{ package: { versionRange: '>1.0.0' } }] } };
 const DOCUMENTS = {

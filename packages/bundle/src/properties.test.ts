@@ -1,6 +1,6 @@
+import { WIDGET_CRD, widgetCsv } from '@olm-ts/testing/bundle-files';
 import { expect, test } from 'vitest';
 import { relatedImagesOf, renderProperties } from './properties.ts';
-import { WIDGET_CRD, widgetCsv } from './testing/bundle-files.ts';
 
 const gvk = (type, group, kind, version) => ({ type, value: { group, kind, version } });
 const PACKAGE = { type: 'olm.package', value: { packageName: 'widget', version: '1.0.0' } };

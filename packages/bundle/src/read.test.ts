@@ -1,12 +1,12 @@
-import { expect, test } from 'vitest';
-import { bundleFromManifests, readBundle } from './read.ts';
 import {
   annotationsFile,
   bundleFiles,
   directoryWith,
   WIDGET_CRD,
   widgetCsv,
-} from './testing/bundle-files.ts';
+} from '@olm-ts/testing/bundle-files';
+import { expect, test } from 'vitest';
+import { bundleFromManifests, readBundle } from './read.ts';
 
 const read = async (changes = {}) => readBundle(await directoryWith(bundleFiles(changes)));
 const object = (kind, name, apiVersion = undefined) => ({ apiVersion, kind, metadata: { name } });

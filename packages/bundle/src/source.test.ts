@@ -1,11 +1,11 @@
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { digestOf } from '@olm-ts/oci';
+import { bundleFiles, directoryWith } from '@olm-ts/testing/bundle-files';
+import { startRegistry } from '@olm-ts/testing/registry';
+import { tarOf } from '@olm-ts/testing/tars';
 import { expect, onTestFinished, test } from 'vitest';
-import { startRegistry } from '../../oci/src/testing/registry.ts';
-import { tarOf } from '../../oci/src/testing/tars.ts';
 import { pullBundle, readBundle } from './read.ts';
-import { bundleFiles, directoryWith } from './testing/bundle-files.ts';
 
 const FILES = bundleFiles();
 const under = (prefix) =>
@@ -49,7 +49,7 @@ test.each([
   },
   { name: 'the output of docker save', pack: savedByDocker },
   { name: 'an OCI layout', pack: ociLayout },
-])('reads the same bundle from $name (F27)', async ({ pack }) => {
+])('reads the same bundle from $name', async ({ pack }) => {
   expect(await readArchive(await pack())).toEqual(await readBundle(await directoryWith(FILES)));
 });
 

@@ -8,12 +8,12 @@ const unsatisfiable = (message) => ({
 });
 const failedPlan = (message) =>
   a.plan({ phase: 'Failed', conditions: [{ type: 'Installed', status: 'False', message }] });
-const succeeded = a.csv({ phase: 'Succeeded' });
+const succeeded = a.observedCsv({ phase: 'Succeeded' });
 const upgrading = a.subscription({ installedCSV: 'app.v1', currentCSV: 'app.v2' });
 const toV2 = (phase, approved) =>
   a.plan({ phase }, { clusterServiceVersionNames: ['app.v2'], approval: 'Manual', approved });
 const unmet = (...requirementStatus) =>
-  a.csv({ phase: 'Pending', reason: 'RequirementsNotMet', requirementStatus });
+  a.observedCsv({ phase: 'Pending', reason: 'RequirementsNotMet', requirementStatus });
 
 describe('readiness', () => {
   test('is lost while the plan that waits stands in for a refused one', () => {
@@ -63,7 +63,7 @@ describe('readiness', () => {
         }),
       },
     ],
-    ['the CSV is still installing (F15)', {}],
+    ['the CSV is still installing', {}],
     [
       'an approved upgrade has no CSV yet',
       { csv: succeeded, subscription: upgrading, installPlan: toV2('Installing', true) },
@@ -170,7 +170,7 @@ test.each([
   [
     'UnsupportedOperatorGroup',
     true,
-    { csv: a.csv({ phase: 'Failed', reason: 'UnsupportedOperatorGroup' }) },
+    { csv: a.observedCsv({ phase: 'Failed', reason: 'UnsupportedOperatorGroup' }) },
   ],
   [
     'KubernetesTooOld',
@@ -213,7 +213,7 @@ test("finds the crashing catalog pod behind upstream's silence", () => {
   });
 });
 
-test('describes a diagnosis with its object, cause and way out (F26)', () => {
+test('describes a diagnosis with its object, cause and way out', () => {
   expect(describeDiagnosis(diagnose(a.observed({ operatorGroups: [] })))).toBe(
     'Subscription demo/app: Namespace demo has no OperatorGroup. Create one there; an empty spec serves all namespaces.',
   );

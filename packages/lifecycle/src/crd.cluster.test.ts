@@ -1,9 +1,9 @@
 import { kinds, resourceType } from '@olm-ts/api';
 import { crdStateOf } from '@olm-ts/installer/crd';
+import { bundle, crd, csv, tenant, useOlmCluster } from '@olm-ts/testing';
 import { describe, expect, test } from 'vitest';
 import { operatorPod } from './csv/testing/operator-pod.ts';
 import { writesAfterRestart } from './csv/testing/tenant.ts';
-import { bundle, crd, csv, tenant, useOlmCluster } from './testing/index.ts';
 
 const cluster = useOlmCluster();
 const { ClusterServiceVersion: CSV, CustomResourceDefinition: CRD } = kinds;

@@ -3,9 +3,9 @@
 import { kinds, typeMeta } from '@olm-ts/api';
 import { olmCrds } from '@olm-ts/api/crds';
 import { startSandbox } from '@olm-ts/sandbox';
+import { startRegistry } from '@olm-ts/testing/registry';
 import fc from 'fast-check';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { startRegistry } from '../../oci/src/testing/registry.ts';
 import { refuse, STAGES, startFaultRig } from './testing/fault-rig.ts';
 
 const SWEEPS_ALL = process.env.OLM_SWEEP === 'all';

@@ -2,12 +2,12 @@
 import { kinds, ownerReferenceTo, typeMeta } from '@olm-ts/api';
 import { splitIntoChunks } from '@olm-ts/bundle';
 import { bundleChunks } from '@olm-ts/content-store/chunks';
+import { bundle, crd, csv, tenant, useOlmCluster } from '@olm-ts/testing';
+import { catalogDocuments } from '@olm-ts/testing/catalogs';
+import { catalogSource, pushCatalog } from '@olm-ts/testing/images';
+import { startRegistry } from '@olm-ts/testing/registry';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { startRegistry } from '../../oci/src/testing/registry.ts';
 import { boundRole, object } from './operator-group/testing/operators.ts';
-import { catalogDocuments } from './testing/catalogs.ts';
-import { catalogSource, pushCatalog } from './testing/images.ts';
-import { bundle, crd, csv, tenant, useOlmCluster } from './testing/index.ts';
 import { mutate } from './testing/rewrite-jobs.ts';
 
 const trusted = [];

@@ -3,9 +3,9 @@ import { kinds, MANAGED, ownerLabels, ownerReferenceTo } from '@olm-ts/api';
 import { bundleChunks } from '@olm-ts/content-store/chunks';
 import { connect, isForbidden } from '@olm-ts/kube';
 import { permissionName } from '@olm-ts/naming';
+import { bundle, crd, csv, READ_CONFIG_MAPS, tenant, useOlmCluster } from '@olm-ts/testing';
 import { describe, expect, test } from 'vitest';
 import { boundRole, object } from './operator-group/testing/operators.ts';
-import { bundle, crd, csv, READ_CONFIG_MAPS, tenant, useOlmCluster } from './testing/index.ts';
 
 const cluster = useOlmCluster();
 const { ClusterServiceVersion: CSV, ConfigMap, CustomResourceDefinition: CRD } = kinds;

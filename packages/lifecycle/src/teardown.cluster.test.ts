@@ -1,8 +1,8 @@
 import { kinds, resourceType, typeMeta } from '@olm-ts/api';
+import { bundle, tenant } from '@olm-ts/testing/catalogs';
+import { crd, csv, READ_CONFIG_MAPS, subscription } from '@olm-ts/testing/objects';
+import { useOlmCluster } from '@olm-ts/testing/olm-cluster';
 import { describe, expect, test } from 'vitest';
-import { bundle, tenant } from './testing/catalogs.ts';
-import { crd, csv, READ_CONFIG_MAPS, subscription } from './testing/objects.ts';
-import { useOlmCluster } from './testing/olm-cluster.ts';
 
 const cluster = useOlmCluster({ uninstallGraceMs: 3000 });
 const { ClusterServiceVersion: CSV, Subscription } = kinds;

@@ -2,11 +2,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { kinds, ownerLabels, typeMeta } from '@olm-ts/api';
 import { olmCrds } from '@olm-ts/api/crds';
-import { parseReference } from '@olm-ts/oci';
+import { bundle, csv, subscription, tenant, useOlmCluster } from '@olm-ts/testing';
+import * as abuses from '@olm-ts/testing/abuses';
 import { describe, expect, test } from 'vitest';
-import { pullOptionsFor } from '../../content-store/src/pulling/registry-access.ts';
-import * as abuses from './testing/abuses.ts';
-import { bundle, csv, subscription, tenant, useOlmCluster } from './testing/index.ts';
 
 const cluster = useOlmCluster();
 const { ClusterServiceVersion: CSV, Deployment, Operator, Subscription } = kinds;
@@ -71,26 +69,6 @@ describe.concurrent('fields', () => {
         }),
       ).rejects.toThrow(/Too (long|many)/);
     }
-  });
-
-  test('keeps eight pull Secrets', async ({ expect }) => {
-    const namespace = await cluster.namespace();
-    const secrets = Array.from({ length: 20 }, (_, n) => `login-${n}`);
-    const login = (name) => ({
-      ...typeMeta(kinds.Secret),
-      metadata: { name, namespace },
-      type: 'kubernetes.io/dockerconfigjson',
-      stringData: {
-        '.dockerconfigjson': JSON.stringify({
-          auths: { 'example.test': { username: name, password: 'made-up' } },
-        }),
-      },
-    });
-    await create(...secrets.map(login));
-    const { runtime } = cluster.olm;
-    const source = { namespace, pullSecrets: secrets };
-    const { credentials } = pullOptionsFor(runtime, source, runtime.signal);
-    expect(await credentials(parseReference('example.test/a:1'))).toHaveLength(8);
   });
 
   test('refuses an OperatorCondition with long conditions', async ({ expect }) => {

@@ -233,7 +233,7 @@ test('replicas renew a certificate that is near its end, and all serve the new o
   await expect.poll(() => namesIn('olm')).toEqual(['olm/etcd']);
 });
 
-test('an unreachable package API is withdrawn, so discovery and namespace deletion work (F18)', async () => {
+test('an unreachable package API is withdrawn, so discovery and namespace deletion work', async () => {
   await routeBy('ClusterIP');
   await client.delete(kinds.Namespace, { name: 'b' });
   await expect.poll(apiService).toBeUndefined();

@@ -22,7 +22,7 @@ const twoHeads = [bundle('x.v1', [provides('X')]), bundle('x.v2')];
 
 test.each<[string, Scenario, object]>([
   [
-    'a Subscription to a missing package fails alone (F9)',
+    'a Subscription to a missing package fails alone',
     { entries: [bundle('a.v1'), bundle('c.v1')], subscriptions: ['a', 'b', 'c'] },
     { a: ['a.v1'], b: 'conflict', c: ['c.v1'] },
   ],
@@ -156,7 +156,7 @@ test.each<[string, number, Scenario['subscriptions'][number], string[] | string]
   ['a dependency from a worse catalog waits', 9, { package: 'far', source: 'main' }, WAITS],
   ['an older version is not settled for', -1, { package: 'blocked', source: 'main' }, WAITS],
   ['its own Subscription waits', -1, { package: 'x', source: 'down' }, WAITS],
-])('while a catalog is unavailable, %s (F8)', async (_, priority, subscription, want) => {
+])('while a catalog is unavailable, %s', async (_, priority, subscription, want) => {
   const result = await run({ catalogs: catalogs(priority), subscriptions: [subscription] });
   expect(summary(result)).toEqual(want);
   if (!result.ok) {
@@ -164,7 +164,7 @@ test.each<[string, number, Scenario['subscriptions'][number], string[] | string]
   }
 });
 
-test('an unavailable catalog is not blamed for a conflict that it could not end (F8)', async () => {
+test('an unavailable catalog is not blamed for a conflict that it could not end', async () => {
   const result = await run({
     catalogs: [{ name: 'main', entries: [bundle('a.v1', [needs('b', '2.0.0')])] }, catalogs(0)[2]!],
     installed: [bundle('b.v1')],

@@ -59,7 +59,7 @@ test.each<[string, LiveObjects, string[] | string]>([
     [],
   ],
   [
-    'links a Subscription without status to its CSV (F6)',
+    'links a Subscription without status to its CSV',
     { subscriptions: [subscription()], csvs: [csv('a.v1')] },
     ['a.v2'],
   ],

@@ -222,7 +222,7 @@ test('a bundle whose skipRange covers itself is no upgrade', async () => {
   });
 });
 
-test('a dependency comes from its default channel, in whatever order entries come (F10)', async () => {
+test('a dependency comes from its default channel, in whatever order entries come', async () => {
   const inChannel = (name: string, channel: string) =>
     bundle(name, [], { channel, defaultChannel: 'v3' });
   const entries = [

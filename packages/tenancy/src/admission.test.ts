@@ -3,7 +3,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { admit, affectsAdmission, reachOf } from './admission.ts';
 import { prunedApis } from './provided-apis.ts';
-import { csv, group, WIDGET } from './testing/objects.ts';
+import { widgetOwner, group, WIDGET } from './testing/objects.ts';
 
 const CONFLICT = 'InterOperatorGroupOwnerConflict';
 const STATIC = 'CannotModifyStaticOperatorGroupProvidedAPIs';
@@ -57,7 +57,7 @@ test.each<[string, OperatorGroup[], string | undefined, string[]?]>([
     STATIC,
   ],
 ])('%s', (_, groups, reason, providedApis) => {
-  const admission = decide(csv('ops'), groups);
+  const admission = decide(widgetOwner('ops'), groups);
   expect(admission.ok ? undefined : admission.reason).toBe(reason);
   expect(admission.providedApis).toEqual(providedApis);
   expect(!admission.ok && admission.removeDeployments).toBe(
@@ -67,8 +67,8 @@ test.each<[string, OperatorGroup[], string | undefined, string[]?]>([
 
 test('the group that widens loses the API, even if its operator is older', () => {
   const groups = [group('a', only('a', 'b'), WIDGET), group('b', only('b'), WIDGET)];
-  const widened = csv('a', { runningFor: 'a', created: '2020-01-01T00:00:00Z' });
-  const incumbent = csv('b', { runningFor: 'b', created: '2024-01-01T00:00:00Z' });
+  const widened = widgetOwner('a', { runningFor: 'a', created: '2020-01-01T00:00:00Z' });
+  const incumbent = widgetOwner('b', { runningFor: 'b', created: '2024-01-01T00:00:00Z' });
   expect(decide(incumbent, groups, [widened]).ok).toBe(true);
   expect(decide(widened, groups, [incumbent])).toMatchObject({
     reason: CONFLICT,
@@ -79,8 +79,8 @@ test('the group that widens loses the API, even if its operator is older', () =>
 test('two versions of a kind that already run side by side are left running', () => {
   const groups = [group('a', {}, WIDGET), group('b', {}, 'Widget.v2.example.test')];
   const [first, second] = [
-    csv('a', { runningFor: '' }),
-    csv('b', { runningFor: '', version: 'v2' }),
+    widgetOwner('a', { runningFor: '' }),
+    widgetOwner('b', { runningFor: '', version: 'v2' }),
   ];
   expect([decide(first, groups, [second]).ok, decide(second, groups, [first]).ok]).toEqual([
     true,
@@ -99,7 +99,7 @@ test('of any global groups that list one API, exactly one keeps it', () => {
       const groups = claimants.map(({ isStatic }, i) =>
         group(`n${i}`, isStatic ? FIXED : {}, WIDGET),
       );
-      const csvs = claimants.map((each, i) => csv(`n${i}`, each));
+      const csvs = claimants.map((each, i) => widgetOwner(`n${i}`, each));
       expect(csvs.filter((each) => decide(each, groups, csvs).ok)).toHaveLength(1);
     }),
     { seed: 1 },
@@ -108,7 +108,7 @@ test('of any global groups that list one API, exactly one keeps it', () => {
 
 test('APIs that no CSV provides are pruned, except from a static group', () => {
   const listed = `Gone.v1.example.test, ${WIDGET}`;
-  expect(prunedApis(group('ops', {}, listed), [csv('ops')])).toEqual([WIDGET]);
+  expect(prunedApis(group('ops', {}, listed), [widgetOwner('ops')])).toEqual([WIDGET]);
   expect(prunedApis(group('ops', FIXED, listed), [])).toEqual(['Gone.v1.example.test', WIDGET]);
 });
 
@@ -131,7 +131,7 @@ test.each<[string, OperatorGroup[], object]>([
     { targets: [], frozen: true },
   ],
 ])('a global operator reaches %s', (_, groups, reach) => {
-  const running = csv('ops', { runningFor: '', modes: ['AllNamespaces'] });
+  const running = widgetOwner('ops', { runningFor: '', modes: ['AllNamespaces'] });
   expect(reachOf(running, decide(running, groups))).toEqual(reach);
 });
 

@@ -1,13 +1,13 @@
 import { expect, test } from 'vitest';
 import { apiRoles, groupRoles, isRoleOfApi } from './api-roles.ts';
 import { ownedApis } from './provided-apis.ts';
-import { csv, group } from './testing/objects.ts';
+import { widgetOwner, group } from './testing/objects.ts';
 
 const SERVER = { apiVersion: 'v1', kind: 'Server', metadata: { name: 'server', uid: '1' } };
 const GHOST = { name: 'ghosts', kind: 'Ghost', version: 'v1alpha1', group: 'ghouls' };
 
 test('a CRD has four roles, which it owns', () => {
-  const roles = apiRoles(ownedApis(csv('ops'))[0]!, SERVER);
+  const roles = apiRoles(ownedApis(widgetOwner('ops'))[0]!, SERVER);
   expect(roles.map(({ metadata, rules }) => [metadata.name, rules?.[0]?.verbs.join()])).toEqual([
     ['widgets.example.test-v1-admin', '*'],
     ['widgets.example.test-v1-edit', 'create,update,patch,delete'],

@@ -3,14 +3,14 @@ import { permissionName } from '@olm-ts/naming';
 import { expect, test } from 'vitest';
 import { extendedBinding, extendedFrom, extendedRole, wasPromotedByV0 } from './extended-rbac.ts';
 import { grantsOf } from './grants.ts';
-import { csv } from './testing/objects.ts';
+import { widgetOwner } from './testing/objects.ts';
 
 const READ = { verbs: ['get'], apiGroups: [''], resources: ['configmaps'] };
 const ANYTHING = { verbs: ['*'], apiGroups: ['*'], resources: ['*'] };
 const PERMISSION = { serviceAccountName: 'manager', rules: [READ] };
 
 function operator(namespace = 'ops') {
-  const result = csv(namespace);
+  const result = widgetOwner(namespace);
   result.spec.install.spec = { deployments: [], permissions: [PERMISSION] };
   return result;
 }

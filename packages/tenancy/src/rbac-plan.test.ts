@@ -2,14 +2,14 @@ import { expect, test } from 'vitest';
 import { admit } from './admission.ts';
 import { accessProbe, extendedBinding, extendedRole, keepingOwner } from './extended-rbac.ts';
 import { CLUSTER, extensionOf, planExtension, planRbac } from './rbac-plan.ts';
-import { csv, group } from './testing/objects.ts';
+import { widgetOwner, group } from './testing/objects.ts';
 
 const RULE = { verbs: ['get'], apiGroups: [''], resources: ['pods/log'] };
 const PERMISSION = { serviceAccountName: 'manager', rules: [RULE] };
 const NO_RBAC = { roles: [], bindings: [] };
 
 function extension(names, { from = 'ops', namespace = 'a', copy = undefined } = {}) {
-  const [owner, to] = [csv(from), { namespace, copy }];
+  const [owner, to] = [widgetOwner(from), { namespace, copy }];
   return {
     roles: names.map((name) => extendedRole(owner, PERMISSION, name, to)),
     bindings: names.map((role) => extendedBinding(owner, PERMISSION, { binding: role, role }, to)),
@@ -27,7 +27,7 @@ test.each([
   ],
   ['without a group it keeps what it has, and gains nothing', [], 'all', false],
 ])('%s', (_, groups, targets, gains) => {
-  const operator = csv('ops', { runningFor: '' });
+  const operator = widgetOwner('ops', { runningFor: '' });
   const admission = admit(operator, 'ops', { groups, listNamespaces: () => [] });
   const plan = planRbac(operator, admission, NO_RBAC);
   expect([plan.targets, !!plan.group]).toEqual([targets, gains]);
@@ -59,13 +59,13 @@ test.each([
 });
 
 test('the RBAC of a namesake in another namespace is not ours', () => {
-  const { metadata } = csv('ops');
+  const { metadata } = widgetOwner('ops');
   expect(namesIn(extensionOf(metadata, extension(['x'])))).toEqual(['x', 'x']);
   expect(extensionOf(metadata, extension(['x'], { from: 'other' }))).toEqual(NO_RBAC);
 });
 
 test('a role keeps its copy as owner while copies are not listed', () => {
-  const [live] = extension(['x'], { copy: csv('a') }).roles;
+  const [live] = extension(['x'], { copy: widgetOwner('a') }).roles;
   const [wanted] = extension(['x']).roles;
   expect(keepingOwner(wanted, live).metadata.ownerReferences).toMatchObject([
     { name: 'widgets.v1' },

@@ -7,7 +7,7 @@ import {
   targetsOf,
   type Targets,
 } from './targets.ts';
-import { csv, group } from './testing/objects.ts';
+import { widgetOwner, group } from './testing/objects.ts';
 
 const NAMESPACES = [
   { metadata: { name: 'b', labels: { team: 'x' } } },
@@ -47,7 +47,11 @@ test.each<[Targets, string | undefined]>([
   [['a', 'b'], 'a,b'],
   [[], undefined],
 ])('targets %j are annotated as %j, and read back', (targets, text) => {
-  const annotations = memberAnnotations(csv('ops', { runningFor: '' }), group('ops'), targets);
+  const annotations = memberAnnotations(
+    widgetOwner('ops', { runningFor: '' }),
+    group('ops'),
+    targets,
+  );
   expect(annotations).toEqual({
     'olm.operatorGroup': 'group',
     'olm.operatorNamespace': 'ops',

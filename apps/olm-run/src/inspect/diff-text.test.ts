@@ -4,9 +4,9 @@ import { fileURLToPath } from 'node:url';
 import { isDeepStrictEqual } from 'node:util';
 import { BundleError, normalizeCsv, readBundle } from '@olm-ts/bundle';
 import { upgradeChanges } from '@olm-ts/installer';
+import { bundle } from '@olm-ts/testing/bundles';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { bundle } from '../../../../packages/run-bundle/src/testing/bundles.ts';
 import { describeDiff } from './diff-text.ts';
 
 const EXAMPLES = fileURLToPath(new URL('../../../../docs/examples', import.meta.url));

@@ -1,13 +1,13 @@
 import { randomBytes } from 'node:crypto';
-import { expect, test } from 'vitest';
-import { readBundle } from '../read.ts';
 import {
   annotationsFile,
   bundleFiles,
   directoryWith,
   WIDGET_CRD,
   widgetCsv,
-} from '../testing/bundle-files.ts';
+} from '@olm-ts/testing/bundle-files';
+import { expect, test } from 'vitest';
+import { readBundle } from '../read.ts';
 import { describeFinding, propertyErrors, validateBundle } from './index.ts';
 
 async function validate(changes = {}) {

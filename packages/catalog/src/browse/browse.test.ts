@@ -1,4 +1,3 @@
-import { expect, test } from 'vitest';
 import {
   bundle,
   catalogOf,
@@ -6,7 +5,8 @@ import {
   declaration,
   soundPackage,
   WIDGET,
-} from '../testing/catalogs.ts';
+} from '@olm-ts/testing/catalog-documents';
+import { expect, test } from 'vitest';
 import { graphToMermaid } from './mermaid.ts';
 import { searchCatalog } from './search.ts';
 import { upgradeGraph } from './upgrade-graph.ts';

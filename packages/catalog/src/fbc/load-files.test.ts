@@ -1,16 +1,16 @@
-import { expect, test } from 'vitest';
-import { describeProblem } from '../catalog.ts';
 import {
   bundle,
   catalogOf,
   channel,
-  csv,
+  namedCsv,
   declaration,
   ICON,
   jsonLines,
   soundPackage,
   WIDGET,
-} from '../testing/catalogs.ts';
+} from '@olm-ts/testing/catalog-documents';
+import { expect, test } from 'vitest';
+import { describeProblem } from '../catalog.ts';
 import { inlineManifest } from './inline-manifests.ts';
 
 const [V1, V2, V3] = ['a.v1.0.0', 'a.v2.0.0', 'a.v3.0.0'];
@@ -113,7 +113,9 @@ test('shares equal properties between entries', async () => {
 });
 
 test('reads large inline manifests on demand, until it is closed', async () => {
-  const csvs = ['a', 'b', 'c'].map((name) => csv(name, { description: `${name}é`.repeat(50_000) }));
+  const csvs = ['a', 'b', 'c'].map((name) =>
+    namedCsv(name, { description: `${name}é`.repeat(50_000) }),
+  );
   const catalog = await catalogOf(
     csvs.flatMap((each) => soundPackage(each.metadata.name, inlineManifest(each))),
   );

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { startUnrulyServer } from '@olm-ts/testing/unruly-server';
 import { expect, onTestFinished, test } from 'vitest';
-import { startUnrulyServer } from '../testing/unruly-server.ts';
 import { RegistryClient } from './client.ts';
 
 async function connect(kind, options = {}) {

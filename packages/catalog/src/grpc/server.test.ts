@@ -1,21 +1,21 @@
 import { once } from 'node:events';
 import { createServer } from 'node:net';
 import { Client, credentials } from '@grpc/grpc-js';
+import {
+  bundle,
+  catalogOf,
+  channel,
+  namedCsv,
+  declaration,
+  ICON,
+  soundPackage,
+  WIDGET,
+} from '@olm-ts/testing/catalog-documents';
 import fc from 'fast-check';
 import { expect, onTestFinished, test } from 'vitest';
 import { inlineManifest } from '../fbc/inline-manifests.ts';
 import { Budget } from '../limits.ts';
 import { Interner } from '../store/interner.ts';
-import {
-  bundle,
-  catalogOf,
-  channel,
-  csv,
-  declaration,
-  ICON,
-  soundPackage,
-  WIDGET,
-} from '../testing/catalogs.ts';
 import { messageOf, propertiesOf } from './bundle-messages.ts';
 import { RegistryClient } from './client.ts';
 import { countFields } from './count-fields.ts';
@@ -41,7 +41,10 @@ const catalog = await catalogOf([
     package: 'a',
     entries: [{ reference: { schema: 'olm.channel', name: 'stable' }, message: 'old' }],
   },
-  ...soundPackage('b').with(3, { ...bundle('b', '2.0.0', inlineManifest(csv('b'))), image: '' }),
+  ...soundPackage('b').with(3, {
+    ...bundle('b', '2.0.0', inlineManifest(namedCsv('b'))),
+    image: '',
+  }),
 ]);
 
 async function serve(port = 0, served = catalog) {
@@ -69,7 +72,7 @@ test('the client reads back what the server was given', async () => {
   expect(read.packages).toEqual(catalog.packages);
   expect(await read.iconOf('a')).toEqual(ICON);
   expect(await read.manifestsOf(read.entries[1]!)).toBeUndefined();
-  expect(await read.manifestsOf(read.entries[3]!)).toEqual([csv('b')]);
+  expect(await read.manifestsOf(read.entries[3]!)).toEqual([namedCsv('b')]);
 });
 
 test('a package that the server cannot describe costs only itself', async () => {
@@ -98,7 +101,7 @@ test.each<[string, object, object[]]>([
   [
     'ListBundles',
     {},
-    [{}, { csvJson: '', replaces: V1 }, {}, { object: [JSON.stringify(csv('b'))] }],
+    [{}, { csvJson: '', replaces: V1 }, {}, { object: [JSON.stringify(namedCsv('b'))] }],
   ],
 ])('answers %s', async (method, request, want) => {
   expect(await call(loadProtocol().registry, method, request)).toMatchObject(want);

@@ -9,6 +9,8 @@ import { loadProtocol, type RegistryMethod } from './protocol.ts';
 import { registryQueries } from './queries.ts';
 import { addReflection } from './reflection.ts';
 
+export { loadProtocol };
+
 export interface ServeOptions {
   /** 0 picks a free port. */
   readonly port: number;

@@ -1,10 +1,10 @@
 import { Readable } from 'node:stream';
+import { namedCsv, directoryOf, jsonLines, soundPackage } from '@olm-ts/testing/catalog-documents';
 import { expect, test } from 'vitest';
 import { inlineManifest } from '../fbc/inline-manifests.ts';
-import { csv, directoryOf, jsonLines, soundPackage } from '../testing/catalogs.ts';
 import { renderCatalog, type RenderOptions } from './render-catalog.ts';
 
-const CSV = csv('a.v1.0.0');
+const CSV = namedCsv('a.v1.0.0');
 const IDENTITY = { type: 'olm.package', value: { packageName: 'a', version: '1.0.0' } };
 const BUNDLE = {
   'manifests/csv.json': JSON.stringify(CSV),

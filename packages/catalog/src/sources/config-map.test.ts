@@ -1,5 +1,5 @@
+import { namedCsv, WIDGET } from '@olm-ts/testing/catalog-documents';
 import { expect, test } from 'vitest';
-import { csv, WIDGET } from '../testing/catalogs.ts';
 import { loadConfigMapCatalog } from './config-map.ts';
 
 const CRD = {
@@ -31,8 +31,15 @@ function load(csvs: object[], packages: object[], crds = [CRD]) {
 }
 
 test('a channel holds its head, what that replaces, and the skips that exist', async () => {
-  const head = csv('v3', { replaces: 'v1', skips: ['v2', 'gone'], ...owning(CRD.metadata.name) });
-  const catalog = await load([csv('v1'), csv('v2'), head, csv('unused')], [manifest('a', 'v3')]);
+  const head = namedCsv('v3', {
+    replaces: 'v1',
+    skips: ['v2', 'gone'],
+    ...owning(CRD.metadata.name),
+  });
+  const catalog = await load(
+    [namedCsv('v1'), namedCsv('v2'), head, namedCsv('unused')],
+    [manifest('a', 'v3')],
+  );
   expect(catalog.packages.get('a')).toMatchObject({
     defaultChannel: 'stable',
     channels: [{ head: 'v3', entries: [{ name: 'v3' }, { name: 'v1' }, { name: 'v2' }] }],
@@ -43,24 +50,30 @@ test('a channel holds its head, what that replaces, and the skips that exist', a
 
 test('a CRD that is listed twice is chosen by the version that a CSV owns', async () => {
   const later = { ...CRD, spec: { ...CRD.spec, versions: [{ name: 'v2' }] } };
-  const owner = csv('v2', owning(CRD.metadata.name, 'v2'));
+  const owner = namedCsv('v2', owning(CRD.metadata.name, 'v2'));
   const catalog = await load([owner], [manifest('a', 'v2')], [CRD, later]);
   expect(await catalog.manifestsOf(catalog.entries[0])).toMatchObject([owner, later]);
 });
 
 test('an only channel is the default, whatever the package names', async () => {
-  const catalog = await load([csv('v1')], [{ ...manifest('a', 'v1'), defaultChannel: 'other' }]);
+  const catalog = await load(
+    [namedCsv('v1')],
+    [{ ...manifest('a', 'v1'), defaultChannel: 'other' }],
+  );
   expect(catalog.packages.get('a').defaultChannel).toBe('stable');
 });
 
 test.each([
-  ['"gone" is not in the ConfigMap', [csv('v1', { replaces: 'gone' })]],
-  ['replace each other', [csv('v1', { replaces: 'v2' }), csv('v2', { replaces: 'v1' })]],
-  ['"gadgets.example.com" is not in the ConfigMap', [csv('v1', owning('gadgets.example.com'))]],
-  ['owns Widget v2', [csv('v1', owning(CRD.metadata.name, 'v2'))]],
-  ['twice', [csv('v1'), csv('v1')]],
+  ['"gone" is not in the ConfigMap', [namedCsv('v1', { replaces: 'gone' })]],
+  ['replace each other', [namedCsv('v1', { replaces: 'v2' }), namedCsv('v2', { replaces: 'v1' })]],
+  [
+    '"gadgets.example.com" is not in the ConfigMap',
+    [namedCsv('v1', owning('gadgets.example.com'))],
+  ],
+  ['owns Widget v2', [namedCsv('v1', owning(CRD.metadata.name, 'v2'))]],
+  ['twice', [namedCsv('v1'), namedCsv('v1')]],
 ])('leaves out only the broken package: %s', async (cause, csvs) => {
-  const catalog = await load([...csvs, csv('ok')], [manifest('a', 'v1'), manifest('b', 'ok')]);
+  const catalog = await load([...csvs, namedCsv('ok')], [manifest('a', 'v1'), manifest('b', 'ok')]);
   expect(catalog.problems).toMatchObject([
     { package: 'a', message: expect.stringContaining(cause) },
   ]);
@@ -75,7 +88,10 @@ test('needs all three keys, which may be empty', async () => {
 });
 
 test('the last listing of a package counts', async () => {
-  const catalog = await load([csv('v1'), csv('v2')], [manifest('a', 'v1'), manifest('a', 'v2')]);
+  const catalog = await load(
+    [namedCsv('v1'), namedCsv('v2')],
+    [manifest('a', 'v1'), manifest('a', 'v2')],
+  );
   expect(catalog.problems).toEqual([]);
   expect(catalog.entries.map(({ name }) => name)).toEqual(['v2']);
 });

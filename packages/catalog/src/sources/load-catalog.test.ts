@@ -1,8 +1,8 @@
 import { join } from 'node:path';
+import { bundle, directoryOf, jsonLines, soundPackage } from '@olm-ts/testing/catalog-documents';
+import { startRegistry } from '@olm-ts/testing/registry';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { startRegistry } from '../../../oci/src/testing/registry.ts';
 import { formatDocument } from '../render/format-document.ts';
-import { bundle, directoryOf, jsonLines, soundPackage } from '../testing/catalogs.ts';
 import { validateCatalog } from '../validate-catalog.ts';
 import { loadImageCatalog } from './image.ts';
 import { loadCatalog } from './load-catalog.ts';

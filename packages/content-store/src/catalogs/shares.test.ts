@@ -2,9 +2,9 @@ import { setImmediate as tick } from 'node:timers/promises';
 import { catalogFromBytes } from '@olm-ts/catalog';
 import { RegistryClient } from '@olm-ts/catalog/grpc';
 import { TimeShares } from '@olm-ts/controller-kit';
+import { bundle, jsonLines, soundPackage } from '@olm-ts/testing/catalog-documents';
+import { startUnrulyServer } from '@olm-ts/testing/unruly-server';
 import { afterEach, expect, onTestFinished, test, vi } from 'vitest';
-import { bundle, jsonLines, soundPackage } from '../../../catalog/src/testing/catalogs.ts';
-import { startUnrulyServer } from '../../../catalog/src/testing/unruly-server.ts';
 import { loadUntilDone } from './follower.ts';
 import { Shares } from './shares.ts';
 

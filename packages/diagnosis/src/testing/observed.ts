@@ -1,3 +1,4 @@
+import { csv } from '@olm-ts/testing/objects';
 const object = (kind, name, fields = {}, metadata = {}) => ({
   apiVersion: 'test/v1',
   kind,
@@ -27,8 +28,8 @@ export const plan = (status, spec = {}) =>
     status,
   });
 
-export const csv = (status, name = 'app.v1') =>
-  object('ClusterServiceVersion', name, { spec: {}, status });
+export const observedCsv = (status, name = 'app.v1') =>
+  csv('app', '1.0.0', { metadata: { name, namespace: 'demo', uid: `uid-${name}` }, status });
 
 export const deployment = (conditions = [], generation = 1) =>
   object(

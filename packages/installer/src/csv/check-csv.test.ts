@@ -1,6 +1,6 @@
+import { appCsv, owning, webhook } from '@olm-ts/testing/cluster-views';
 import { expect, test } from 'vitest';
 import { checkCsv } from './check-csv.ts';
-import { csv, owning, webhook } from './testing/objects.ts';
 
 const ruled = (rule) => ({
   strategy: { permissions: [{ serviceAccountName: 'app', rules: [rule] }] },
@@ -40,7 +40,7 @@ test.each([
   [{ minKubeVersion: '1.31.1' }, 'RequirementsNotMet', '(1.31.1) > server version (1.31.0)'],
   [{ minKubeVersion: '1.25' }, 'RequirementsNotMet', 'not a full version'],
 ])('refuses %j', (options, reason, words) => {
-  expect(checkCsv(csv('app.v1', options), { serverVersion: 'v1.31.0-gke.100' })).toMatchObject([
+  expect(checkCsv(appCsv('app.v1', options), { serverVersion: 'v1.31.0-gke.100' })).toMatchObject([
  { reason, message: expect.stringContaining(words) },
   ]);
 });
@@ -51,7 +51,7 @@ test.each([
   [converting(['widgets.example.test'])],
   [{ minKubeVersion: 'v1.31.0' }],
 ])('accepts %j', (options) => {
-  expect(checkCsv(csv('app.v1', options), { serverVersion: 'v1.31.0-gke.100' })).toEqual([]);
+  expect(checkCsv(appCsv('app.v1', options), { serverVersion: 'v1.31.0-gke.100' })).toEqual([]);
 });
 
 test.each([
@@ -59,14 +59,16 @@ test.each([
   [{ args: [{ deployment: 'app', values: [] }] }, 'Set container to one of: proxy, manager.'],
   [{ args: [{ deployment: 'app', container: 'typo', values: [] }] }, 'Set container to one of'],
 ])('refuses the override %j', (config, words) => {
-  const source = csv('app.v1', { pod: { containers: [{ name: 'proxy' }, { name: 'manager' }] } });
+  const source = appCsv('app.v1', {
+    pod: { containers: [{ name: 'proxy' }, { name: 'manager' }] },
+  });
   expect(checkCsv(source, { config })).toEqual([
     { reason: FAILED, message: expect.stringContaining(words) },
   ]);
 });
 
 test("a forbidden webhook rule has exactly OLM v0's message, and its remedy apart", () => {
-  expect(checkCsv(csv('app.v1', watching('*', 'pods')))).toEqual([
+  expect(checkCsv(appCsv('app.v1', watching('*', 'pods')))).toEqual([
     {
       reason: WEBHOOK,
       message: 'webhook rules cannot include all groups',

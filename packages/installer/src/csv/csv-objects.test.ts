@@ -1,7 +1,7 @@
+import { appCsv, webhook } from '@olm-ts/testing/cluster-views';
 import { expect, test } from 'vitest';
 import { serviceNameOf } from '../render/serving.ts';
 import { csvObjects } from './csv-objects.ts';
-import { csv, webhook } from './testing/objects.ts';
 
 const names = (source) =>
   csvObjects(source).map(({ kind, metadata }) => `${kind} ${metadata.name}`);
@@ -16,7 +16,7 @@ const SERVING = [
 const api = { group: 'example.test', version: 'v1', kind: 'Gauge', deploymentName: 'app' };
 
 test('a webhook gets a certificate, but no right to delegate authentication', () => {
-  expect(names(csv('app.v1', { webhookdefinitions: [webhook()] }))).toEqual([
+  expect(names(appCsv('app.v1', { webhookdefinitions: [webhook()] }))).toEqual([
     ...SERVING,
     'Deployment app',
     expect.stringMatching(/^ValidatingWebhookConfiguration check\.example\.test-\w+$/),
@@ -26,7 +26,7 @@ test('a webhook gets a certificate, but no right to delegate authentication', ()
 
 test('an owned APIService gets that right, and a required one gets nothing', () => {
   const apiservicedefinitions = { owned: [api], required: [{ ...api, group: 'other.test' }] };
-  expect(names(csv('app.v1', { apiservicedefinitions }))).toEqual([
+  expect(names(appCsv('app.v1', { apiservicedefinitions }))).toEqual([
     ...SERVING,
     'ClusterRoleBinding app-service-system:auth-delegator',
     'RoleBinding app-service-auth-reader',
@@ -42,7 +42,7 @@ test('the Service has each port once', () => {
     webhook({ generateName: 'b', containerPort: 443 }),
     webhook({ generateName: 'c', containerPort: 8443 }),
   ];
-  expect(find(csvObjects(csv('app.v1', { webhookdefinitions })), 'Service').spec.ports).toEqual([
+  expect(find(csvObjects(appCsv('app.v1', { webhookdefinitions })), 'Service').spec.ports).toEqual([
     { name: '443', port: 443, targetPort: 9443 },
     { name: '8443', port: 8443, targetPort: 8443 },
   ]);
@@ -55,7 +55,7 @@ test.each([
   [{}, {}],
 ])('a webhook under group %j', (spec, want) => {
   const group = { metadata: { uid: '1' }, spec };
-  const objects = csvObjects(csv('app.v1', { webhookdefinitions: [webhook()] }), { group });
+  const objects = csvObjects(appCsv('app.v1', { webhookdefinitions: [webhook()] }), { group });
   expect(find(objects, 'ValidatingWebhookConfiguration').webhooks[0].namespaceSelector).toEqual(
     want,
   );

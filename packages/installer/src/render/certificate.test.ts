@@ -1,6 +1,6 @@
 import { issueServingCertificate, serviceDnsNames } from '@olm-ts/certificates';
+import { appCsv, NOW } from '@olm-ts/testing/cluster-views';
 import { expect, test } from 'vitest';
-import { csv, NOW } from '../csv/testing/objects.ts';
 import { csvOwner } from '../owner.ts';
 import { certificateSecret, summariseCertificate, trustBundle } from './certificate.ts';
 
@@ -11,7 +11,7 @@ const { ca } = fresh;
 
 test('a certificate is due a month before it expires, and serves only its own Service', () => {
   const summary = (name) =>
-    summariseCertificate(certificateSecret(csvOwner(csv()), name, fresh), NOW);
+    summariseCertificate(certificateSecret(csvOwner(appCsv()), name, fresh), NOW);
   const rotateAt = new Date(NOW.getTime() + 700 * 24 * 3_600_000);
   expect(summary('app-service-cert')).toEqual({ ca, rotateAt });
   expect(summary('other-service-cert')).toBeUndefined();

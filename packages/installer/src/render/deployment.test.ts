@@ -1,6 +1,6 @@
 import { deploymentsOf } from '@olm-ts/api';
+import { appCsv } from '@olm-ts/testing/cluster-views';
 import { describe, expect, test } from 'vitest';
-import { csv } from '../csv/testing/objects.ts';
 import { csvInstall } from '../csv/csv-objects.ts';
 import { caHash } from './certificate.ts';
 import { deploymentFor, driftOf, needsRecreating, SPEC_HASH_LABEL } from './deployment.ts';
@@ -13,7 +13,7 @@ const CONDITION = 'OPERATOR_CONDITION_NAME=app.v1';
 const certificate = { secretName: 'app-service-cert', ca: 'PEM' };
 
 test('builds the pod template in the order that OLM v0 does', () => {
-  const source = csv('app.v1', {
+  const source = appCsv('app.v1', {
     metadata: { annotations: { 'olm.targetNamespaces': '', shared: 'csv' } },
     container: { env: env('A=csv', 'B=csv') },
     pod: { initContainers: [{ name: 'init' }], volumes: [{ name: 'own' }] },
@@ -86,7 +86,7 @@ test.each([
   ['pull secrets are added once', { imagePullSecrets: [{ name: 'a' }] }, { imagePullSecrets: [{ name: 'b' }, { name: 'a' }] }, [{ name: 'a' }, { name: 'b' }]],
 ])('pod: %s', (_name, pod, config, want) => {
   const [field] = Object.keys(config);
-  expect(build(csv('app.v1', { pod }), { config }).spec.template.spec[field]).toEqual(want);
+  expect(build(appCsv('app.v1', { pod }), { config }).spec.template.spec[field]).toEqual(want);
 });
 
 // prettier-ignore
@@ -97,14 +97,14 @@ test.each([
   ['naming one proxy variable opts out of all', {}, { config: { env: env('NO_PROXY=') }, proxy: { httpProxy: 'p' } }, { env: env('NO_PROXY=', CONDITION) }],
   ['a null list is no list', { env: null }, {}, { env: env(CONDITION) }],
 ])('container: %s', (_name, container, inputs, want) => {
-  const [built] = build(csv('app.v1', { container }), inputs).spec.template.spec.containers;
+  const [built] = build(appCsv('app.v1', { container }), inputs).spec.template.spec.containers;
   for (const [field, value] of Object.entries(want)) expect(built[field]).toEqual(value);
 });
 
 test('a mount at a certificate path is replaced, and one of its name is kept', () => {
   const kept = { name: 'apiservice-cert', mountPath: '/mine' };
   const mountPath = '/tmp/k8s-webhook-server/serving-certs';
-  const source = csv('app.v1', {
+  const source = appCsv('app.v1', {
     container: { volumeMounts: [{ name: 'cert', mountPath }, kept] },
   });
   expect(build(source, { certificate }).spec.template.spec.containers[0].volumeMounts).toEqual([
@@ -114,7 +114,7 @@ test('a mount at a certificate path is replaced, and one of its name is kept', (
 });
 
 describe('drift', () => {
-  const inputs = csvInstall(csv());
+  const inputs = csvInstall(appCsv());
   const config = { env: env('A=1') };
   const edited = (live) => ({ ...live, spec: { ...live.spec, replicas: 7 } });
   const upstream = (live) => {
@@ -123,19 +123,19 @@ describe('drift', () => {
   };
 
   test.each([
-    ['an edit by hand', edited(build(csv())), {}, 'none'],
-    ['a new config', build(csv()), { config }, 'stale'],
-    ["a predecessor's", build(csv('app.v0')), {}, 'stale'],
-    ["OLM v0's, edited", upstream(edited(build(csv(), { config }))), { config }, 'inherited'],
-    ["OLM v0's, lacking the config", upstream(build(csv())), { config }, 'stale'],
+    ['an edit by hand', edited(build(appCsv())), {}, 'none'],
+    ['a new config', build(appCsv()), { config }, 'stale'],
+    ["a predecessor's", build(appCsv('app.v0')), {}, 'stale'],
+    ["OLM v0's, edited", upstream(edited(build(appCsv(), { config }))), { config }, 'inherited'],
+    ["OLM v0's, lacking the config", upstream(build(appCsv())), { config }, 'stale'],
     [
       "OLM v0's, with another CA",
-      upstream(build(csv(), { certificate })),
+      upstream(build(appCsv(), { certificate })),
       { certificate: { ...certificate, ca: 'new' } },
       'stale',
     ],
   ])('%s', (_name, live, more, want) => {
-    expect(driftOf(build(csv(), more), live, { ...inputs, ...more })).toBe(want);
+    expect(driftOf(build(appCsv(), more), live, { ...inputs, ...more })).toBe(want);
   });
 
   test('only another selector needs a new Deployment', () => {
@@ -158,13 +158,13 @@ test.each([
   ['a:/1 a:/2', 'a:/new', 'a:/new a:/2'],
   ['a:/1 a:/2', 'a:/2', 'a:/1 a:/2'],
 ])('the mounts %s, overridden by %s, are %s', (own, overrides, result) => {
-  const source = csv('app.v1', { container: { volumeMounts: mounts(own) } });
+  const source = appCsv('app.v1', { container: { volumeMounts: mounts(own) } });
   const { spec } = build(source, { config: { volumeMounts: mounts(overrides) } });
   expect(spec.template.spec.containers[0].volumeMounts).toEqual(mounts(result));
 });
 
 test('a variable that spec.config sets twice keeps both values', () => {
   const config = { env: env('A=1', 'A=$(A)2') };
-  const [container] = build(csv('app.v1'), { config }).spec.template.spec.containers;
+  const [container] = build(appCsv('app.v1'), { config }).spec.template.spec.containers;
   expect(container.env).toEqual(env('A=1', 'A=$(A)2', CONDITION));
 });

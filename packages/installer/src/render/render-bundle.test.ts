@@ -1,5 +1,5 @@
+import { appCsv, viewOf, webhook } from '@olm-ts/testing/cluster-views';
 import { expect, test } from 'vitest';
-import { csv, viewOf, webhook } from '../csv/testing/objects.ts';
 import { belongsTo } from '../owner.ts';
 import { mayAdopt, planComponents, renderComponents } from './components.ts';
 import { renderBundle } from './render-bundle.ts';
@@ -14,7 +14,7 @@ const owner = {
 const rules = [{ apiGroups: [''], resources: ['pods'], verbs: ['get'] }];
 const api = { group: 'example.test', version: 'v1', kind: 'Gauge', deploymentName: 'app' };
 const bundle = {
-  csv: csv('app.v1', {
+  csv: appCsv('app.v1', {
     metadata: { namespace: 'placeholder' },
     strategy: { permissions: [{ serviceAccountName: 'app', rules }] },
     webhookdefinitions: [webhook()],
@@ -61,7 +61,10 @@ test('it knows its objects again, and drops the webhook that a later version lac
     leftovers: [],
   });
 
-  const later = { csv: csv('app.v2', { apiservicedefinitions: { owned: [api] } }), manifests: [] };
+  const later = {
+    csv: appCsv('app.v2', { apiservicedefinitions: { owned: [api] } }),
+    manifests: [],
+  };
   const upgrade = renderBundle(later, owner, { predecessors: [install] }).install;
   const { leftovers } = planComponents(upgrade, view);
   expect(kindsOf(leftovers.map(({ live }) => live))).toBe('ValidatingWebhookConfiguration');

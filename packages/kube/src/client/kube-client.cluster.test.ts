@@ -6,10 +6,10 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { KubeConfig } from '@kubernetes/client-node';
 import { kinds, typeMeta, type CustomResourceDefinition } from '@olm-ts/api';
 import { startSandbox, type Sandbox } from '@olm-ts/sandbox';
+import { startFaultyProxy } from '@olm-ts/testing/faulty-proxy';
 import { afterAll, beforeAll, beforeEach, describe, expect, onTestFinished, test } from 'vitest';
 import * as kube from '../index.ts';
 import { configMap, kubeconfigText, newNamespace, tempFiles } from '../testing/cluster.ts';
-import { startFaultyProxy } from '../testing/faulty-proxy.ts';
 
 let sandbox: Sandbox;
 let client: kube.KubeClient;
@@ -215,7 +215,7 @@ describe('logins', () => {
     ).status.token;
   }
 
-  test('an expired exec credential is renewed once for ten calls (F36)', async () => {
+  test('an expired exec credential is renewed once for ten calls', async () => {
     const plugin = `
       require('fs').appendFileSync(process.env.RUNS, JSON.parse(process.env.KUBERNETES_EXEC_INFO).kind + ';');
       const expirationTimestamp = new Date(Date.now() + 2000);

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { kinds, type ConfigMap } from '@olm-ts/api';
 import { startSandbox, type Sandbox } from '@olm-ts/sandbox';
+import { isWatch, startFaultyProxy } from '@olm-ts/testing/faulty-proxy';
 import { afterAll, beforeAll, beforeEach, describe, expect, test } from 'vitest';
 import {
   Informer,
@@ -11,7 +12,6 @@ import {
   type KubeClient,
 } from '../index.ts';
 import { configMap, newNamespace, testSignal } from '../testing/cluster.ts';
-import { isWatch, startFaultyProxy } from '../testing/faulty-proxy.ts';
 
 let sandbox: Sandbox;
 let admin: KubeClient;
@@ -47,14 +47,14 @@ describe('Informer', () => {
     expect(sizes).toEqual([1, 1, 1, 1, 1, 1]);
   });
 
-  test('reopens a watch that has gone silent (F33)', async () => {
+  test('reopens a watch that has gone silent', async () => {
     const { proxy, changes } = await watchThroughProxy({ maxSilenceMs: 500 });
     proxy.holdWatches();
     await admin.create(configMap(namespace, 'a', '1'));
     await expect.poll(() => changes).toEqual(['a=1']);
   });
 
-  test('backs off while the server is down, then keeps exactly one watch (F34)', async () => {
+  test('backs off while the server is down, then keeps exactly one watch', async () => {
     const { proxy, informer, changes } = await watchThroughProxy();
     proxy.fault = (request) => Boolean(request.socket.destroy());
     proxy.requests = [];
@@ -70,7 +70,7 @@ describe('Informer', () => {
     expect(proxy.openWatches).toBe(1);
   });
 
-  test('waits as long as a throttling server asks, and says that it is stale (F35)', async () => {
+  test('waits as long as a throttling server asks, and says that it is stale', async () => {
     const { proxy, informer, changes } = await watchThroughProxy();
     proxy.fault = (_, response) =>
       Boolean(response.writeHead(429, { 'retry-after': '1' }).end('Too many requests'));

@@ -3,11 +3,11 @@ import { findCondition, kinds, typeMeta } from '@olm-ts/api';
 import { catalogFromBytes } from '@olm-ts/catalog';
 import { serveCatalog } from '@olm-ts/catalog/server';
 import { installCrds } from '@olm-ts/kube';
+import { bundle, crd, csv, operatorGroup, subscription, useOlmCluster } from '@olm-ts/testing';
+import { catalogFilesOf, catalogSource, pushCatalog } from '@olm-ts/testing/images';
+import { startRegistry } from '@olm-ts/testing/registry';
+import { startUnrulyServer } from '@olm-ts/testing/unruly-server';
 import { expect, onTestFinished, test } from 'vitest';
-import { startUnrulyServer } from '../../../catalog/src/testing/unruly-server.ts';
-import { startRegistry } from '../../../oci/src/testing/registry.ts';
-import { catalogFilesOf, catalogSource, pushCatalog } from '../testing/images.ts';
-import { bundle, crd, csv, operatorGroup, subscription, useOlmCluster } from '../testing/index.ts';
 
 const LOGIN = { scheme: 'bearer', username: 'ann', password: 'hunter2' } as const;
 const POLLED = { updateStrategy: { registryPoll: { interval: '1s' } } };
@@ -72,7 +72,7 @@ test('installs a large bundle with no pod, and collects its chunks', async () =>
   expect((await list(kinds.ConfigMap)).filter(({ data }) => data?.noise)).toHaveLength(3);
 });
 
-test('polls by HEAD, writes nothing until the tag moves, also across a restart (F24)', async () => {
+test('polls by HEAD, writes nothing until the tag moves, also across a restart', async () => {
   const { registry, namespace, create, status, entries, list } = await setUp();
   await create({ image: await pushCatalog(registry, [bundle(csv('a'))]), ...POLLED });
   await status('READY');
@@ -99,7 +99,7 @@ test('keeps the last content through an outage, and says so', async () => {
   expect((await status('READY')).reason).toBeUndefined();
 });
 
-test('names a bundle that the registry refuses, and installs once it recovers (F5)', async () => {
+test('names a bundle that the registry refuses, and installs once it recovers', async () => {
   const { registry, create, subscribe, condition } = await setUp();
   await create({ image: await pushCatalog(registry, [bundle(csv('late'))]) });
   registry.intercept = (request, response) =>

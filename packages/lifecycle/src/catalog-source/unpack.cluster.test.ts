@@ -3,9 +3,9 @@ import { chunkChecksum } from '@olm-ts/bundle/chunks';
 import { catalogFromBytes } from '@olm-ts/catalog';
 import { serveCatalog } from '@olm-ts/catalog/server';
 import { bundleChunks } from '@olm-ts/content-store/chunks';
+import { bundle, csv, operatorGroup, subscription, useOlmCluster } from '@olm-ts/testing';
+import { catalogFilesOf, catalogSource } from '@olm-ts/testing/images';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { catalogFilesOf, catalogSource } from '../testing/images.ts';
-import { bundle, csv, operatorGroup, subscription, useOlmCluster } from '../testing/index.ts';
 import { rewriteJobs } from '../testing/rewrite-jobs.ts';
 
 // There is no kubelet and no Job controller here: each test plays their part.

@@ -1,7 +1,8 @@
 import { findCondition, kinds } from '@olm-ts/api';
 import { copyOf, operatorsServing, protectedNamespacesOf } from '@olm-ts/copied-csv';
+import { csv, operatorGroup, useOlmCluster } from '@olm-ts/testing';
+import { startFaultyProxy } from '@olm-ts/testing/faulty-proxy';
 import { afterEach, expect, test } from 'vitest';
-import { startFaultyProxy } from '../../../kube/src/testing/faulty-proxy.ts';
 import {
   applyOperator,
   boundRole,
@@ -15,7 +16,6 @@ import {
 } from '../operator-group/testing/operators.ts';
 import { startOlm } from '../start-olm.ts';
 import { refuse } from '../testing/fault-rig.ts';
-import { csv, operatorGroup, useOlmCluster } from '../testing/index.ts';
 import { stampCopies } from './testing/stamp-copies.ts';
 
 const cluster = useOlmCluster(

@@ -1,8 +1,8 @@
 import { kinds } from '@olm-ts/api';
+import { operatorGroup, useOlmCluster } from '@olm-ts/testing';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { applyOperator, CSV, object, writesDuring } from '../operator-group/testing/operators.ts';
-import { operatorGroup, useOlmCluster } from '../testing/index.ts';
 
 const cluster = useOlmCluster(
   { protectedNamespaces: ['kube-public'] },

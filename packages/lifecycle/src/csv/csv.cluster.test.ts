@@ -1,8 +1,8 @@
 import { kinds, typeMeta } from '@olm-ts/api';
 import { installCrds } from '@olm-ts/kube';
 import { NEVER_READY } from '@olm-ts/sandbox';
+import { crd, csv, operatorGroup, READ_CONFIG_MAPS, useOlmCluster } from '@olm-ts/testing';
 import { describe, expect, test } from 'vitest';
-import { crd, csv, operatorGroup, READ_CONFIG_MAPS, useOlmCluster } from '../testing/index.ts';
 import { CSV, deploymentSpecOf, history, tenant, writesAfterRestart } from './testing/tenant.ts';
 
 const cluster = useOlmCluster();

@@ -2,9 +2,9 @@ import { kinds, typeMeta } from '@olm-ts/api';
 import { issueServingCertificate, serviceDnsNames } from '@olm-ts/certificates';
 import { certificateSecret, csvOwner } from '@olm-ts/installer';
 import { NEVER_READY } from '@olm-ts/sandbox';
+import { csv, useOlmCluster } from '@olm-ts/testing';
+import { createAll, heavyObjects } from '@olm-ts/testing/abuses';
 import { describe, expect, test } from 'vitest';
-import { createAll, heavyObjects } from '../testing/abuses.ts';
-import { csv, useOlmCluster } from '../testing/index.ts';
 import { operatorPod } from './testing/operator-pod.ts';
 import { CSV, history, tenant, writesAfterRestart } from './testing/tenant.ts';
 import { converter, validator } from './testing/webhooks.ts';
@@ -88,7 +88,7 @@ describe('admission webhooks', () => {
     await ns.reaches(V1, 'Succeeded');
   });
 
-  test("an older OLM's unlabelled binding is adopted (F7)", async () => {
+  test("an older OLM's unlabelled binding is adopted", async () => {
     const ns = await tenant(cluster);
     await ns.install(csv('app', '1.0.0', { webhookdefinitions: [validator()] }));
     await cluster.stop();
@@ -117,7 +117,7 @@ describe('admission webhooks', () => {
 });
 
 describe('conversion', () => {
-  test('no read fails during an upgrade, which keeps the certificate (F14)', async () => {
+  test('no read fails during an upgrade, which keeps the certificate', async () => {
     const { ns, v1, v2, pod, secret, version, conversion, whileReading } = await converter(cluster);
     await whileReading(async () => {
       await ns.install(version('2.0.0', { port: pod.port, replaces: v1 }));
@@ -134,7 +134,7 @@ describe('conversion', () => {
     await expect.poll(conversion).toEqual({ strategy: 'None' });
   });
 
-  test('moves to a renamed Deployment only once that can answer (F14)', async () => {
+  test('moves to a renamed Deployment only once that can answer', async () => {
     const { ns, v1, v2, version, conversion, whileReading } = await converter(cluster);
     const pod = await operatorPod(ns, 'next');
     const service = async () => (await conversion()).webhook.clientConfig.service.name;
@@ -153,7 +153,7 @@ describe('conversion', () => {
     expect(await service()).toBe('next-service');
   });
 
-  test('both certificates are trusted until a rotation has rolled out (F14)', async () => {
+  test('both certificates are trusted until a rotation has rolled out', async () => {
     const { ns, v1, pod, installed, secret, read, conversion } = await converter(cluster);
     const trusted = async () => (await conversion()).webhook.clientConfig.caBundle;
     // No new pod comes up, so the rollout waits where both old and new could be serving.

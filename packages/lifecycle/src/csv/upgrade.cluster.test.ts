@@ -1,8 +1,8 @@
 import { kinds, MANAGED, ownerLabels, timestamp, typeMeta } from '@olm-ts/api';
 import { connect } from '@olm-ts/kube';
 import { NEVER_READY } from '@olm-ts/sandbox';
+import { bundle, crd, csv, tenant as tenantWithCatalog, useOlmCluster } from '@olm-ts/testing';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { bundle, crd, csv, tenant as tenantWithCatalog, useOlmCluster } from '../testing/index.ts';
 import { CSV, deploymentSpecOf, tenant, writesAfterRestart } from './testing/tenant.ts';
 
 const cluster = useOlmCluster();
@@ -38,7 +38,7 @@ describe('replacement', () => {
     await ns.reaches(V1, 'Succeeded');
   });
 
-  test('recreates a Deployment whose selector changed (F11)', async () => {
+  test('recreates a Deployment whose selector changed', async () => {
     const ns = await tenant(cluster);
     await ns.install(csv('app'));
     const next = second();
@@ -50,7 +50,7 @@ describe('replacement', () => {
     expect((await ns.get(kinds.Deployment, 'app')).spec.selector).toEqual({ matchLabels });
   });
 
-  test('keeps the running Deployment when its replacement is invalid (F11)', async () => {
+  test('keeps the running Deployment when its replacement is invalid', async () => {
     const ns = await tenant(cluster);
     await ns.install(csv('app'));
     const next = second();
@@ -66,7 +66,7 @@ describe('replacement', () => {
 });
 
 describe("the Subscription's config", () => {
-  test('replicas last through an upgrade, and end with the override (F19)', async () => {
+  test('replicas last through an upgrade, and end with the override', async () => {
     const ns = await tenant(cluster);
     const subscribed = await ns.subscribe('app', { replicas: [{ deployment: 'app', count: 3 }] });
     const replicas = async () => (await ns.get(kinds.Deployment, 'app')).spec.replicas;
@@ -80,7 +80,7 @@ describe("the Subscription's config", () => {
     await ns.reaches(V2, 'Succeeded');
   });
 
-  test('every pod has the pull secret, from the first on (F20)', async () => {
+  test('every pod has the pull secret, from the first on', async () => {
     const first = bundle(csv('app'));
     const ns = await tenantWithCatalog(cluster, [first]);
     const imagePullSecrets = [{ name: 'login' }];

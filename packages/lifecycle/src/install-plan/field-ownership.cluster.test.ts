@@ -1,9 +1,9 @@
 import { kinds, ownerReferenceTo, resourceType, typeMeta } from '@olm-ts/api';
 import { boundedName } from '@olm-ts/naming';
+import { bundle, csv, READ_CONFIG_MAPS, tenant, useOlmCluster } from '@olm-ts/testing';
 import { describe, expect, test } from 'vitest';
 import { deploymentSpecOf, writesAfterRestart } from '../csv/testing/tenant.ts';
 import { validator } from '../csv/testing/webhooks.ts';
-import { bundle, csv, READ_CONFIG_MAPS, tenant, useOlmCluster } from '../testing/index.ts';
 
 const cluster = useOlmCluster({}, { admissionWebhooks: true });
 const { ConfigMap, Deployment, Secret, Service } = kinds;

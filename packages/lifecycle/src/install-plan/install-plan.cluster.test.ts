@@ -1,8 +1,8 @@
 import { gzipSync } from 'node:zlib';
 import { kinds, typeMeta } from '@olm-ts/api';
 import { ApiError } from '@olm-ts/kube';
+import { bundle, crd, csv, READ_CONFIG_MAPS, tenant, useOlmCluster } from '@olm-ts/testing';
 import { describe, expect, test } from 'vitest';
-import { bundle, crd, csv, READ_CONFIG_MAPS, tenant, useOlmCluster } from '../testing/index.ts';
 
 const cluster = useOlmCluster({ installPlanRetryMs: 10_000 });
 const {
@@ -122,7 +122,7 @@ describe.concurrent('a refused upgrade changes nothing', () => {
 });
 
 describe.concurrent('steps', () => {
-  test('a manifest of an unserved kind is skipped if optional, and named if not (F21)', async ({
+  test('a manifest of an unserved kind is skipped if optional, and named if not', async ({
     expect,
   }) => {
     const value = {
@@ -148,7 +148,7 @@ describe.concurrent('steps', () => {
     );
   });
 
-  test('a scoped account that lacks rights gets nothing created, until it has them (F22)', async () => {
+  test('a scoped account that lacks rights gets nothing created, until it has them', async () => {
     const widgets = crd('scoped.test');
     const rules = [{ apiGroups: [''], resources: ['secrets'], verbs: ['list'] }];
     const it = await tenant(cluster, [owning('1.0.0', widgets, { clusterPermissions: rules })], {
@@ -348,7 +348,7 @@ describe.concurrent('steps', () => {
   });
 });
 
-test('a shared ServiceAccount passes to the new CSV, though updates conflict (F12)', async () => {
+test('a shared ServiceAccount passes to the new CSV, though updates conflict', async () => {
   const version = (each) => bundle(csv('app', each, { permissions: READ_CONFIG_MAPS }));
   const it = await installed([version('1.0.0')]);
   const { uid } = (await it.get(ServiceAccount, 'app')).metadata;

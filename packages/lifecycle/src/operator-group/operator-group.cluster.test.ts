@@ -1,5 +1,4 @@
 import { kinds, MANAGED, ownerLabels } from '@olm-ts/api';
-import { expect, test } from 'vitest';
 import {
   bundle,
   crd,
@@ -8,7 +7,8 @@ import {
   READ_CONFIG_MAPS,
   tenant,
   useOlmCluster,
-} from '../testing/index.ts';
+} from '@olm-ts/testing';
+import { expect, test } from 'vitest';
 import {
   applyOperator,
   boundRole,

@@ -1,10 +1,10 @@
 import { kinds } from '@olm-ts/api';
+import { bundle, csv, tenant, useOlmCluster } from '@olm-ts/testing';
+import { isWatch, startFaultyProxy } from '@olm-ts/testing/faulty-proxy';
 import { beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
-import { isWatch, startFaultyProxy } from '../../../kube/src/testing/faulty-proxy.ts';
 import { writesAfterRestart } from '../csv/testing/tenant.ts';
 import { createMetrics } from '../metrics/index.ts';
 import { startOlm } from '../start-olm.ts';
-import { bundle, csv, tenant, useOlmCluster } from '../testing/index.ts';
 
 const cluster = useOlmCluster();
 const metrics = createMetrics();

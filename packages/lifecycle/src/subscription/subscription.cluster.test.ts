@@ -1,7 +1,6 @@
 import { findCondition, isConditionTrue, kinds, typeMeta } from '@olm-ts/api';
 import { Informer } from '@olm-ts/kube';
 import { NEVER_READY } from '@olm-ts/sandbox';
-import { describe, expect, test } from 'vitest';
 import {
   bundle,
   crd,
@@ -10,7 +9,8 @@ import {
   READ_CONFIG_MAPS,
   tenant,
   useOlmCluster,
-} from '../testing/index.ts';
+} from '@olm-ts/testing';
+import { describe, expect, test } from 'vitest';
 
 const cluster = useOlmCluster();
 const { ClusterServiceVersion: CSV, InstallPlan, Subscription } = kinds;
@@ -21,7 +21,7 @@ const needs = (packageName) => [
 ];
 
 describe.concurrent('installing', () => {
-  test('is not Ready until the CRDs are established and the CSV has Succeeded (F15)', async ({
+  test('is not Ready until the CRDs are established and the CSV has Succeeded', async ({
     expect,
   }) => {
     const widgets = crd('honest.test');
@@ -59,7 +59,7 @@ describe.concurrent('installing', () => {
     });
   });
 
-  test('says that the OperatorGroup is missing, and goes on once there is one (F26)', async () => {
+  test('says that the OperatorGroup is missing, and goes on once there is one', async () => {
     const it = await tenant(cluster, versions('app', '1.0.0'), { withoutGroup: true });
     await it.subscribe('app');
     await it.condition('app', 'Ready', /^False.*OperatorGroup/);
@@ -114,7 +114,7 @@ describe.concurrent('installing', () => {
 });
 
 describe.concurrent('independence', () => {
-  test('an Automatic Subscription installs beside a Manual one that waits (F2)', async () => {
+  test('an Automatic Subscription installs beside a Manual one that waits', async () => {
     const it = await tenant(cluster, [
       ...versions('a', '1.0.0', '1.1.0'),
       ...versions('b', '1.0.0'),
@@ -130,7 +130,7 @@ describe.concurrent('independence', () => {
     expect((await it.ready('a')).status.state).toBe('UpgradePending');
   });
 
-  test('an unreachable catalog holds back only choices that it could change (F8)', async () => {
+  test('an unreachable catalog holds back only choices that it could change', async () => {
     const it = await tenant(cluster, [
       ...versions('free', '1.0.0'),
       bundle(csv('needy'), [], needs('elsewhere')),
@@ -146,7 +146,7 @@ describe.concurrent('independence', () => {
     await it.condition('needy', 'ResolutionFailed', /ErrorPreventedResolution.*\/down/);
   });
 
-  test('one bad Subscription fails alone (F9)', async () => {
+  test('one bad Subscription fails alone', async () => {
     const it = await tenant(cluster, [...versions('a', '1.0.0'), ...versions('b', '1.0.0')]);
     await Promise.all(['a', 'absent', 'b'].map((name) => it.subscribe(name)));
     await it.condition(
@@ -178,7 +178,7 @@ describe.concurrent('independence', () => {
 });
 
 describe.concurrent('versions', () => {
-  test('stays within spec.version, shows what lies beyond, and follows a wider one (F1)', async () => {
+  test('stays within spec.version, shows what lies beyond, and follows a wider one', async () => {
     const it = await tenant(cluster, versions('app', '1.0.0', '1.1.0', '1.2.0'));
     await it.subscribe('app', { version: '<=1.1' });
     await it.ready('app', '1.1.0');
@@ -195,7 +195,7 @@ describe.concurrent('versions', () => {
 
   test.for([
     {
-      name: 'that never became ready (F3)',
+      name: 'that never became ready',
       annotations: { [NEVER_READY]: 'true' },
       phase: 'Installing',
     },
@@ -269,7 +269,7 @@ describe.concurrent('repair and removal', () => {
     await it.ready('app');
   });
 
-  test('Uninstall removes the operator and keeps its data; Orphan keeps both (F17)', async ({
+  test('Uninstall removes the operator and keeps its data; Orphan keeps both', async ({
     expect,
   }) => {
     const widgets = crd('uninstall.test');
@@ -335,7 +335,7 @@ describe('with the controller stopped in between', () => {
   test.each([
     { lost: 'the status of the plan', path: /installplans\/.*\/status$/ },
     { lost: 'the status of the Subscription', path: /subscriptions\/app\/status$/ },
-  ])('one plan and one CSV result when $lost is lost (F4)', async ({ path }) => {
+  ])('one plan and one CSV result when $lost is lost', async ({ path }) => {
     const it = await tenant(cluster, versions('app', '1.0.0'));
     const { engineClient } = cluster;
     const request = engineClient.request.bind(engineClient);
@@ -357,7 +357,7 @@ describe('with the controller stopped in between', () => {
     expect(findCondition(status.conditions, 'ResolutionFailed')).toBeUndefined();
   });
 
-  test('a restore from backup keeps the version and offers the next (F6)', async () => {
+  test('a restore from backup keeps the version and offers the next', async () => {
     const it = await tenant(cluster, versions('app', '1.0.0'));
     await it.subscribe('app', MANUAL);
     await it.approve('app', '1.0.0');

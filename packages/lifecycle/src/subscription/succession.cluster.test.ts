@@ -1,9 +1,9 @@
 import { findCondition, kinds, timestamp, typeMeta } from '@olm-ts/api';
 import { NEVER_READY } from '@olm-ts/sandbox';
+import { bundle, crd, csv, READ_CONFIG_MAPS, tenant, useOlmCluster } from '@olm-ts/testing';
 import { describe, expect, test, vi } from 'vitest';
 import { writesAfterRestart } from '../csv/testing/tenant.ts';
 import { validator } from '../csv/testing/webhooks.ts';
-import { bundle, crd, csv, READ_CONFIG_MAPS, tenant, useOlmCluster } from '../testing/index.ts';
 
 const cluster = useOlmCluster();
 const { ClusterServiceVersion: CSV, Deployment, InstallPlan, Subscription } = kinds;

@@ -1,12 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import { kinds } from '@olm-ts/api';
+import { startFaultyProxy } from '@olm-ts/testing/faulty-proxy';
+import { journey, reach } from '@olm-ts/testing/journey';
+import { TEST_LOG } from '@olm-ts/testing/olm-cluster';
 import { expect, onTestFinished } from 'vitest';
-import { startFaultyProxy } from '../../../kube/src/testing/faulty-proxy.ts';
 import { startOlm } from '../start-olm.ts';
 import { endStateOf, isStoredBundle } from './end-state.ts';
-import { journey, reach } from './journey.ts';
-import { TEST_LOG } from './olm-cluster.ts';
 
 export const STAGES = ['install', 'upgrade', 'uninstall'];
 const NOT_STATE = /\/(events|leases)\b|reviews\b|dryRun=/;

@@ -1,9 +1,9 @@
 import { randomBytes } from 'node:crypto';
 import { Readable } from 'node:stream';
 import { gzipSync } from 'node:zlib';
+import { everything, tarOf, textsOf, zstdOf } from '@olm-ts/testing/tars';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { everything, tarOf, textsOf, zstdOf } from '../testing/tars.ts';
 import { mergeLayers, selectFiles } from './files.ts';
 import { choosePlatform } from './manifest.ts';
 import { pathInside } from './tar.ts';

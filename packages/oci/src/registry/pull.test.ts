@@ -3,12 +3,12 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { connect } from 'node:net';
 import { createAuthority } from '@olm-ts/certificates';
+import { startRegistry, type RegistrySettings } from '@olm-ts/testing/registry';
+import { everything, tarOf, textsOf } from '@olm-ts/testing/tars';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { dockerConfigCredentials } from '../credentials/docker-config.ts';
 import { OciError } from '../errors.ts';
 import { pushImage } from '../push/index.ts';
-import { startRegistry, type RegistrySettings } from '../testing/registry.ts';
-import { everything, tarOf, textsOf } from '../testing/tars.ts';
 import { openImage, resolveDigest } from './pull.ts';
 
 const LOGIN = { username: 'ann', password: 'pass:word' };

@@ -16,7 +16,7 @@ const REFERENCED = 'referenced by subscription a, subscription a exists';
 
 test.each<[string, Scenario, people: string, olm: string]>([
   [
-    'an API that an unmanaged CSV provides (F25)',
+    'an API that an unmanaged CSV provides',
     {
       entries: [bundle('a.v1', [provides('X')])],
       installed: [bundle('z.v1', [provides('X')])],

@@ -13,13 +13,13 @@ const pinned = (version: string, installed?: string, rest?: Partial<Subscription
   });
 
 test.each<[string, string, string | undefined, string[] | string]>([
-  ['installs the newest in range (F1)', '~1.1', undefined, ['a.v1.1.1']],
+  ['installs the newest in range', '~1.1', undefined, ['a.v1.1.1']],
   ['includes pre-releases', '>=1', undefined, ['a.v2.0.0-rc.1']],
   ['upgrades along the graph', '^1', '1.0.0', ['a.v1.1.0']],
-  ['stops at the edge (F1)', '<=1.1', '1.1.1', []],
+  ['stops at the edge', '<=1.1', '1.1.1', []],
   ['passes through versions below the range to reach it', '1.2.0', '1.0.0', ['a.v1.1.0']],
   ['does not set out for a version that is not there', '1.5.0', '1.0.0', []],
-  ['rolls back to an exact older version (F3)', '1.0.0', '1.2.0', ['a.v1.0.0']],
+  ['rolls back to an exact older version', '1.0.0', '1.2.0', ['a.v1.0.0']],
   ['does not roll back to a range', '~1.0', '1.2.0', []],
   ['does not roll back to a missing version', '0.9.0', '1.2.0', 'conflict'],
   ['fails if nothing is in range', '3.x', undefined, 'conflict'],
@@ -28,7 +28,7 @@ test.each<[string, string, string | undefined, string[] | string]>([
   expect(summary(await pinned(version, installed))).toEqual(want);
 });
 
-test('says what lies beyond the range (F1)', async () => {
+test('says what lies beyond the range', async () => {
   expect(await pinned('~1.1', '1.1.1')).toMatchObject({
     outcomes: [
       {
@@ -49,7 +49,7 @@ test('says when the installed version cannot get into the range', async () => {
   });
 });
 
-test('flags a rollback (F3)', async () => {
+test('flags a rollback', async () => {
   expect(await pinned('=v1.0.0', '1.2.0')).toMatchObject({
     install: [{ rollback: true, replaces: 'a.v1.2.0' }],
     outcomes: [{ change: 'rollback' }],
@@ -73,7 +73,7 @@ test('takes a skipped bundle only if nothing else is in range', async () => {
   expect(await install('1.1.1')).toEqual(['a.v1.1.1']);
 });
 
-test('a hold does not stop a rollback (F3)', async () => {
+test('a hold does not stop a rollback', async () => {
   expect(summary(await pinned('1.0.0', '1.1.0', { hold: true }))).toEqual(['a.v1.0.0']);
 });
 

@@ -3,8 +3,8 @@ import { olmCrds } from '@olm-ts/api/crds';
 import { copyOf } from '@olm-ts/copied-csv';
 import { installCrds } from '@olm-ts/kube';
 import { startSandbox } from '@olm-ts/sandbox';
+import { csv } from '@olm-ts/testing/objects';
 import { expect, onTestFinished, test } from 'vitest';
-import { csv } from '../../../lifecycle/src/testing/objects.ts';
 import { reportCopies } from './report-copies.ts';
 
 test('reports nothing without OLM, and then the cost of full copies', async () => {

@@ -2,15 +2,11 @@ import { kinds, typeMeta } from '@olm-ts/api';
 import { splitIntoChunks } from '@olm-ts/bundle';
 import { renderBundle } from '@olm-ts/catalog';
 import { connect } from '@olm-ts/kube';
+import { operatorGroup, subscription, useOlmCluster } from '@olm-ts/testing';
+import { bundle, catalogFile, crd, filesOf, writeFiles } from '@olm-ts/testing/bundles';
+import { inventory } from '@olm-ts/testing/inventory';
 import { expect, onTestFinished, test } from 'vitest';
-import {
-  operatorGroup,
-  subscription,
-  useOlmCluster,
-} from '../../../lifecycle/src/testing/index.ts';
 import { cleanup, runBundle, upgradeBundle } from '../index.ts';
-import { bundle, catalogFile, crd, filesOf, writeFiles } from '../testing/bundles.ts';
-import { inventory } from '../testing/inventory.ts';
 import { approve, diffUpgrade, explain, listOperators } from './index.ts';
 
 const cluster = useOlmCluster({ protectedNamespaces: ['olm'] });

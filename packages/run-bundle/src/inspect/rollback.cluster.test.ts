@@ -1,6 +1,6 @@
 import { kinds } from '@olm-ts/api';
+import { bundle, crd, csv, tenant, useOlmCluster } from '@olm-ts/testing';
 import { describe, expect, test } from 'vitest';
-import { bundle, crd, csv, tenant, useOlmCluster } from '../../../lifecycle/src/testing/index.ts';
 import { rollback } from './index.ts';
 
 const cluster = useOlmCluster();

@@ -1,5 +1,5 @@
+import { csv } from '@olm-ts/testing/bundles';
 import { expect, test } from 'vitest';
-import { csv } from '../testing/bundles.ts';
 import { standingOf } from './standing.ts';
 
 function csvIn(version, phases) {

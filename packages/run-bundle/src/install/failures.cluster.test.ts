@@ -1,11 +1,11 @@
 import { kinds, resourceType, typeMeta } from '@olm-ts/api';
 import { connect, waitFor } from '@olm-ts/kube';
 import { NEVER_READY } from '@olm-ts/sandbox';
+import { bundle, crd, withPod } from '@olm-ts/testing/bundles';
+import { inventory } from '@olm-ts/testing/inventory';
+import { operatorGroup } from '@olm-ts/testing/objects';
 import { describe, expect, test } from 'vitest';
-import { operatorGroup } from '../../../lifecycle/src/testing/objects.ts';
 import { runBundle, upgradeBundle } from '../index.ts';
-import { bundle, crd, withPod } from '../testing/bundles.ts';
-import { inventory } from '../testing/inventory.ts';
 import { usePlainCluster } from '../testing/plain-cluster.ts';
 
 const cluster = usePlainCluster();
@@ -200,7 +200,7 @@ describe.concurrent('names the cause of a rollout that fails', () => {
     });
   });
 
-  test('a stall, with the last cause seen at the timeout (F32)', async ({ expect }) => {
+  test('a stall, with the last cause seen at the timeout', async ({ expect }) => {
     const stalled = bundle('stalled', '1.0.0', { annotations: { [NEVER_READY]: 'true' } });
     const error = await failureOf(
       runBundle(stalled, { ...(await cluster.place()), timeoutMs: 25_000 }),

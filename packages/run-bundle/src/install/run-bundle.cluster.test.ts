@@ -1,10 +1,6 @@
 import { kinds } from '@olm-ts/api';
 import { renderBundle } from '@olm-ts/catalog';
 import { NEVER_READY } from '@olm-ts/sandbox';
-import { describe, expect, test } from 'vitest';
-import { subscription } from '../../../lifecycle/src/testing/objects.ts';
-import { startRegistry } from '../../../oci/src/testing/registry.ts';
-import { cleanup, runBundle, upgradeBundle, watchBundle } from '../index.ts';
 import {
   bulkyCrds,
   bundle,
@@ -14,8 +10,12 @@ import {
   RESTRICTED_POD,
   withPod,
   writeFiles,
-} from '../testing/bundles.ts';
-import { inventory } from '../testing/inventory.ts';
+} from '@olm-ts/testing/bundles';
+import { inventory } from '@olm-ts/testing/inventory';
+import { subscription } from '@olm-ts/testing/objects';
+import { startRegistry } from '@olm-ts/testing/registry';
+import { describe, expect, test } from 'vitest';
+import { cleanup, runBundle, upgradeBundle, watchBundle } from '../index.ts';
 import { usePlainCluster } from '../testing/plain-cluster.ts';
 
 const cluster = usePlainCluster();
@@ -27,7 +27,7 @@ const liveCsv = ({ client, namespace }, name) =>
   client.get(kinds.ClusterServiceVersion, { name, namespace });
 
 describe('on a cluster with no OLM', () => {
-  test('installs a directory with no registry, and a second run writes nothing (F27)', async () => {
+  test('installs a directory with no registry, and a second run writes nothing', async () => {
     const place = await cluster.place();
     const directory = writeFiles(filesOf(bundle('first')));
     expect(await runBundle(directory, place)).toMatchObject({
@@ -43,7 +43,7 @@ describe('on a cluster with no OLM', () => {
     expect(writes).toEqual([]);
   });
 
-  test('upgrades to a bundle of another channel, with no edge to it (F31)', async () => {
+  test('upgrades to a bundle of another channel, with no edge to it', async () => {
     const place = await cluster.place();
     await runBundle(writeFiles(filesOf(bundle('channels'), 'stable')), place);
     const next = writeFiles(filesOf(bundle('channels', '1.1.0'), 'alpha'));
@@ -119,7 +119,7 @@ describe('on a cluster with no OLM', () => {
     expect(await csvsIn(place)).toEqual(['held.v1.2.0 Succeeded']);
   });
 
-  test('runs and upgrades megabytes that compress poorly, and text arrives byte for byte (F29)', async () => {
+  test('runs and upgrades megabytes that compress poorly, and text arrives byte for byte', async () => {
     const place = await cluster.place();
     const description = 'Über 日本語 🙂\n---\nschema: none\n---\n'.repeat(5000);
     const large = (version) =>
@@ -138,7 +138,7 @@ describe('on a cluster with no OLM', () => {
     expect(Math.max(...sizes)).toBeLessThan(2 ** 20);
   });
 
-  test('installs in a restricted namespace (F30)', async () => {
+  test('installs in a restricted namespace', async () => {
     const place = await cluster.place({ 'pod-security.kubernetes.io/enforce': 'restricted' });
     await runBundle(withPod(bundle('restricted'), RESTRICTED_POD), place);
     expect(await csvsIn(place)).toEqual(['restricted.v1.0.0 Succeeded']);
@@ -190,7 +190,7 @@ describe('on a cluster with no OLM', () => {
   });
 });
 
-describe('after an interruption (F28)', () => {
+describe('after an interruption', () => {
   /** Runs until the client has made `count` writes, and tells whether that cut the run short. */
   async function interrupted(count, work) {
     const stop = new AbortController();

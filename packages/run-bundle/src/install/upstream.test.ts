@@ -1,9 +1,9 @@
 import { gunzipSync } from 'node:zlib';
 import { catalogFromBytes } from '@olm-ts/catalog';
+import { bulkyCrds, bundle, crd } from '@olm-ts/testing/bundles';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { catalogName, subscriptionName } from '../marks.ts';
-import { bulkyCrds, bundle, crd } from '../testing/bundles.ts';
 import { buildCatalog, toChunks } from './run-catalog.ts';
 import { fitUpstream } from './upstream-limits.ts';
 import { catalogServer } from './upstream-server.ts';

@@ -1,4 +1,5 @@
-import { kinds, typeMeta, type ClusterServiceVersion, type OperatorGroup } from '@olm-ts/api';
+import { kinds, typeMeta, type OperatorGroup } from '@olm-ts/api';
+import { crd, csv } from '@olm-ts/testing/objects';
 
 export const WIDGET = 'Widget.v1.example.test';
 export const ALL_MODES = ['OwnNamespace', 'SingleNamespace', 'MultiNamespace', 'AllNamespaces'];
@@ -22,20 +23,13 @@ interface CsvOptions {
 }
 
 /** A CSV that owns one version of Widget. */
-export function csv(namespace: string, options: CsvOptions = {}): ClusterServiceVersion {
+export function widgetOwner(namespace: string, options: CsvOptions = {}) {
   const { version = 'v1', modes = ALL_MODES, runningFor, created } = options;
   const annotations = runningFor === undefined ? undefined : { 'olm.targetNamespaces': runningFor };
-  return {
-    ...typeMeta(kinds.ClusterServiceVersion),
-    metadata: { name: 'widgets.v1', namespace, annotations, creationTimestamp: created },
-    spec: {
-      displayName: 'Widgets',
-      install: { strategy: 'deployment' },
-      installModes: modes.map((type) => ({ type, supported: true })),
-      customresourcedefinitions: {
-        owned: [{ name: 'widgets.example.test', kind: 'Widget', version }],
-      },
-    },
+  return csv('widgets', '1', {
+    metadata: { namespace, annotations, creationTimestamp: created },
+    installModes: modes.map((type) => ({ type, supported: true })),
+    owns: [crd('example.test', { versions: [version] })],
     status: annotations && { phase: 'Succeeded' },
-  };
+  });
 }

@@ -1,11 +1,11 @@
 import { csvObjects, lineageOf } from '@olm-ts/installer';
+import { appCsv, NOW, viewOf, webhook } from '@olm-ts/testing/cluster-views';
 import { expect, test } from 'vitest';
-import { csv, NOW, viewOf, webhook } from '../../../installer/src/csv/testing/objects.ts';
 import { assessCsv } from './assess.ts';
 import { installOf } from './install.ts';
 import { recheckAt } from './recheck.ts';
 
-const source = csv('app.v1', { webhookdefinitions: [webhook()] });
+const source = appCsv('app.v1', { webhookdefinitions: [webhook()] });
 const rotateAt = new Date('2031-01-01');
 const AVAILABLE = { type: 'Available', status: 'True' };
 const STALLED = { type: 'Progressing', reason: 'ProgressDeadlineExceeded' };

@@ -1,10 +1,10 @@
+import { appCsv, NOW } from '@olm-ts/testing/cluster-views';
 import { expect, test } from 'vitest';
-import { csv, NOW } from '../../../installer/src/csv/testing/objects.ts';
 import { nextTransition } from './next-phase.ts';
 
 const minutes = (count) => new Date(NOW.getTime() + count * 60_000);
 const ill = (state, more = {}) => ({ health: { state, message: 'why', ...more } });
-const at = (phase) => csv('other', { status: { phase } });
+const at = (phase) => appCsv('other', { status: { phase } });
 const chain = (ancestors, descendants) => ({
   lineage: { ancestors: ancestors.map(at), descendants: descendants.map(at), strangers: [] },
 });

@@ -1,7 +1,7 @@
 import { operatorConditionFor } from '@olm-ts/installer';
+import { appCsv } from '@olm-ts/testing/cluster-views';
 import { expect, test } from 'vitest';
 import { mirroredConditions, upgradeBlocker } from './operator-condition.ts';
-import { csv } from '../../../installer/src/csv/testing/objects.ts';
 
 const upgradeable = (status) => [{ type: 'Upgradeable', status, message: 'busy' }];
 
@@ -25,7 +25,7 @@ test("follows the CSV's accounts, and keeps what others wrote", () => {
   };
   const overrides = upgradeable('True');
   const live = { spec: { overrides, serviceAccounts: ['edited'] } };
-  expect(operatorConditionFor(csv('app.v1', { strategy }), live).spec).toEqual({
+  expect(operatorConditionFor(appCsv('app.v1', { strategy }), live).spec).toEqual({
     overrides,
     deployments: ['app'],
     serviceAccounts: ['a', 'b'],

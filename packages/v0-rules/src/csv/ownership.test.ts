@@ -1,20 +1,20 @@
 import { MANAGED, ownerLabels, ownerReferenceTo } from '@olm-ts/api';
 import { lineageOf, mayAdopt } from '@olm-ts/installer';
+import { appCsv, owning } from '@olm-ts/testing/cluster-views';
 import { expect, test } from 'vitest';
 import { installOf } from './install.ts';
 import { crdConflict } from './ownership.ts';
-import { csv, owning } from '../../../installer/src/csv/testing/objects.ts';
 
-const ours = csv('app.v2', {
+const ours = appCsv('app.v2', {
   replaces: 'app.v1',
   ...owning(),
   metadata: { creationTimestamp: '2' },
 });
-const old = csv('app.v1', owning());
+const old = appCsv('app.v1', owning());
 const [running, leaving] = ['Succeeded', 'Replacing'].map((phase) =>
-  csv(phase, { status: { phase } }),
+  appCsv(phase, { status: { phase } }),
 );
-const elsewhere = csv('app.v2', { metadata: { namespace: 'other' } });
+const elsewhere = appCsv('app.v2', { metadata: { namespace: 'other' } });
 const referring = (owner) => ({
   metadata: { namespace: 'ns', ownerReferences: [ownerReferenceTo(owner)] },
 });
@@ -25,7 +25,7 @@ test.each([
   ["its predecessor's", referring(old), true],
   ["a running CSV's", referring(running), false],
   ["a retiring CSV's", referring(leaving), true],
-  ["a deleted CSV's", referring(csv('gone')), true],
+  ["a deleted CSV's", referring(appCsv('gone')), true],
   ['that of its namesake elsewhere', { metadata: { labels: ownerLabels(elsewhere) } }, false],
   ["another controller's", referring({ kind: 'Helm', metadata: {} }), false],
   ["a person's", { metadata: { namespace: 'ns' } }, false],
@@ -43,7 +43,7 @@ test.each([
   ['refused itself', { phase: 'Failed', reason: 'OwnerConflict' }, '1', false],
   ['being replaced', { phase: 'Replacing' }, '1', false],
 ])('a rival for a CRD that is %s', (_name, status, creationTimestamp, conflicts) => {
-  const rival = csv('rival', { ...owning(), status, metadata: { creationTimestamp } });
+  const rival = appCsv('rival', { ...owning(), status, metadata: { creationTimestamp } });
   expect(crdConflict(ours, lineageOf(ours, [old, rival]))).toEqual(
     conflicts ? expect.stringContaining('widgets.example.test is also owned by rival') : undefined,
   );
@@ -54,7 +54,7 @@ test.each([
   ['a self-reference', { b: 'b' }, '', ''],
   ['a cycle', { a: 'c', b: 'a', c: 'b' }, 'a', 'c'],
 ])('the lineage of b in %s', (_name, links, ancestors, descendants) => {
-  const all = Object.entries(links).map(([name, replaces]) => csv(name, { replaces }));
+  const all = Object.entries(links).map(([name, replaces]) => appCsv(name, { replaces }));
   const lineage = lineageOf(
     all.find(({ metadata }) => metadata.name === 'b'),
     all,

@@ -1,12 +1,12 @@
 import { ownerReferenceTo } from '@olm-ts/api';
 import { lineageOf } from '@olm-ts/installer';
+import { appCsv, owning, viewOf } from '@olm-ts/testing/cluster-views';
 import { expect, test } from 'vitest';
 import { checkRequirements } from './requirements.ts';
-import { csv, owning, viewOf } from '../../../installer/src/csv/testing/objects.ts';
 
-const OLD = csv('app.v0');
+const OLD = appCsv('app.v0');
 const check = (options, objects, rest = {}) => {
-  const source = csv('app.v1', { replaces: 'app.v0', ...options });
+  const source = appCsv('app.v1', { replaces: 'app.v0', ...options });
   return checkRequirements(source, lineageOf(source, [OLD]), viewOf(objects, rest));
 };
 const holding = (...types) => ({ conditions: types.map((type) => ({ type, status: 'True' })) });
@@ -100,7 +100,7 @@ test('an account lists each rule, and a RoleBinding does not meet a cluster rule
 
 test.each([
   [[OLD], 'PresentNotSatisfied'],
-  [[OLD, csv('app.v1')], 'Present'],
+  [[OLD, appCsv('app.v1')], 'Present'],
 ])("another CSV's account counts only if it is shared: %#", (owners, status) => {
   const strategy = { permissions: [{ serviceAccountName: 'app', rules: [] }] };
   expect(check({ strategy }, [account(...owners)])).toMatchObject([{ status }]);

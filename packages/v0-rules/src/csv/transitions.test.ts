@@ -1,5 +1,5 @@
+import { NOW } from '@olm-ts/testing/cluster-views';
 import { expect, test } from 'vitest';
-import { NOW } from '../../../installer/src/csv/testing/objects.ts';
 import { afterTransition, statusAfterPass, worthRecording } from './transitions.ts';
 
 const step = (phase, reason, message = '') => ({ phase, reason, message });

@@ -1,9 +1,9 @@
 import { expect, test } from 'vitest';
-import { catalog, csv, group, NOW, subscription, viewOf } from '../testing/namespace.ts';
+import { catalog, installedCsv, group, NOW, subscription, viewOf } from '../testing/namespace.ts';
 
 const installed = (spec = {}) => [subscription({ spec, status: { installedCSV: 'app.v1' } })];
-const failed = csv('app.v1', { phase: 'Failed', lastTransitionTime: NOW.toISOString() });
-const incomplete = csv('app.v1', { phase: 'Pending', reason: 'RequirementsNotMet' });
+const failed = installedCsv('app.v1', { phase: 'Failed', lastTransitionTime: NOW.toISOString() });
+const incomplete = installedCsv('app.v1', { phase: 'Pending', reason: 'RequirementsNotMet' });
 const failForward = [group({}, { upgradeStrategy: 'TechPreviewUnsafeFailForward' })];
 const failedPlan = {
   metadata: { name: 'plan' },
@@ -13,12 +13,12 @@ const failedPlan = {
 
 // prettier-ignore
 test.each([
-  { name: 'a running CSV may be upgraded', csvs: [csv()], want: { installedCSV: 'app.v1', hold: false } },
+  { name: 'a running CSV may be upgraded', csvs: [installedCsv()], want: { installedCSV: 'app.v1', hold: false } },
   { name: 'a CSV that has just failed is held', csvs: [failed], want: { installedCSV: 'app.v1', hold: true } },
   { name: 'but not for long', csvs: [failed], now: new Date(+NOW + 30_000), want: { hold: false } },
   { name: 'and not with fail-forward', csvs: [failed], groups: failForward, want: { hold: false } },
-  { name: 'a CSV that waits for its plan is held', csvs: [csv('app.v1', {})], want: { hold: true } },
-  { name: 'unless that plan has failed', csvs: [csv('app.v1', {})], plans: [failedPlan], want: { hold: false } },
+  { name: 'a CSV that waits for its plan is held', csvs: [installedCsv('app.v1', {})], want: { hold: true } },
+  { name: 'unless that plan has failed', csvs: [installedCsv('app.v1', {})], plans: [failedPlan], want: { hold: false } },
   { name: 'a deleted CSV comes back at its version', want: { installedCSV: undefined, startingCSV: 'app.v1' } },
   { name: 'unless the catalog has dropped it', catalogs: [catalog(['app.v2'])], want: { startingCSV: undefined } },
   { name: 'or spec.version decides', subscriptions: installed({ version: '2' }), want: { startingCSV: undefined } },
@@ -44,5 +44,5 @@ test.each([
 
 test('says when a failed CSV will count as broken', () => {
   expect(viewOf({ csvs: [failed] }).recheckAt).toBe(+NOW + 30_000);
-  expect(viewOf({ csvs: [csv()] }).recheckAt).toBeUndefined();
+  expect(viewOf({ csvs: [installedCsv()] }).recheckAt).toBeUndefined();
 });

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { csv, NOW, subscription, viewOf } from '../testing/namespace.ts';
+import { installedCsv, NOW, subscription, viewOf } from '../testing/namespace.ts';
 import { nextUninstallStep, planUninstall, UNINSTALL_FINALIZER } from './uninstall.ts';
 
 const UNINSTALL = { deletionPolicy: 'Uninstall' };
@@ -11,7 +11,7 @@ const deleted = (name, { agoMs = 9000, spec = UNINSTALL } = {}) => {
     metadata: { deletionTimestamp, finalizers: [UNINSTALL_FINALIZER] },
   });
 };
-const withDependent = [csv(), csv('user.v1', { phase: 'Succeeded' }, ['app'])];
+const withDependent = [installedCsv(), installedCsv('user.v1', { phase: 'Succeeded' }, ['app'])];
 
 // prettier-ignore
 test.each([
@@ -25,13 +25,13 @@ test.each([
   { name: 'a dependent blocks it', subscriptions: [deleted('app')], csvs: withDependent, want: 'wait RequiredByAnother' },
   { name: 'unless that leaves too', subscriptions: [deleted('app'), deleted('user')], csvs: withDependent, want: 'remove' },
 ])('$name', async ({ want, ...objects }) => {
-  const view = viewOf({ csvs: [csv()], ...objects });
+  const view = viewOf({ csvs: [installedCsv()], ...objects });
   const { action, waitMs, verdict } = await nextUninstallStep(view.progress[0], view, { graceMs: 5000 });
   expect([action, waitMs ?? verdict?.conditions[0].reason ?? []].flat().join(' ')).toBe(want);
 });
 
 test("an uninstall takes every version of its package, and nobody else's", () => {
-  const csvs = [csv('app.v1'), csv('app.v2'), csv('other.v1')];
+  const csvs = [installedCsv('app.v1'), installedCsv('app.v2'), installedCsv('other.v1')];
   csvs[1].spec.replaces = 'app.v1';
   const view = viewOf({ csvs, subscriptions: [deleted('app'), subscription({ name: 'other' })] });
   const names = planUninstall(view.progress[0], view).csvs.map(({ metadata }) => metadata.name);

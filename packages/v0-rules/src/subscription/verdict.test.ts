@@ -1,7 +1,7 @@
 import { resolve } from '@olm-ts/resolver';
 import { expect, test } from 'vitest';
 import { draftPlan } from '../plan/draft-plan.ts';
-import { catalog, csv, NOW, subscription, viewOf } from '../testing/namespace.ts';
+import { catalog, installedCsv, NOW, subscription, viewOf } from '../testing/namespace.ts';
 import { keepsOpenPlans, replacePlans } from './open-plans.ts';
 import { subscriptionStatus } from './status.ts';
 import { judgeGroup } from './verdict.ts';
@@ -21,7 +21,7 @@ async function statusOf({ planning = [], ...objects }) {
 
 const one = (fields) => ({ subscriptions: [subscription(fields)] });
 const loading = { catalogs: [{ source: catalog().source }] };
-const running = { csvs: [csv('app.v2')] };
+const running = { csvs: [installedCsv('app.v2')] };
 const MANUAL = { installPlanApproval: 'Manual' };
 
 // prettier-ignore
@@ -34,7 +34,7 @@ test.each([
   { name: 'its plan cannot be written', planning: new Error('no'), want: ['BundleUnpackFailed', 'Ready False BundleUnpackFailed'] },
   { name: 'it runs the latest version', ...running, want: ['Ready True InstallSucceeded'] },
   { name: 'it runs, and is not resolved yet', ...running, ...loading, want: ['Ready False Resolving'] },
-  { name: 'a later version is out of range', csvs: [csv()], ...one({ spec: { version: '1' } }), want: ['UpgradeHeld', 'Ready True InstallSucceeded'] },
+  { name: 'a later version is out of range', csvs: [installedCsv()], ...one({ spec: { version: '1' } }), want: ['UpgradeHeld', 'Ready True InstallSucceeded'] },
 ])('a Subscription reports that $name', async ({ want, ...objects }) => {
   const { conditions } = await statusOf(objects);
   const shown = conditions.flatMap(({ type, status, reason }) =>

@@ -1,3 +1,4 @@
+import { csv } from '@olm-ts/testing/objects';
 import { viewNamespace } from '../subscription/namespace-view.ts';
 
 export const NOW = new Date('2026-01-01T00:00:00Z');
@@ -46,7 +47,7 @@ export const subscription = ({
 });
 
 /** A CSV that a plan made, named `<package>.v<major>`. */
-export function csv(name = 'app.v1', status = { phase: 'Succeeded' }, needs = []) {
+export function installedCsv(name = 'app.v1', status = { phase: 'Succeeded' }, needs = []) {
   const [packageName, major] = name.split('.v');
   const version = `${major}.0.0`;
   const properties = [
@@ -57,12 +58,8 @@ export function csv(name = 'app.v1', status = { phase: 'Succeeded' }, needs = []
     })),
   ];
   const annotations = { 'operatorframework.io/properties': JSON.stringify({ properties }) };
-  return {
-    kind: 'ClusterServiceVersion',
-    metadata: { name, namespace: 'demo', labels: { 'olm.managed': 'true' }, annotations },
-    spec: { version },
-    status,
-  };
+  const metadata = { name, labels: { 'olm.managed': 'true' } };
+  return csv(packageName, version, { namespace: 'demo', annotations, metadata, status });
 }
 
 /** The view of a sound namespace with nothing installed, but for `changes`. */

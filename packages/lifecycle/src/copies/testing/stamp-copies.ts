@@ -4,8 +4,8 @@ import { json } from 'node:stream/consumers';
 import { kinds, typeMeta } from '@olm-ts/api';
 import { issueServingCertificate } from '@olm-ts/certificates';
 import { copyOf } from '@olm-ts/copied-csv';
+import { csv } from '@olm-ts/testing';
 import { expect, onTestFinished } from 'vitest';
-import { csv } from '../../testing/index.ts';
 
 const base64 = (text) => Buffer.from(text).toString('base64');
 const PATCH = base64(

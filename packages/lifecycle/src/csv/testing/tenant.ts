@@ -1,6 +1,6 @@
 import { kinds, typeMeta } from '@olm-ts/api';
 import { componentLabels } from '@olm-ts/installer';
-import { operatorGroup, subscription } from '../../testing/index.ts';
+import { operatorGroup, subscription } from '@olm-ts/testing';
 
 export const CSV = kinds.ClusterServiceVersion;
 

@@ -1,6 +1,6 @@
 import { kinds, resourceType } from '@olm-ts/api';
+import { crd, csv } from '@olm-ts/testing';
 import { expect } from 'vitest';
-import { crd, csv } from '../../testing/index.ts';
 import { operatorPod } from './operator-pod.ts';
 import { tenant } from './tenant.ts';
 

@@ -1,5 +1,5 @@
 import { kinds, MANAGED, ownerLabels, typeMeta } from '@olm-ts/api';
-import { csv, READ_CONFIG_MAPS } from '../../testing/index.ts';
+import { csv, READ_CONFIG_MAPS } from '@olm-ts/testing';
 
 export const CSV = kinds.ClusterServiceVersion;
 

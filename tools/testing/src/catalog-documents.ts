@@ -2,9 +2,9 @@ import { mkdir, mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import type { Property } from '@olm-ts/api';
+import { catalogFromBytes, type ChannelEntry } from '@olm-ts/catalog';
 import { onTestFinished } from 'vitest';
-import type { ChannelEntry } from '../fbc/documents.ts';
-import { catalogFromBytes } from '../sources/bytes.ts';
+import { csv } from './objects.ts';
 
 export const WIDGET = { group: 'example.com', kind: 'Widget', version: 'v1' };
 export const ICON = { base64data: 'aWNvbg==', mediatype: 'image/png' };
@@ -38,18 +38,18 @@ export function soundPackage(name: string, ...properties: Property[]): object[] 
   ];
 }
 
-export function csv(name: string, spec: object = {}) {
-  return {
-    apiVersion: 'operators.coreos.com/v1alpha1',
-    kind: 'ClusterServiceVersion',
-    metadata: { name },
-    spec: {
-      displayName: 'Widgets',
-      version: '1.0.0',
-      install: { strategy: 'deployment', spec: { deployments: [] } },
-      ...spec,
-    },
+export function namedCsv(name: string, spec: object = {}) {
+  const bare = {
+    installModes: undefined,
+    customresourcedefinitions: undefined,
+    strategy: { deployments: [] },
   };
+  // As in a file: with no undefined fields.
+  return JSON.parse(
+    JSON.stringify(
+      csv('app', '1.0.0', { metadata: { name }, displayName: 'Widgets', ...bare, ...spec }),
+    ),
+  );
 }
 
 export function jsonLines(documents: readonly object[]): string {

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:http2';
 import { Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { loadProtocol } from '../grpc/protocol.ts';
+import { loadProtocol } from '@olm-ts/catalog/server';
 
 function frame(method, message) {
   const body = loadProtocol().registry.methods[method].responseSerialize(message);

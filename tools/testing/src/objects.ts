@@ -25,7 +25,10 @@ export function crd(group, { versions = ['v1'], schema = undefined } = {}) {
   };
 }
 
-/** The CSV `<name>.v<version>`, with one Deployment called `name`. The rest goes into its spec. */
+/**
+ * The CSV `<name>.v<version>`, with one Deployment called `name`. `metadata`, `strategy`, `pod` and
+ * `container` add to those parts, and the options that are not listed go into its spec.
+ */
 export function csv(name, version = '1.0.0', options = {}) {
   const {
     namespace,
@@ -34,6 +37,11 @@ export function csv(name, version = '1.0.0', options = {}) {
     requires = [],
     permissions,
     clusterPermissions,
+    metadata,
+    strategy,
+    pod,
+    container,
+    status,
     ...spec
   } = options;
   const described = (each) => ({
@@ -46,12 +54,13 @@ export function csv(name, version = '1.0.0', options = {}) {
     metadata: { labels: { app: name } },
     spec: {
       serviceAccountName: permissions || clusterPermissions ? name : undefined,
-      containers: [{ name: 'manager', image: `example.test/${name}:${version}` }],
+      containers: [{ name: 'manager', image: `example.test/${name}:${version}`, ...container }],
+      ...pod,
     },
   };
   return {
     ...typeMeta(kinds.ClusterServiceVersion),
-    metadata: { name: `${name}.v${version}`, namespace, annotations },
+    metadata: { name: `${name}.v${version}`, namespace, annotations, ...metadata },
     spec: {
       displayName: name,
       version,
@@ -63,10 +72,12 @@ export function csv(name, version = '1.0.0', options = {}) {
           deployments: [{ name, spec: { selector: { matchLabels: { app: name } }, template } }],
           permissions: granted(permissions),
           clusterPermissions: granted(clusterPermissions),
+          ...strategy,
         },
       },
       ...spec,
     },
+    ...(status && { status }),
   };
 }
 

@@ -1,27 +1,16 @@
-import { keyOf, kinds, labelledOwner, typeMeta } from '@olm-ts/api';
-import { EMPTY_CLUSTER } from '../../render/install.ts';
+import { keyOf, kinds, labelledOwner } from '@olm-ts/api';
+import { csv } from './objects.ts';
 
 export const NOW = new Date('2030-01-01T00:00:00Z');
 
 /** The CSV `name` in namespace `ns`, with one Deployment, `app`. The rest goes into its spec. */
-export function csv(name = 'app.v1', options = {}) {
-  const { pod = {}, container = {}, strategy = {}, metadata, status, ...spec } = options;
-  const containers = [{ name: 'manager', image: 'example.test/app', ...container }];
-  const template = { metadata: { labels: { app: 'app' } }, spec: { containers, ...pod } };
-  const deployments = [
-    { name: 'app', spec: { selector: { matchLabels: { app: 'app' } }, template } },
-  ];
-  return {
-    ...typeMeta(kinds.ClusterServiceVersion),
+export const appCsv = (name = 'app.v1', { metadata, container, ...options } = {}) =>
+  csv('app', '1.0.0', {
+    installModes: undefined,
+    ...options,
     metadata: { name, namespace: 'ns', uid: `uid-${name}`, ...metadata },
-    spec: {
-      displayName: name,
-      install: { strategy: 'deployment', spec: { deployments, ...strategy } },
-      ...spec,
-    },
-    status,
-  };
-}
+    container: { image: 'example.test/app', ...container },
+  });
 
 export function webhook(fields = {}) {
   return {
@@ -43,7 +32,9 @@ export function viewOf(objects, rest = {}) {
   const ofKind = ({ kind }) => objects.filter((object) => object.kind === kind);
   const get = (type, name) => ofKind(type).find(({ metadata }) => keyOf(metadata) === keyOf(name));
   return {
-    ...EMPTY_CLUSTER,
+    certificate: () => undefined,
+    serves: () => false,
+    rbac: { bindings: () => [], rules: () => undefined },
     get,
     account: (name) => get(kinds.ServiceAccount, name),
     labelledFor: (type, namespace) =>

@@ -4,8 +4,8 @@ import https from 'node:https';
 import type { AddressInfo } from 'node:net';
 import { buffer } from 'node:stream/consumers';
 import { KubeConfig } from '@kubernetes/client-node';
+import { connectWith, type ClientOptions } from '@olm-ts/kube';
 import { onTestFinished } from 'vitest';
-import { connectWith, type ClientOptions } from '../index.ts';
 
 /**
  * Answers a request itself and returns true, or lets it through. With `lose-reply` the server

@@ -3,10 +3,8 @@ import http, { type IncomingMessage, type ServerResponse } from 'node:http';
 import https from 'node:https';
 import type { AddressInfo } from 'node:net';
 import { buffer } from 'node:stream/consumers';
-import { digestOf } from '../content/bytes.ts';
-import { OCI_MANIFEST } from '../content/manifest.ts';
-import { dockerConfigCredentials } from '../credentials/docker-config.ts';
-import { pushImage, type LayerFiles } from '../push/index.ts';
+import { digestOf, dockerConfigCredentials } from '@olm-ts/oci';
+import { pushImage, type LayerFiles } from '@olm-ts/oci/push';
 
 /** Answers a request itself and returns true, or leaves it to the registry. */
 type Interceptor = (request: IncomingMessage, response: ServerResponse) => unknown;
@@ -97,7 +95,7 @@ export async function startRegistry({ login, tls }: RegistrySettings = {}) {
     addLayers(...layers: Buffer[]) {
       const { digest } = registry.put({
         schemaVersion: 2,
-        mediaType: OCI_MANIFEST,
+        mediaType: 'application/vnd.oci.image.manifest.v1+json',
         config: registry.put({}),
         layers: layers.map(registry.put),
       });

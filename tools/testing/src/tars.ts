@@ -1,6 +1,6 @@
 import { buffer } from 'node:stream/consumers';
+import type { ImageFile } from '@olm-ts/oci';
 import tar from 'tar-stream';
-import type { ImageFile } from '../content/files.ts';
 
 /** A tar of exactly these entries. Text is a file's content; an object gives header fields. */
 export function tarOf(entries: Record<string, string | Buffer | object>): Promise<Buffer> {

@@ -1,9 +1,9 @@
 import { kinds, typeMeta } from '@olm-ts/api';
 import { olmCrds } from '@olm-ts/api/crds';
 import { connect } from '@olm-ts/kube';
+import { startOlm } from '@olm-ts/lifecycle';
 import { startSandbox } from '@olm-ts/sandbox';
 import { afterAll, beforeAll, vi } from 'vitest';
-import { startOlm } from '../start-olm.ts';
 
 const print = (fields, message) => console.log(message, fields);
 const quiet = () => undefined;

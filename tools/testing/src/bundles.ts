@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { bundleFromManifests } from '@olm-ts/bundle';
 import { onTestFinished } from 'vitest';
-import { crd, csv, READ_CONFIG_MAPS } from '../../../lifecycle/src/testing/objects.ts';
+import { crd, csv, READ_CONFIG_MAPS } from './objects.ts';
 
 export { crd, csv };
 

@@ -1,5 +1,5 @@
 import { kinds, typeMeta } from '@olm-ts/api';
-import { annotationsFile } from '../../../bundle/src/testing/bundle-files.ts';
+import { annotationsFile } from './bundle-files.ts';
 import { catalogDocuments } from './catalogs.ts';
 
 /** The files of the image of a bundle. */

@@ -1,8 +1,8 @@
 import { mkdir, mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
+import { csv } from './objects.ts';
 import { onTestFinished } from 'vitest';
-import { ANNOTATION_PREFIX } from '../metadata.ts';
 
 export const WIDGET_CRD = {
   apiVersion: 'apiextensions.k8s.io/v1',
@@ -24,31 +24,22 @@ export function widgetCsv(spec = {}, annotations = {}) {
       containers: [{ name: 'manager', image: 'r.test/manager:1' }],
     },
   };
-  return {
-    apiVersion: 'operators.coreos.com/v1alpha1',
-    kind: 'ClusterServiceVersion',
-    metadata: {
-      name: 'widget.v1.0.0',
-      annotations: {
-        'alm-examples': '[{"apiVersion":"example.test/v1","kind":"Widget"}]',
-        ...annotations,
-      },
+  const built = csv('widget', '1.0.0', {
+    annotations: {
+      'alm-examples': '[{"apiVersion":"example.test/v1","kind":"Widget"}]',
+      ...annotations,
     },
-    spec: {
-      displayName: 'Widget',
-      version: '1.0.0',
-      minKubeVersion: '1.30.0',
-      installModes: [{ type: 'OwnNamespace', supported: true }],
-      customresourcedefinitions: {
-        owned: [{ name: 'widgets.example.test', version: 'v1', kind: 'Widget' }],
-      },
-      install: {
-        strategy: 'deployment',
-        spec: { deployments: [{ name: 'manager', spec: { selector: {}, template } }] },
-      },
-      ...spec,
+    displayName: 'Widget',
+    minKubeVersion: '1.30.0',
+    installModes: [{ type: 'OwnNamespace', supported: true }],
+    customresourcedefinitions: {
+      owned: [{ name: 'widgets.example.test', version: 'v1', kind: 'Widget' }],
     },
-  };
+    strategy: { deployments: [{ name: 'manager', spec: { selector: {}, template } }] },
+    ...spec,
+  });
+  // As in a file: with no undefined fields.
+  return JSON.parse(JSON.stringify(built));
 }
 
 /** An `annotations.yaml`. Values go in unquoted, and undefined ones are left out. */
@@ -63,7 +54,7 @@ export function annotationsFile(changes = {}): string {
   };
   const lines = Object.entries(values)
     .filter(([, value]) => value !== undefined)
-    .map(([key, value]) => `  ${ANNOTATION_PREFIX}${key}: ${value}\n`);
+    .map(([key, value]) => `  operators.operatorframework.io.bundle.${key}: ${value}\n`);
   return `annotations:\n${lines.join('')}`;
 }
 
