@@ -1,4 +1,5 @@
-import { fieldValue, isObject, type JsonObject } from './values.ts';
+import { isRecord } from '@olm-ts/api';
+import { fieldValue, type JsonObject } from './values.ts';
 
 const SERVER_METADATA = [
   'creationTimestamp',
@@ -14,7 +15,7 @@ const SERVER_METADATA = [
 /** `desired` without what the server would not take from it. */
 export function asStored(desired: object, live: object, versionAndKind: string): JsonObject {
   const stored: Record<string, unknown> = { ...desired, status: undefined };
-  if (isObject(stored.metadata)) {
+  if (isRecord(stored.metadata)) {
     const metadata = { ...stored.metadata };
     for (const name of SERVER_METADATA) delete metadata[name];
     // A cluster-scoped object loses the namespace that it was given.

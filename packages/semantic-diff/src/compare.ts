@@ -1,10 +1,11 @@
 import { isDeepStrictEqual } from 'node:util';
+import { isRecord } from '@olm-ts/api';
 import { RAW_JSON, type Field } from './field.ts';
 import { pairByKeys } from './keyed-list.ts';
 import { fieldPath } from './paths.ts';
 import { childField } from './schema.ts';
 import { DROPPED_WHEN_ZERO } from './server-behaviour.ts';
-import { areSynonyms, fieldValue, isEmptyTextOrList, isObject, type JsonObject } from './values.ts';
+import { areSynonyms, fieldValue, isEmptyTextOrList, type JsonObject } from './values.ts';
 
 /** One place where a live object is not what was asked for. */
 export interface Difference {
@@ -40,7 +41,7 @@ function compareValues(desired: unknown, live: unknown, at: Place): void {
     if (!isDeepStrictEqual(desired, live)) report(desired, live, at);
   } else if (Array.isArray(desired) && Array.isArray(live)) {
     compareLists(desired, live, at);
-  } else if (isObject(desired) && isObject(live)) {
+  } else if (isRecord(desired) && isRecord(live)) {
     compareObjects(desired, live, at);
   } else if (!areSynonyms(desired, live, at.field.type)) {
     report(desired, live, at);
@@ -78,7 +79,7 @@ function compareField(desired: unknown, live: unknown, at: Place): void {
   const only = desired ?? live;
   if (field.presenceMatters) {
     report(desired, live, at);
-  } else if (isObject(only)) {
+  } else if (isRecord(only)) {
     compareValues(desired ?? {}, live ?? {}, at);
   } else if (!isEmptyTextOrList(only) && only !== field.default) {
     if (only || !DROPPED_WHEN_ZERO.has(at.step)) report(desired, live, at);
@@ -87,7 +88,7 @@ function compareField(desired: unknown, live: unknown, at: Place): void {
 
 function compareLists(desired: unknown[], live: unknown[], at: Place): void {
   const { keys, set } = at.field;
-  if (keys && desired.every(isObject)) {
+  if (keys && desired.every(isRecord)) {
     compareKeyedLists(desired, live, at);
   } else if (set) {
     compareSets(desired, live, at);

@@ -1,9 +1,10 @@
 // A record lists what a writer asked for as short digests, so that it fits into an annotation.
 import { hash } from 'node:crypto';
+import { isRecord } from '@olm-ts/api';
 import { asStored } from './as-stored.ts';
 import { allParts, partsOf, rootPart, versionAndKindOf, type Part } from './parts.ts';
 import { isWithin } from './paths.ts';
-import { isObject, type JsonObject } from './values.ts';
+import type { JsonObject } from './values.ts';
 
 const DIGEST_LENGTH = 6;
 /** 48 KB of the 256 that all annotations share. Fields past it are never removed. */
@@ -16,7 +17,7 @@ function digest(...facts: unknown[]): string {
 
 function shapeOf(value: unknown): unknown {
   if (Array.isArray(value)) return value.map(shapeOf);
-  if (!isObject(value)) return 0;
+  if (!isRecord(value)) return 0;
   const names = Object.keys(value).filter((name) => value[name] != null);
   return names.sort().map((name) => [name, shapeOf(value[name])]);
 }

@@ -1,6 +1,7 @@
+import { isRecord } from '@olm-ts/api';
 import { stepsOf } from './keyed-list.ts';
 import { allParts, partsOf, type Part } from './parts.ts';
-import { fieldValue, isObject } from './values.ts';
+import { fieldValue } from './values.ts';
 
 /** The parts of an object that the API server attributes to one writer. */
 export interface Managed {
@@ -28,10 +29,10 @@ export function managedFieldsOf(live: Part): Managed[] {
 
 function* partsNamedIn(fields: unknown, parent: Part): Generator<Part & { isLeaf: boolean }> {
   const parts = new Map(partsOf(parent)?.map((part) => [part.name, part]));
-  for (const [key, inner] of Object.entries(isObject(fields) ? fields : {})) {
+  for (const [key, inner] of Object.entries(isRecord(fields) ? fields : {})) {
     const part = parts.get(nameOf(key, parent));
     if (!part) continue;
-    yield { ...part, isLeaf: isObject(inner) && Object.keys(inner).length === 0 };
+    yield { ...part, isLeaf: isRecord(inner) && Object.keys(inner).length === 0 };
     yield* partsNamedIn(inner, part);
   }
 }

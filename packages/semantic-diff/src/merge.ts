@@ -1,11 +1,12 @@
 import { isDeepStrictEqual } from 'node:util';
+import { isRecord } from '@olm-ts/api';
 import { asStored } from './as-stored.ts';
 import { diff } from './diff.ts';
 import { Ownership, type OwnershipOptions } from './ownership.ts';
 import { partsOf, rootPart, versionAndKindOf, type Part } from './parts.ts';
 import { withAncestors } from './paths.ts';
 import { ALTERNATIVES, DEFAULTED_FROM, DERIVED, DISPLACES } from './server-behaviour.ts';
-import { isObject, type JsonObject } from './values.ts';
+import type { JsonObject } from './values.ts';
 
 /** The options of `merge`. */
 export type MergeOptions = OwnershipOptions;
@@ -47,16 +48,16 @@ export function merge<T extends object>(
     kept: [],
     removesEntries: false,
   };
-  const object = { ...(mergePart(wanted, found, run) as T), ...(isObject(status) && { status }) };
+  const object = { ...(mergePart(wanted, found, run) as T), ...(isRecord(status) && { status }) };
   return { object, kept: run.kept, removesEntries: run.removesEntries };
 }
 
 function mergePart(desired: Part, live: Part | undefined, run: Run): unknown {
   if (!live) return desired.value;
   const [wanted, found] = [partsOf(desired), partsOf(live)];
-  if (!wanted || !found || isObject(desired.value) !== isObject(live.value))
+  if (!wanted || !found || isRecord(desired.value) !== isRecord(live.value))
     return mergeWhole(desired, live, run);
-  return isObject(live.value)
+  return isRecord(live.value)
     ? mergeFields(wanted, found, live, run)
     : mergeItems(wanted, found, run);
 }
@@ -121,7 +122,7 @@ function mergeItems(wanted: Part[], found: Part[], run: Run): unknown[] {
 /** A Service's only port needs no name, but gets one when it is joined by another. */
 function withPortNames(ports: unknown[]): unknown[] {
   if (ports.length < 2) return ports;
-  return ports.filter(isObject).map((port) => {
+  return ports.filter(isRecord).map((port) => {
     const suffix = port.protocol === 'UDP' ? '-udp' : '';
     return port.name ? port : { ...port, name: `${String(port.port)}${suffix}` };
   });
@@ -133,7 +134,7 @@ function itemStays(item: Part, wanted: readonly Part[], run: Run): boolean {
   if (owners.isAskedByAnother(item)) return true;
   const displaces = DISPLACES[item.field.type ?? ''];
   const isDisplaced = wanted.some(
-    ({ value }) => isObject(value) && isObject(item.value) && displaces?.(value, item.value),
+    ({ value }) => isRecord(value) && isRecord(item.value) && displaces?.(value, item.value),
   );
   if (!isDisplaced && !owners.wasAsked(item)) return true;
   run.removesEntries = true;

@@ -1,16 +1,12 @@
-import { parseDuration } from '@olm-ts/api';
+import { isRecord, parseDuration } from '@olm-ts/api';
 import { BYTES, QUANTITY, UNKNOWN } from './field.ts';
 import { equalQuantities } from './quantity.ts';
 
 export type JsonObject = Readonly<Record<string, unknown>>;
 
-export function isObject(value: unknown): value is JsonObject {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
-}
-
 /** The field `name` of an object, and never something that it inherits. */
 export function fieldValue(object: unknown, name: string): unknown {
-  return isObject(object) && Object.hasOwn(object, name) ? object[name] : undefined;
+  return isRecord(object) && Object.hasOwn(object, name) ? object[name] : undefined;
 }
 
 export function isEmptyTextOrList(value: unknown): boolean {

@@ -1,6 +1,5 @@
 import { keyOf, kinds, matchesSelector, type Deployment, type KubeObject } from '@olm-ts/api';
-import type { KubeClient } from '@olm-ts/kube';
-import type { ClusterTask } from '../cluster/writes.ts';
+import type { Connection } from '../cluster/writes.ts';
 import { RunError } from '../errors.ts';
 import { DEFAULT_INSTALLATION, PART_OF } from './installation.ts';
 
@@ -9,7 +8,7 @@ export function isOurs({ metadata }: KubeObject): boolean {
 }
 
 /** The Deployments of our controller and of upstream's two, in any namespace. */
-export function findControllers(client: KubeClient, signal: AbortSignal): Promise<Deployment[]> {
+export function findControllers({ client, signal }: Connection): Promise<Deployment[]> {
   return client.list(kinds.Deployment, {
     labelSelector: 'app in (olm-operator,catalog-operator)',
     signal,
@@ -17,11 +16,8 @@ export function findControllers(client: KubeClient, signal: AbortSignal): Promis
 }
 
 /** Our Deployment, if there is one. Upstream's objects share our names, so they are a refusal. */
-export async function findOurController(
-  client: KubeClient,
-  signal: AbortSignal,
-): Promise<Deployment | undefined> {
-  const controllers = await findControllers(client, signal);
+export async function findOurController(connection: Connection): Promise<Deployment | undefined> {
+  const controllers = await findControllers(connection);
   const other = controllers.find((deployment) => !isOurs(deployment));
   if (!other) return controllers[0];
   throw new RunError(
@@ -58,8 +54,8 @@ export interface LocatedOlm {
 }
 
 /** Finds OLM's namespace. Halfway through a migration no Deployment shows it, so it may be named. */
-export async function locateOlm(task: ClusterTask, named: string | undefined): Promise<LocatedOlm> {
-  const controllers = await findControllers(task.client, task.signal);
+export async function locateOlm(task: Connection, named: string | undefined): Promise<LocatedOlm> {
+  const controllers = await findControllers(task);
   const namespace = named ?? controllers[0]?.metadata.namespace ?? DEFAULT_INSTALLATION.namespace;
   if (controllers.some(({ metadata }) => metadata.namespace !== namespace)) {
     const found = controllers.map(({ metadata }) => keyOf(metadata)).join(', ');

@@ -52,12 +52,12 @@ export function installOlm(
     const { signal } = task;
     const connection = { client, signal };
     task.step('Checking the cluster');
-    const existing = await findOurController(client, signal);
+    const existing = await findOurController(connection);
     refuseHelmRelease(existing, 'upgrade');
     const before = existing && (await readInstallation(connection, existing));
     const installation = chooseSettings(before, options);
     const protectedNamespaces = options.protectedNamespaces ?? [];
-    await checkNamespaces(client, { ...installation, protectedNamespaces }, existing, signal);
+    await checkNamespaces(connection, { ...installation, protectedNamespaces }, existing);
 
     const crds = (await import('@olm-ts/api/crds')).olmCrds();
     const writes = await planWrites(connection, crds, installation, before);
@@ -139,10 +139,9 @@ async function changeController(
 }
 
 async function checkNamespaces(
-  client: KubeClient,
+  { client, signal }: Connection,
   { namespace, protectedNamespaces }: Installation,
   existing: Deployment | undefined,
-  signal: AbortSignal,
 ): Promise<void> {
   const current = existing?.metadata.namespace ?? namespace;
   if (current !== namespace) {

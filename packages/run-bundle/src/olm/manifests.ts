@@ -1,5 +1,6 @@
 import {
   kinds,
+  OLM_GROUP,
   typeMeta,
   type CatalogSource,
   type KubeObject,
@@ -12,6 +13,11 @@ import { controllerDeployment, networkObjects } from './controller-objects.ts';
 import { NAMES, PART_OF, type Installation } from './installation.ts';
 
 export const typeOf = ({ kind }: KubeObject): ResourceType => kinds[kind as keyof typeof kinds];
+
+/** The names of OLM's own CRDs. */
+export const OLM_CRDS = Object.values(kinds)
+  .filter(({ group }) => group === OLM_GROUP)
+  .map(({ plural }) => ({ name: `${plural}.${OLM_GROUP}` }));
 
 /** Every object of an installation but OLM's CRDs, in the order to apply them. */
 export function olmManifests(installation: Installation): KubeObject[] {

@@ -33,38 +33,34 @@ export interface OlmStatus {
 
 /** Reports on whichever OLM the cluster has. */
 export function olmStatus(client: KubeClient, options: TaskOptions = {}): Promise<OlmStatus> {
-  return runTask(options, ({ signal, step }) => {
+  return runTask(options, async ({ signal, step }) => {
     step('Reading the cluster');
-    return readStatus(client, signal);
+    const [deployments, packageApi, { catalogSources }] = await Promise.all([
+      findControllers({ client, signal }),
+      client.get(kinds.APIService, { name: PACKAGE_API_SERVICE }, { signal }),
+      readSnapshot(client, undefined, signal, ['catalogSources']),
+    ]);
+    const controllers = await Promise.all(
+      deployments.map((deployment) => controllerStatus(client, deployment, signal)),
+    );
+    const namespace = deployments.find(isOurs)?.metadata.namespace;
+    const lease = namespace
+      ? await client.get(kinds.Lease, { namespace, name: LEASE_NAME }, { signal })
+      : undefined;
+    return {
+      ready:
+        controllers.some(({ readyReplicas }) => readyReplicas > 0) &&
+        controllers.every(({ problem }) => !problem),
+      controllers,
+      leader: lease?.spec?.holderIdentity?.split('_')[0],
+      packageApi: describePackageApi(packageApi),
+      catalogs: catalogSources.map(({ metadata, status }) => ({
+        name: keyOf(metadata),
+        state: status?.connectionState?.lastObservedState ?? 'UNKNOWN',
+        message: status?.message,
+      })),
+    };
   });
-}
-
-async function readStatus(client: KubeClient, signal: AbortSignal): Promise<OlmStatus> {
-  const [deployments, packageApi, { catalogSources }] = await Promise.all([
-    findControllers(client, signal),
-    client.get(kinds.APIService, { name: PACKAGE_API_SERVICE }, { signal }),
-    readSnapshot(client, undefined, signal, ['catalogSources']),
-  ]);
-  const controllers = await Promise.all(
-    deployments.map((deployment) => controllerStatus(client, deployment, signal)),
-  );
-  const namespace = deployments.find(isOurs)?.metadata.namespace;
-  const lease = namespace
-    ? await client.get(kinds.Lease, { namespace, name: LEASE_NAME }, { signal })
-    : undefined;
-  return {
-    ready:
-      controllers.some(({ readyReplicas }) => readyReplicas > 0) &&
-      controllers.every(({ problem }) => !problem),
-    controllers,
-    leader: lease?.spec?.holderIdentity?.split('_')[0],
-    packageApi: describePackageApi(packageApi),
-    catalogs: catalogSources.map(({ metadata, status }) => ({
-      name: keyOf(metadata),
-      state: status?.connectionState?.lastObservedState ?? 'UNKNOWN',
-      message: status?.message,
-    })),
-  };
 }
 
 async function controllerStatus(

@@ -1,13 +1,14 @@
-import { keyOf, kinds, LABELS, OLM_GROUP, type KubeObject } from '@olm-ts/api';
+import { keyOf, kinds, LABELS, type KubeObject } from '@olm-ts/api';
 import { nameSelector, waitFor, type KubeClient } from '@olm-ts/kube';
 import { detectHome, servesOlmApi } from '../cluster/home.ts';
-import { removeAndWait, type Connection } from '../cluster/writes.ts';
+import { removeAndWait, type ClusterTask, type Connection } from '../cluster/writes.ts';
 import { RunError } from '../errors.ts';
-import { runTask, type Task, type TaskOptions } from '../task.ts';
+import { runTask, type TaskOptions } from '../task.ts';
 import { accessObjects } from './access-objects.ts';
 import { networkObjects } from './controller-objects.ts';
 import { findOurController, refuseHelmRelease } from './find-controllers.ts';
 import { DEFAULT_INSTALLATION, NAMES, PART_OF } from './installation.ts';
+import { OLM_CRDS } from './manifests.ts';
 import { liftGuard } from './removal/guard.ts';
 import { releaseFinalizers, stopController } from './removal/stop-controller.ts';
 
@@ -33,7 +34,7 @@ export function uninstallOlm(
   return runTask(options, async (task) => {
     const { signal } = task;
     task.step('Checking the cluster');
-    const controller = await findOurController(client, signal);
+    const controller = await findOurController({ client, signal });
     // The account goes last, so it also marks an uninstall that was interrupted.
     const [account] = await client.list(kinds.ServiceAccount, {
       labelSelector: OURS,
@@ -59,7 +60,7 @@ export function uninstallOlm(
       task.step('Removing the operators');
       await removeOperators(client, signal);
     }
-    if (namespace) await removeController(client, namespace, task, options.deleteOperators);
+    if (namespace) await removeController({ ...task, client }, namespace, options.deleteOperators);
     else if ((await detectHome(client, signal)) === 'none') await clearRemains({ client, signal });
     return {
       wasInstalled: Boolean(namespace),
@@ -100,29 +101,16 @@ async function removeOperators(client: KubeClient, signal: AbortSignal): Promise
   }
 }
 
-async function removeController(
-  client: KubeClient,
-  namespace: string,
-  task: Task,
-  withApi = false,
-): Promise<void> {
-  const { signal } = task;
+async function removeController(task: ClusterTask, namespace: string, withApi = false) {
+  const { client, signal } = task;
   task.step('Stopping the controller');
-  await stopController({ ...task, client }, namespace);
+  await stopController(task, namespace);
 
   task.step('Removing what it used');
-  await releaseFinalizers({ ...task, client });
+  await releaseFinalizers(task);
   if (withApi) {
-    const types = Object.values(kinds).filter(({ group }) => group === OLM_GROUP);
     await Promise.all(
-      types.map(({ plural }) =>
-        removeAndWait(
-          client,
-          kinds.CustomResourceDefinition,
-          { name: `${plural}.${OLM_GROUP}` },
-          signal,
-        ),
-      ),
+      OLM_CRDS.map((name) => removeAndWait(client, kinds.CustomResourceDefinition, name, signal)),
     );
   }
   for (const object of [...networkObjects(namespace), ...accessObjects(namespace).reverse()]) {

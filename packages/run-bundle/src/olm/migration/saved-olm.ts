@@ -1,7 +1,6 @@
 import { gunzipSync, gzipSync } from 'node:zlib';
 import {
   kinds,
-  OLM_GROUP,
   typeMeta,
   type ClusterServiceVersion,
   type CustomResourceDefinition,
@@ -12,6 +11,7 @@ import {
 import { apply, type ClusterTask } from '../../cluster/writes.ts';
 import { accessObjects } from '../access-objects.ts';
 import { PART_OF } from '../installation.ts';
+import { OLM_CRDS } from '../manifests.ts';
 import { packageServerName } from './package-server.ts';
 
 /** A Secret, because a Deployment's environment may hold a proxy's password. */
@@ -40,11 +40,7 @@ export async function readLiveOlm(
   namespace: string,
   deployments: readonly Deployment[],
 ): Promise<SavedOlm> {
-  const crds = Object.values(kinds)
-    .filter(({ group }) => group === OLM_GROUP)
-    .map(({ plural }) =>
-      client.get(kinds.CustomResourceDefinition, { name: `${plural}.${OLM_GROUP}` }, { signal }),
-    );
+  const crds = OLM_CRDS.map((name) => client.get(kinds.CustomResourceDefinition, name, { signal }));
   const access = accessObjects(namespace).map(({ kind, metadata }) =>
     client.get<KubeObject>(kinds[kind as 'ServiceAccount'], metadata, { signal }),
   );

@@ -12,11 +12,8 @@ export async function isDeployed(
   { client, signal }: Connection,
   namespace: string,
 ): Promise<boolean> {
-  const live = await client.get(
-    kinds.Deployment,
-    { namespace, name: NAMES.deployment },
-    { signal },
-  );
+  const name = { namespace, name: NAMES.deployment };
+  const live = await client.get(kinds.Deployment, name, { signal });
   return live !== undefined && !live.metadata.deletionTimestamp;
 }
 
@@ -53,12 +50,10 @@ export async function leaveIfRemoved(connection: Connection, namespace: string):
 /** No account can delete all three in turn, so the garbage collector takes two after the role. */
 async function giveUpAccess({ client, signal }: Connection, namespace: string): Promise<void> {
   const annotations = { [ALLOW_DELETION]: 'true' };
-  const role = await client.patch(
-    kinds.ClusterRole,
-    { name: NAMES.clusterRole },
-    { metadata: { annotations } },
-    { signal },
-  );
+  const allow = { metadata: { annotations } };
+  const role = await client.patch(kinds.ClusterRole, { name: NAMES.clusterRole }, allow, {
+    signal,
+  });
   const patch = { metadata: { annotations, ownerReferences: [ownerReferenceTo(role)] } };
   for (const [type, name] of [
     [kinds.ServiceAccount, { namespace, name: NAMES.serviceAccount }],

@@ -38,11 +38,8 @@ export async function stopController(
   for (const { type, object } of await listCopyViewers({ client, signal }))
     await client.delete(type, object.metadata, { signal });
   await client.delete(kinds.Lease, { namespace, name: LEASE_NAME }, { signal });
-  await client.delete(
-    kinds.Secret,
-    { namespace, name: certificateSecretName(NAMES.packageService) },
-    { signal },
-  );
+  const certificate = { namespace, name: certificateSecretName(NAMES.packageService) };
+  await client.delete(kinds.Secret, certificate, { signal });
 }
 
 /** With no controller, its finalizers would hang every namespace that has an operator. */
