@@ -54,7 +54,7 @@ const step = fc.oneof(
   operation(2, 'kill', { afterWrites: fc.nat(25) }),
 );
 
-export const histories = record({
+const histories = record({
   // Only an operator for all namespaces may have a converter. The others share one CRD.
   tenants: fc.constantFrom(0, 0, 0, 1, 2, 3),
   traits,

@@ -10,7 +10,7 @@ import type { InstalledOperator, SubscriptionRequest } from './request.ts';
 import { brokenFrom, hasRun, parseProperties, successionOf } from './succession.ts';
 
 /** The parts of a CSV that resolution reads, so that a cache can drop the rest. */
-export type ObservedCsv = Pick<ClusterServiceVersion, 'metadata' | 'status'> & {
+type ObservedCsv = Pick<ClusterServiceVersion, 'metadata' | 'status'> & {
   readonly spec: Pick<
     ClusterServiceVersion['spec'],
     'version' | 'replaces' | 'customresourcedefinitions' | 'apiservicedefinitions'

@@ -24,7 +24,7 @@ interface Outcome {
 }
 
 /** The CSV may run, under this group and for these targets. */
-export interface Admitted extends Outcome {
+interface Admitted extends Outcome {
   readonly ok: true;
   readonly group: OperatorGroup;
   readonly targets: Targets;

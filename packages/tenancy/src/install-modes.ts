@@ -3,7 +3,7 @@ import type { TenancyProblem } from './problem.ts';
 import type { Targets } from './targets.ts';
 
 /** The `type` of an entry in a CSV's `installModes`. */
-export type InstallMode = 'AllNamespaces' | 'OwnNamespace' | 'SingleNamespace' | 'MultiNamespace';
+type InstallMode = 'AllNamespaces' | 'OwnNamespace' | 'SingleNamespace' | 'MultiNamespace';
 
 /** The install modes that an operator in `namespace` must support to serve `targets`. */
 function requiredInstallModes(namespace: string, targets: Targets): InstallMode[] {
