@@ -1,3 +1,4 @@
+import type { GroupVersionKind } from './object.ts';
 import type {
   ApiServiceDescription,
   ClusterServiceVersion,
@@ -29,6 +30,18 @@ export function ownedApiServicesOf(csv: ClusterServiceVersion): ApiServiceDescri
 
 export function ownedCrdNamesOf(csv: ClusterServiceVersion): string[] {
   return [...new Set(csv.spec.customresourcedefinitions?.owned?.map(({ name }) => name))];
+}
+
+/** The APIs that a CSV's spec owns or requires: those of CRDs, then those of APIServices. */
+export function declaredApis(
+  spec: Pick<ClusterServiceVersion['spec'], 'customresourcedefinitions' | 'apiservicedefinitions'>,
+  side: 'owned' | 'required',
+): GroupVersionKind[] {
+  const crds = spec.customresourcedefinitions?.[side] ?? [];
+  return [
+    ...crds.map((crd) => ({ ...crd, group: crd.name.slice(crd.name.indexOf('.') + 1) })),
+    ...(spec.apiservicedefinitions?.[side] ?? []),
+  ].map(({ group, version, kind }) => ({ group, version, kind }));
 }
 
 export interface ScopedPermission extends Permission {

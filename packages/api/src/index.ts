@@ -40,12 +40,14 @@ export type {
   ValidatingWebhookConfiguration,
 } from './built-in-types.ts';
 export type { CatalogEntry, Property } from './catalog-entry.ts';
+export { byName, getOrCreate, groupBy } from './collections.ts';
 export { datedConditions, findCondition, isConditionTrue } from './conditions.ts';
 export {
   accountsOf,
   apiServiceName,
   conversionWebhookOf,
   CSV_FINALIZER,
+  declaredApis,
   deploymentsOf,
   ownedApiServicesOf,
   ownedCrdNamesOf,
@@ -54,7 +56,7 @@ export {
   type ScopedPermission,
 } from './csv.ts';
 export { parseDuration } from './duration.ts';
-export { compareText, isRecord } from './json.ts';
+export { compareText, isRecord, parseJson, recordOf, textOf } from './json.ts';
 export { kinds, OLM_GROUP, resourceType, typeMeta, type ResourceType } from './kinds.ts';
 export { exceededLimit, FIELD_LIMITS } from './limits.ts';
 export { isDnsLabel, isDnsSubdomain } from './names.ts';
@@ -118,6 +120,7 @@ export { InvalidRangeError, parseRange, type VersionRange } from './versions/ran
 export {
   compareVersions,
   formatVersion,
+  newestVersionFirst,
   parseTolerantVersion,
   parseVersion,
   type Version,

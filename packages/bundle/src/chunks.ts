@@ -120,11 +120,10 @@ export async function* streamChunks(chunks: readonly ConfigMap[]): AsyncGenerato
     }),
   );
   if (checksumOf(packed) !== chunkChecksum(first)) throw damaged(first, 'fails its checksum');
+  const gunzip: AsyncIterable<Buffer> = createGunzip({ chunkSize: 256 * 1024 }).end(packed);
   let length = 0;
   try {
-    for await (const piece of createGunzip({ chunkSize: 256 * 1024 }).end(
-      packed,
-    ) as AsyncIterable<Buffer>) {
+    for await (const piece of gunzip) {
       length += piece.length;
       if (length > MAX_CONTENT_BYTES) throw new RangeError('too large');
       yield piece;

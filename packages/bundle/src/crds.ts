@@ -1,12 +1,9 @@
-import { isRecord, kinds, type GroupVersionKind, type Manifest } from '@olm-ts/api';
+import { kinds, recordOf, textOf, type GroupVersionKind, type Manifest } from '@olm-ts/api';
 
 /** An API that a CRD defines, with the CRD's own name for it: `<plural>.<group>`. */
 export interface DefinedApi extends GroupVersionKind {
   readonly name: string;
 }
-
-export const recordOf = (value: unknown) => (isRecord(value) ? value : {});
-const textOf = (value: unknown) => (typeof value === 'string' ? value : '');
 
 export function isCrd({ kind }: Manifest): boolean {
   return kind === kinds.CustomResourceDefinition.kind;
@@ -28,9 +25,4 @@ export function apisOf(crd: Manifest): DefinedApi[] {
 
 export function definedApis(manifests: readonly Manifest[]): DefinedApi[] {
   return manifests.filter(isCrd).flatMap(apisOf);
-}
-
-/** The group of a CRD that a CSV names as `<plural>.<group>`. */
-export function groupOfCrd(name: string): string {
-  return name.slice(name.indexOf('.') + 1);
 }

@@ -1,7 +1,6 @@
-import { kinds, typeMeta, type ClusterServiceVersion } from '@olm-ts/api';
+import { kinds, recordOf, typeMeta, type ClusterServiceVersion } from '@olm-ts/api';
 import { clusterServiceVersionSchema, problemsIn } from '@olm-ts/api/schemas';
 import { conform, noteOnce } from './conform.ts';
-import { recordOf } from './crds.ts';
 import { BundleError } from './errors.ts';
 import { describeFinding, Findings, type Report } from './findings.ts';
 import { portableMetadata } from './manifests.ts';

@@ -1,5 +1,3 @@
-import { printable } from './text.ts';
-
 export type BundleErrorCode =
   | 'SOURCE_NOT_FOUND'
   | 'NOT_A_BUNDLE'
@@ -22,4 +20,12 @@ export class BundleError extends Error {
     this.code = code;
     this.retry = FAULTY_CONTENT.includes(code) ? 'slowly' : 'soon';
   }
+}
+
+const MAX_MESSAGE_LENGTH = 1000;
+
+/** A message that quotes a bundle, cut short and without characters that steer a terminal. */
+export function printable(message: string): string {
+  const cut = message.length > MAX_MESSAGE_LENGTH;
+  return message.slice(0, MAX_MESSAGE_LENGTH).replace(/\p{C}/gu, '?') + (cut ? '...' : '');
 }

@@ -1,4 +1,4 @@
-import { printable } from './text.ts';
+import { printable } from './errors.ts';
 
 /** One thing that is wrong with a bundle. */
 export interface Finding {

@@ -1,8 +1,14 @@
 export type { Bundle } from './bundle.ts';
-export * from './chunks.ts';
+export { chunkChecksum, joinChunks, splitIntoChunks, type ChunkPlace } from './chunks.ts';
 export { normalizeCsv } from './csv.ts';
 export { BundleError, type BundleErrorCode } from './errors.ts';
 export { SUPPORTED_KINDS, USUAL_API_VERSIONS } from './kinds.ts';
 export { relatedImagesOf, renderProperties, type PropertySources } from './properties.ts';
 export { bundleFromManifests, pullBundle, readBundle } from './read.ts';
-export * from './yaml/index.ts';
+export {
+  countValues,
+  MAX_VALUES,
+  parseYamlDocuments,
+  YamlAllowance,
+  YamlError,
+} from './yaml/index.ts';

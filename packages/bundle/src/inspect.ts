@@ -54,11 +54,8 @@ export async function inspect(source: BundleSource, signal?: AbortSignal) {
   if (!csv || findings.of('fatal').length > 0)
     return { bundle: undefined, csv, metadata, findings };
 
-  const content = {
-    package: packageName,
-    csv: csv.object,
-    manifests: objects.map((o) => o.object),
-  };
+  const manifests = objects.map(({ object }) => object);
+  const content = { package: packageName, csv: csv.object, manifests };
   const defaultChannel = annotations['channel.default.v1']?.trim();
   const channels = (annotations['channels.v1'] ?? '').split(',').map((name) => name.trim());
   const bundle = {

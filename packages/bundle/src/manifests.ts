@@ -1,6 +1,6 @@
-import { compareText, gvkOf, isRecord, kinds, type Manifest } from '@olm-ts/api';
+import { compareText, gvkOf, kinds, recordOf, textOf, type Manifest } from '@olm-ts/api';
 import { conformTextMap, noteOnce, type Note } from './conform.ts';
-import { definedApis, isCrd, recordOf } from './crds.ts';
+import { definedApis, isCrd } from './crds.ts';
 import { documentsIn, isNamedLikeYaml } from './documents.ts';
 import type { Findings, Report } from './findings.ts';
 import { SUPPORTED_KINDS, USUAL_API_VERSIONS } from './kinds.ts';
@@ -76,24 +76,25 @@ export function isCsvDocument({ object }: Sourced): boolean {
 }
 
 function toManifest({ object, report }: Sourced): Sourced<Manifest>[] {
-  const { kind, apiVersion: written, metadata: rawMetadata } = recordOf(object);
-  if (!isRecord(object) || !kind || typeof kind !== 'string') {
+  const fields = recordOf(object);
+  const kind = textOf(fields.kind);
+  if (!kind) {
     report('error', 'A document without a kind is ignored. Give it one, or remove it.');
     return [];
   }
-  const metadata = portableMetadata(rawMetadata, noteOnce(report));
-  const { name } = metadata;
-  if (!name || typeof name !== 'string') {
+  const metadata = portableMetadata(fields.metadata, noteOnce(report));
+  const name = textOf(metadata.name);
+  if (!name) {
     report('error', `A ${kind} without text in metadata.name is ignored. Name it, or remove it.`);
     return [];
   }
-  const apiVersion = (typeof written === 'string' && written) || USUAL_API_VERSIONS.get(kind);
-  if (apiVersion !== written) {
+  const apiVersion = textOf(fields.apiVersion) || USUAL_API_VERSIONS.get(kind);
+  if (apiVersion !== fields.apiVersion) {
     const outcome = apiVersion ? `is read as ${apiVersion}` : 'is ignored';
     report('error', `${kind} ${name} has no apiVersion, and ${outcome}. Give it one.`);
   }
   if (!apiVersion) return [];
-  return [{ object: { ...object, apiVersion, kind, metadata: { ...metadata, name } }, report }];
+  return [{ object: { ...fields, apiVersion, kind, metadata: { ...metadata, name } }, report }];
 }
 
 /** The objects to install, out of all the documents but the CSV. */

@@ -1,4 +1,4 @@
-import { compareText, isRecord, type Property } from '@olm-ts/api';
+import { compareText, isRecord, recordOf, textOf, type Property } from '@olm-ts/api';
 import { documentsIn, isNamedLikeYaml } from './documents.ts';
 import type { Findings } from './findings.ts';
 import { YamlError } from './yaml/index.ts';
@@ -22,12 +22,9 @@ export function isProperty(value: unknown): value is Property {
 }
 
 function bundleAnnotations(annotations: unknown): Record<string, string> | undefined {
-  const entries = Object.entries(isRecord(annotations) ? annotations : {})
+  const entries = Object.entries(recordOf(annotations))
     .filter(([key]) => key.startsWith(ANNOTATION_PREFIX))
-    .map(([key, value]): [string, string] => [
-      key.slice(ANNOTATION_PREFIX.length),
-      typeof value === 'string' ? value : '',
-    ]);
+    .map(([key, value]) => [key.slice(ANNOTATION_PREFIX.length), textOf(value)] as const);
   return entries.length > 0 ? Object.fromEntries(entries) : undefined;
 }
 

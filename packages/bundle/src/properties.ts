@@ -1,12 +1,17 @@
 import {
   compareText,
+  declaredApis,
+  deploymentsOf,
+  ownedApiServicesOf,
+  parseJson,
+  recordOf,
   type ClusterServiceVersion,
   type GroupVersionKind,
   type Manifest,
   type Property,
 } from '@olm-ts/api';
 import type { Bundle } from './bundle.ts';
-import { definedApis, groupOfCrd, recordOf } from './crds.ts';
+import { definedApis } from './crds.ts';
 import { isProperty } from './metadata.ts';
 
 export const PROPERTIES_ANNOTATION = 'olm.properties';
@@ -24,12 +29,8 @@ export interface PropertySources {
 
 /** The list in the CSV's `olm.properties` annotation, or undefined if that is malformed. */
 export function annotatedProperties({ metadata }: ClusterServiceVersion): Property[] | undefined {
-  try {
-    const list: unknown = JSON.parse(metadata.annotations?.[PROPERTIES_ANNOTATION] ?? '[]');
-    return Array.isArray(list) && list.every(isProperty) ? list : undefined;
-  } catch {
-    return undefined;
-  }
+  const list = parseJson(metadata.annotations?.[PROPERTIES_ANNOTATION] ?? '[]');
+  return Array.isArray(list) && list.every(isProperty) ? list : undefined;
 }
 
 function gvk(type: string, { group = '', kind = '', version = '' }: Partial<GroupVersionKind>) {
@@ -55,17 +56,10 @@ function requirementOf({ type, value }: Property): Property {
 /** A bundle's properties as a catalog lists them: each once, sorted by type and then by value. */
 export function renderProperties(sources: PropertySources): Property[] {
   const { csv, manifests, declared = [], dependencies = [] } = sources;
-  const { version = '', release, customresourcedefinitions, apiservicedefinitions } = csv.spec;
+  const { version = '', release } = csv.spec;
   const annotated = annotatedProperties(csv) ?? [];
   const isPackage = ({ type }: Property) => type === 'olm.package';
-  const provided = [...definedApis(manifests), ...(apiservicedefinitions?.owned ?? [])];
-  const required = [
-    ...(customresourcedefinitions?.required ?? []).map((crd) => ({
-      ...crd,
-      group: groupOfCrd(crd.name),
-    })),
-    ...(apiservicedefinitions?.required ?? []),
-  ];
+  const provided = [...definedApis(manifests), ...ownedApiServicesOf(csv)];
 
   const all = [
     annotated.findLast(isPackage) ?? {
@@ -73,7 +67,7 @@ export function renderProperties(sources: PropertySources): Property[] {
       value: { packageName: sources.package, version, ...(release && { release }) },
     },
     ...provided.map((api) => gvk('olm.gvk', api)),
-    ...required.map((api) => gvk('olm.gvk.required', api)),
+    ...declaredApis(csv.spec, 'required').map((api) => gvk('olm.gvk.required', api)),
     ...dependencies.map(requirementOf),
     ...[...declared, ...annotated]
       .filter((property) => !isPackage(property) && !BULKY_TYPES.has(property.type))
@@ -86,12 +80,9 @@ export function renderProperties(sources: PropertySources): Property[] {
 }
 
 /** The images that a bundle needs, for mirroring: those its CSV lists or runs, and its own. */
-export function relatedImagesOf({
-  csv,
-  image,
-}: Pick<Bundle, 'csv' | 'image'>): { name: string; image: string }[] {
+export function relatedImagesOf({ csv, image }: Pick<Bundle, 'csv' | 'image'>) {
   const listed = csv.spec.relatedImages ?? [];
-  const running = (csv.spec.install.spec?.deployments ?? []).flatMap(({ spec }) => {
+  const running = deploymentsOf(csv).flatMap(({ spec }) => {
     const { containers, initContainers } = spec.template.spec ?? {};
     return [containers, initContainers].flat().map((container) => container?.image);
   });

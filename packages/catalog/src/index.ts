@@ -2,7 +2,18 @@
 export { graphToMermaid } from './browse/mermaid.ts';
 export { searchCatalog, type SearchResult } from './browse/search.ts';
 export { upgradeGraph, type GraphNode, type UpgradeGraph } from './browse/upgrade-graph.ts';
-export * from './catalog.ts';
+export {
+  describeProblem,
+  type BundleName,
+  type Catalog,
+  type CatalogChannel,
+  type CatalogMeter,
+  type CatalogPackage,
+  type CatalogProblem,
+  type Icon,
+  type LoadOptions,
+  type ReadOptions,
+} from './catalog.ts';
 export { CatalogError, type CatalogErrorCode } from './errors.ts';
 export type {
   BundleDocument,
@@ -17,6 +28,5 @@ export { CATALOG_LIMITS } from './limits.ts';
 export { formatDocument } from './render/format-document.ts';
 export { renderBundle } from './render/render-bundle.ts';
 export { renderCatalog, type RenderOptions } from './render/render-catalog.ts';
-export { catalogFromBytes } from './sources/bytes.ts';
-export { loadCatalog } from './sources/load-catalog.ts';
+export { catalogFromBytes, loadCatalog } from './sources/load-catalog.ts';
 export { validateCatalog } from './validate-catalog.ts';

@@ -88,13 +88,8 @@ function unmetRequirements(csv: ClusterServiceVersion): Finding {
   return { reason: 'RequirementsNotMet', cause, remedy, certain: false };
 }
 
-function describeRequirement({
-  kind,
-  name,
-  status,
-  message,
-  dependents,
-}: RequirementStatus): string {
+function describeRequirement(requirement: RequirementStatus): string {
+  const { kind, name, status, message, dependents } = requirement;
   const rules = dependents?.filter((rule) => rule.status !== 'Satisfied') ?? [];
   if (rules.length > 0) {
     const more = rules.length > 1 ? ` and ${rules.length - 1} more` : '';

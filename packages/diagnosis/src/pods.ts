@@ -1,4 +1,10 @@
-import { findCondition, type ContainerStatus, type Event, type Pod } from '@olm-ts/api';
+import {
+  findCondition,
+  isConditionTrue,
+  type ContainerStatus,
+  type Event,
+  type Pod,
+} from '@olm-ts/api';
 import { about, type Diagnosis, type Finding, type Stage } from './diagnosis.ts';
 import { classify, PULL_FAILURES } from './known-failures.ts';
 
@@ -19,13 +25,8 @@ export function diagnosePods(
 }
 
 function findingsOf(pod: Pod, events: readonly Event[]): Finding[] {
-  const {
-    conditions,
-    initContainerStatuses = [],
-    containerStatuses = [],
-    phase,
-  } = pod.status ?? {};
-  if (phase === 'Succeeded' || findCondition(conditions, 'Ready')?.status === 'True') return [];
+  const { conditions, initContainerStatuses = [], containerStatuses = [] } = pod.status ?? {};
+  if (pod.status?.phase === 'Succeeded' || isConditionTrue(conditions, 'Ready')) return [];
   const containers = [...initContainerStatuses, ...containerStatuses].filter(({ ready }) => !ready);
   return [
     unschedulable(pod, events),
@@ -35,11 +36,8 @@ function findingsOf(pod: Pod, events: readonly Event[]): Finding[] {
 }
 
 function unschedulable(pod: Pod, events: readonly Event[]): Finding | undefined {
-  const {
-    status,
-    reason,
-    message = '',
-  } = findCondition(pod.status?.conditions, 'PodScheduled') ?? {};
+  const scheduled = findCondition(pod.status?.conditions, 'PodScheduled');
+  const { status, reason, message = '' } = scheduled ?? {};
   if (status !== 'False' || reason !== 'Unschedulable') return undefined;
   const nodeOnItsWay =
     pod.status?.nominatedNodeName !== undefined ||

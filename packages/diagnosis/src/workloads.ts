@@ -1,4 +1,10 @@
-import { findCondition, matchesSelector, type Deployment, type Pod } from '@olm-ts/api';
+import {
+  findCondition,
+  isConditionTrue,
+  matchesSelector,
+  type Deployment,
+  type Pod,
+} from '@olm-ts/api';
 import { about, type Diagnosis, type Stage, type Workloads } from './diagnosis.ts';
 import { classify, CREATION_REFUSALS } from './known-failures.ts';
 import { diagnosePods } from './pods.ts';
@@ -9,22 +15,17 @@ export function diagnoseDeployment(
   deployment: Deployment,
   { pods = [], events }: Workloads,
 ): Diagnosis | undefined {
-  const {
-    conditions,
-    observedGeneration = 0,
-    replicas = 0,
-    updatedReplicas = 0,
-    availableReplicas = 0,
-  } = deployment.status ?? {};
+  const { metadata, status = {} } = deployment;
+  const { conditions, replicas = 0, updatedReplicas = 0, availableReplicas = 0 } = status;
   const waiting = about(stage, deployment, {
     reason: 'DeploymentNotReady',
     cause: 'Its pods are not ready yet',
-    remedy: `If this lasts, look at the pods and events in namespace ${deployment.metadata.namespace}.`,
+    remedy: `If this lasts, look at the pods and events in namespace ${metadata.namespace}.`,
     certain: false,
   });
   // The rest of the status describes an earlier spec.
-  if (observedGeneration < (deployment.metadata.generation ?? 0)) return waiting;
-  const available = findCondition(conditions, 'Available')?.status === 'True';
+  if ((status.observedGeneration ?? 0) < (metadata.generation ?? 0)) return waiting;
+  const available = isConditionTrue(conditions, 'Available');
   const isIdle = replicas > 0 && availableReplicas === 0;
   if (available && !isIdle && replicas <= updatedReplicas) return undefined;
 

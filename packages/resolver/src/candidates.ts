@@ -1,4 +1,4 @@
-import { InvalidRangeError, keyOf, type CatalogEntry } from '@olm-ts/api';
+import { byName, getOrCreate, InvalidRangeError, keyOf, type CatalogEntry } from '@olm-ts/api';
 import type { Budget } from './budget.ts';
 import { indexOf } from './catalogs/catalog-index.ts';
 import {
@@ -7,7 +7,6 @@ import {
   unavailableCatalog,
   type VisibleCatalog,
 } from './catalogs/visible-catalogs.ts';
-import { byName, getOrCreate } from './collections.ts';
 import type { Constraint, Fact, OperatorRef } from './conflict.ts';
 import { InvalidConstraintError } from './constraints/parse.ts';
 import { requirementsOf, type Requirement } from './constraints/requirement.ts';

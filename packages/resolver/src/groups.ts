@@ -1,6 +1,6 @@
+import { getOrCreate, groupBy } from '@olm-ts/api';
 import { BudgetExceededError } from './budget.ts';
 import { isOperator, type Candidate, type Need, type Operator } from './candidates.ts';
-import { getOrCreate, groupBy } from './collections.ts';
 import type { Conflict } from './conflict.ts';
 import type { Problem } from './outcome.ts';
 import { packageClaim } from './properties.ts';
@@ -89,11 +89,10 @@ function tieTogether(groups: readonly SolvedGroup[]): (member: Member) => object
   const occupants = new Map<Candidate | string, SolvedGroup>();
   for (const group of groups) {
     for (const member of group.members) tie(member, group);
-    for (const item of footprintOf(group))
-      tie(
-        group,
-        getOrCreate(occupants, item, () => group),
-      );
+    for (const item of footprintOf(group)) {
+      const first = getOrCreate(occupants, item, () => group);
+      tie(group, first);
+    }
   }
   for (const group of groups) {
     for (const { options } of [...group.needs.values()].flat()) {

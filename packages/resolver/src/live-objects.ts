@@ -1,5 +1,6 @@
 import {
   ANNOTATIONS,
+  declaredApis,
   isCopiedCsv,
   type ClusterServiceVersion,
   type Property,
@@ -98,20 +99,8 @@ function installedOperator({ metadata, spec }: ObservedCsv): InstalledOperator {
 }
 
 function inferProperties(spec: ObservedCsv['spec']): Property[] {
-  const apis = (side: 'owned' | 'required') => [
-    ...(spec.customresourcedefinitions?.[side] ?? []).map(({ name, version, kind }) => ({
-      group: name.slice(name.indexOf('.') + 1),
-      version,
-      kind,
-    })),
-    ...(spec.apiservicedefinitions?.[side] ?? []).map(({ group, version, kind }) => ({
-      group,
-      version,
-      kind,
-    })),
-  ];
   return [
-    ...apis('owned').map((value) => ({ type: 'olm.gvk', value })),
-    ...apis('required').map((value) => ({ type: 'olm.gvk.required', value })),
+    ...declaredApis(spec, 'owned').map((value) => ({ type: 'olm.gvk', value })),
+    ...declaredApis(spec, 'required').map((value) => ({ type: 'olm.gvk.required', value })),
   ];
 }

@@ -1,12 +1,12 @@
 import {
-  isRecord,
+  getOrCreate,
   parseTolerantVersion,
+  recordOf,
   type GroupVersionKind,
   type Property,
   type Version,
 } from '@olm-ts/api';
 import type { Budget } from './budget.ts';
-import { getOrCreate } from './collections.ts';
 import type { Exclusion } from './conflict.ts';
 import type { InstalledOperator } from './request.ts';
 
@@ -27,7 +27,7 @@ export type Claims = ReadonlyMap<string, Exclusion>;
 
 /** A string field of a property's value. An absent one is empty, as it is in OLM. */
 export function textOf(value: unknown, field: string): string {
-  const text = isRecord(value) ? value[field] : undefined;
+  const text = recordOf(value)[field];
   return typeof text === 'string' ? text : '';
 }
 

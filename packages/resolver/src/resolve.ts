@@ -1,6 +1,6 @@
+import { byName } from '@olm-ts/api';
 import { Budget } from './budget.ts';
 import { Candidates } from './candidates.ts';
-import { byName } from './collections.ts';
 import { describeConflict } from './explain/for-people.ts';
 import { describeConflictAsOlm } from './explain/in-olm-words.ts';
 import { solveInGroups, type Member, type SolvedGroup } from './groups.ts';
@@ -61,13 +61,8 @@ function failureOf({ conflict, problems: all }: SolvedGroup): Failure | undefine
   if (all.length > 0) {
     const problems = [...new Map(all.map((problem) => [problem.message, problem])).values()];
     const message = problems.map((problem) => problem.message).join('; ');
-    return {
-      ok: false,
-      reason: 'ErrorPreventedResolution',
-      problems,
-      message,
-      olmMessage: message,
-    };
+    const reason = 'ErrorPreventedResolution';
+    return { ok: false, reason, problems, message, olmMessage: message };
   }
   if (!conflict) return undefined;
   return {

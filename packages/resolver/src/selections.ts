@@ -1,5 +1,5 @@
+import { byName, getOrCreate, groupBy } from '@olm-ts/api';
 import { isOperator, type Candidate } from './candidates.ts';
-import { byName, getOrCreate, groupBy } from './collections.ts';
 import type { SolvedGroup } from './groups.ts';
 import type { Selection } from './outcome.ts';
 import type { Subscriber } from './subscriptions/subscriber.ts';

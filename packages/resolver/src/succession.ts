@@ -1,14 +1,15 @@
 import {
   ANNOTATIONS,
   compareText,
+  groupBy,
   isRecord,
   LABELS,
+  newestVersionFirst,
+  parseJson,
   type ClusterServiceVersion,
   type Property,
 } from '@olm-ts/api';
-import { groupBy } from './collections.ts';
 import { packageProperty } from './properties.ts';
-import { newestFirst } from './subscriptions/version-pin.ts';
 
 /** The parts of a CSV that give it its place among the others. */
 type Csv = Pick<ClusterServiceVersion, 'metadata' | 'status'> & {
@@ -31,13 +32,9 @@ const NOT_ITS_FAULT = [
 export function parseProperties(text: string): Property[] | undefined {
   const isProperty = (item: unknown): item is Property =>
     isRecord(item) && typeof item.type === 'string';
-  try {
-    const parsed: unknown = JSON.parse(text);
-    const list: unknown = isRecord(parsed) && (parsed.properties ?? []);
-    return Array.isArray(list) && list.every(isProperty) ? list : undefined;
-  } catch {
-    return undefined;
-  }
+  const parsed = parseJson(text);
+  const list: unknown = isRecord(parsed) && (parsed.properties ?? []);
+  return Array.isArray(list) && list.every(isProperty) ? list : undefined;
 }
 
 /** Whether a CSV came from an InstallPlan, and not from a person. */
@@ -58,12 +55,7 @@ export function hasRun({ status }: Csv): boolean {
 
 /** Orders CSVs by `spec.version`, newest first. */
 export function newestCsvFirst(a: Csv, b: Csv): number {
-  const operator = ({ metadata: { name }, spec: { version = '' } }: Csv) => ({
-    name,
-    version,
-    properties: [],
-  });
-  return newestFirst(operator(a), operator(b));
+  return newestVersionFirst(a.spec.version ?? '', b.spec.version ?? '');
 }
 
 /**

@@ -37,10 +37,7 @@ export async function upgradePath(
   const visited = new Set<string>();
   for (;;) {
     const subscriptions = state.subscriptions.map((each) => ({ forwardOnly: true, ...each }));
-    const end = await resolveWithin(
-      { ...request, subscriptions, installed: state.installed },
-      budget,
-    );
+    const end = await resolveWithin({ ...request, ...state, subscriptions }, budget);
     const step = end.groups
       .filter((group) => group.ok)
       .flatMap(({ install, outcomes }) =>

@@ -54,6 +54,12 @@ export function compareVersions(a: Version, b: Version): number {
   );
 }
 
+/** Orders `spec.version` texts, newest first. Those that are no version come last. */
+export function newestVersionFirst(a: string, b: string): number {
+  const [left, right] = [a, b].map(parseTolerantVersion);
+  return left && right ? compareVersions(right, left) : Number(!left) - Number(!right);
+}
+
 function comparePrereleases(a: Version['prerelease'], b: Version['prerelease']): number {
   if (a.length === 0 || b.length === 0) return compare(b.length, a.length);
   for (const [index, left] of a.entries()) {

@@ -48,10 +48,8 @@ function checkIdentity(csv: ClusterServiceVersion, packageName: string, report: 
 }
 
 /** Rules of Kubernetes' own. At an install, the API server applies them in a dry run. */
-function checkDeployment(
-  { name, spec: { selector, template } }: StrategyDeployment,
-  report: Report,
-) {
+function checkDeployment({ name, spec }: StrategyDeployment, report: Report): void {
+  const { selector, template } = spec;
   if (!matchesSelector(selector, template.metadata?.labels)) {
     report(
       'error',

@@ -1,5 +1,4 @@
-import { apiVersionOf, type ClusterServiceVersion } from '@olm-ts/api';
-import { groupOfCrd, recordOf } from '../crds.ts';
+import { apiVersionOf, declaredApis, recordOf, type ClusterServiceVersion } from '@olm-ts/api';
 import type { Report } from '../findings.ts';
 
 /** The APIs of the CSV's examples as `<kind> <apiVersion>`, or undefined if they cannot be read. */
@@ -15,12 +14,7 @@ export function exampleApis({ metadata }: ClusterServiceVersion): Set<string> | 
 
 /** The APIs that the CSV owns, in the same form. */
 export function ownedApis({ spec }: ClusterServiceVersion): Set<string> {
-  const crds = spec.customresourcedefinitions?.owned ?? [];
-  const apis = [
-    ...crds.map((crd) => ({ ...crd, group: groupOfCrd(crd.name) })),
-    ...(spec.apiservicedefinitions?.owned ?? []),
-  ];
-  return new Set(apis.map((api) => `${api.kind} ${apiVersionOf(api)}`));
+  return new Set(declaredApis(spec, 'owned').map((api) => `${api.kind} ${apiVersionOf(api)}`));
 }
 
 export function checkExamples(csv: ClusterServiceVersion, report: Report): void {

@@ -1,5 +1,4 @@
-import { isDnsLabel, parseRange } from '@olm-ts/api';
-import { recordOf } from '../crds.ts';
+import { isDnsLabel, parseRange, recordOf, textOf } from '@olm-ts/api';
 import type { Findings, Report } from '../findings.ts';
 import { ANNOTATION_PREFIX, type BundleMetadata } from '../metadata.ts';
 
@@ -66,9 +65,8 @@ export function checkConstraint(value: unknown, what: string, report: Report): v
     if (CONSTRAINT_SORTS.filter((sort) => constraint[sort]).length !== 1) {
       report('error', `${what}: give each constraint one of ${CONSTRAINT_SORTS.join(', ')}.`);
     }
-    if (!constraint.package) continue;
-    const { versionRange } = recordOf(constraint.package);
-    checkRange(typeof versionRange === 'string' ? versionRange : '', what, report);
+    if (constraint.package)
+      checkRange(textOf(recordOf(constraint.package).versionRange), what, report);
   }
 }
 
@@ -83,12 +81,10 @@ export function checkDependencies({ dependencies }: BundleMetadata, findings: Fi
       report('error', `${what} has the unknown type "${type}". Use one of ${known}.`);
     }
     for (const name of needed ?? []) {
-      if (fields[name] && typeof fields[name] === 'string') continue;
-      report('error', `${what} needs text in value.${name}.`);
+      if (!textOf(fields[name])) report('error', `${what} needs text in value.${name}.`);
     }
-    if (type === 'olm.package' && fields.version && typeof fields.version === 'string') {
-      checkRange(fields.version, what, report);
-    }
+    const range = textOf(fields.version);
+    if (type === 'olm.package' && range) checkRange(range, what, report);
     if (type === 'olm.constraint') checkConstraint(value, what, report);
   }
 }

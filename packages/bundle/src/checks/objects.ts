@@ -5,11 +5,12 @@ import {
   isLabelKey,
   isLabelValue,
   kinds,
+  recordOf,
   type ClusterServiceVersion,
   type KubeObject,
   type Manifest,
 } from '@olm-ts/api';
-import { apisOf, isCrd, recordOf, type DefinedApi } from '../crds.ts';
+import { apisOf, isCrd, type DefinedApi } from '../crds.ts';
 import type { Severity } from '../findings.ts';
 import type { Sourced } from '../manifests.ts';
 

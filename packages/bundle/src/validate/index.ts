@@ -1,11 +1,10 @@
 import { promisify } from 'node:util';
 import { gzip } from 'node:zlib';
-import type { ClusterServiceVersion, Property } from '@olm-ts/api';
+import { recordOf, textOf, type ClusterServiceVersion, type Property } from '@olm-ts/api';
 import type { PullOptions } from '@olm-ts/oci';
 import type { Bundle } from '../bundle.ts';
 import { exampleApis, ownedApis } from '../checks/examples.ts';
 import { checkConstraint, checkRange, constraintsIn } from '../checks/metadata.ts';
-import { recordOf } from '../crds.ts';
 import { Findings, type Finding, type Report } from '../findings.ts';
 import { inspect } from '../inspect.ts';
 import type { Sourced } from '../manifests.ts';
@@ -100,8 +99,7 @@ async function checkProperties(properties: readonly Property[], report: Report) 
   for (const { type, value } of properties) {
     if (type === 'olm.constraint') checkConstraint(value, type, report);
     if (type !== 'olm.package.required') continue;
-    const { versionRange } = recordOf(value);
-    checkRange(typeof versionRange === 'string' ? versionRange : '', type, report);
+    checkRange(textOf(recordOf(value).versionRange), type, report);
   }
   await checkCelRules(properties, report);
 }

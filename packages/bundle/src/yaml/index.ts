@@ -1,5 +1,5 @@
 import yaml from 'js-yaml';
-import { printable } from '../text.ts';
+import { printable } from '../errors.ts';
 import { countValues } from './count-values.ts';
 import { KUBERNETES_SCHEMA, TEXT_SCHEMA } from './schema.ts';
 

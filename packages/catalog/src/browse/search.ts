@@ -1,3 +1,4 @@
+import { textOf } from '@olm-ts/api';
 import type { Catalog, CatalogPackage, ReadOptions } from '../catalog.ts';
 import { CatalogError } from '../errors.ts';
 import { valuesOf } from '../fbc/properties.ts';
@@ -44,6 +45,7 @@ async function summarise(catalog: Catalog, pkg: CatalogPackage, signal?: AbortSi
   const head = defaultHeadOf(pkg);
   const csv = head && (await catalog.csvOf(head, { signal }).catch(unlessMalformed));
   const apis = valuesOf(head?.properties ?? [], 'olm.gvk').map((api) => `${api.kind}.${api.group}`);
+  // Metadata is free-form, whatever its type says.
   const { displayName, provider, keywords } = csv?.spec ?? {};
   return {
     package: pkg.name,
@@ -61,11 +63,6 @@ async function summarise(catalog: Catalog, pkg: CatalogPackage, signal?: AbortSi
 
 function unlessMalformed(error: unknown): undefined {
   if (!(error instanceof CatalogError && error.code === 'CATALOG_INVALID')) throw error;
-}
-
-/** Metadata is free-form, whatever its type says. */
-function textOf(value: unknown): string {
-  return typeof value === 'string' ? value : '';
 }
 
 function distanceOf(result: SearchResult, words: readonly string[]): number {

@@ -1,4 +1,4 @@
-import { compareVersions, parseTolerantVersion, type CatalogEntry } from '@olm-ts/api';
+import { newestVersionFirst, type CatalogEntry } from '@olm-ts/api';
 import { describeProblem, type Catalog } from '../catalog.ts';
 import { CatalogError } from '../errors.ts';
 import { listNames, quote } from '../wording.ts';
@@ -41,18 +41,11 @@ export function upgradeGraph(catalog: Catalog, packageName: string, name?: strin
     rest.delete(entry.name);
   }
   const skipped = new Set(channel.entries.flatMap(({ skips = [] }) => skips));
-  const nodes = [...chain, ...[...rest.values()].sort(newestFirst)].map((entry) => {
+  const others = [...rest.values()].sort((a, b) => newestVersionFirst(a.version, b.version));
+  const nodes = [...chain, ...others].map((entry) => {
     const { name, version, replaces, skips, skipRange, deprecations } = entry;
-    const isSkipped = skipped.has(name);
-    return {
-      name,
-      version,
-      replaces,
-      skips,
-      skipRange,
-      isSkipped,
-      deprecation: deprecations?.bundle,
-    };
+    const deprecation = deprecations?.bundle;
+    return { name, version, replaces, skips, skipRange, isSkipped: skipped.has(name), deprecation };
   });
   return {
     package: pkg.name,
@@ -62,11 +55,6 @@ export function upgradeGraph(catalog: Catalog, packageName: string, name?: strin
     deprecation: channel.deprecation ?? pkg.deprecation,
     nodes,
   };
-}
-
-function newestFirst(a: CatalogEntry, b: CatalogEntry): number {
-  const [left, right] = [a, b].map(({ version }) => parseTolerantVersion(version));
-  return left && right ? compareVersions(right, left) : 0;
 }
 
 function missingPackage({ packages, problems }: Catalog, name: string): CatalogError {

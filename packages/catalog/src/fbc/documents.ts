@@ -1,4 +1,4 @@
-import { isRecord, type Property } from '@olm-ts/api';
+import { isRecord, textOf, type Property } from '@olm-ts/api';
 import type { Icon } from '../catalog.ts';
 import {
   anything,
@@ -149,6 +149,5 @@ export function isKnown(document: CatalogDocument): document is KnownDocument {
 /** The package that an object belongs to, or `''`. The object may be malformed. */
 export function packageOf(object: unknown): string {
   if (!isRecord(object)) return '';
-  const name = fieldOf(object, fieldOf(object, 'schema') === 'olm.package' ? 'name' : 'package');
-  return typeof name === 'string' ? name : '';
+  return textOf(fieldOf(object, fieldOf(object, 'schema') === 'olm.package' ? 'name' : 'package'));
 }

@@ -1,6 +1,6 @@
-import type { Property } from '@olm-ts/api';
+import { byName, type Property } from '@olm-ts/api';
 import type { CatalogPackage } from '../catalog.ts';
-import { byName, deprecationsOf } from '../store/create-catalog.ts';
+import { deprecationsOf } from '../store/create-catalog.ts';
 import type { ChannelEntry, Deprecation } from './documents.ts';
 import type { Place } from './parse-piece.ts';
 

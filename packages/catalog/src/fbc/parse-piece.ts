@@ -35,11 +35,8 @@ export function parseJsonPiece(piece: Piece, file: string, budget: Budget): Pars
       (error as Error).message,
     ) as string[];
     const line = piece.line + text.slice(0, Number(position)).split('\n').length - 1;
-    return syntaxError(
-      piece,
-      { file, line },
-      `the object is not valid JSON: ${cause?.replace(/\s+/g, ' ')}.`,
-    );
+    const message = `the object is not valid JSON: ${cause?.replace(/\s+/g, ' ')}.`;
+    return syntaxError(piece, { file, line }, message);
   }
   return decode(value, piece.bytes, { file, line: piece.line });
 }

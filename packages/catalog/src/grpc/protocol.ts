@@ -42,13 +42,6 @@ export interface BundleMessage {
   deprecation?: Notice | null;
 }
 
-export interface ChannelEntryMessage {
-  packageName: string;
-  channelName: string;
-  bundleName: string;
-  replaces: string;
-}
-
 /** The largest message that the client accepts. */
 export const MESSAGE_BYTES = 64 * 2 ** 20;
 

@@ -5,7 +5,7 @@ import { valuesOf } from '../fbc/properties.ts';
 import { csvAmong, defaultHeadOf } from '../store/create-catalog.ts';
 import { quote } from '../wording.ts';
 import { messageOf, noticeOf } from './bundle-messages.ts';
-import type { BundleMessage, ChannelEntryMessage, PackageMessage } from './protocol.ts';
+import type { BundleMessage, PackageMessage } from './protocol.ts';
 
 type Request = Record<'name' | 'pkgName' | 'channelName' | 'csvName', string> & GroupVersionKind;
 
@@ -124,16 +124,12 @@ function provides({ group, version, kind }: GroupVersionKind) {
     );
 }
 
-function rowOf(entry: CatalogEntry, replaces = entry.replaces ?? ''): ChannelEntryMessage {
-  return {
-    packageName: entry.package,
-    channelName: entry.channel,
-    bundleName: entry.name,
-    replaces,
-  };
+function rowOf(entry: CatalogEntry, replaces = entry.replaces ?? '') {
+  const { package: packageName, channel: channelName, name: bundleName } = entry;
+  return { packageName, channelName, bundleName, replaces };
 }
 
-function rowsOf(entry: CatalogEntry, skips = entry.skips ?? []): ChannelEntryMessage[] {
+function rowsOf(entry: CatalogEntry, skips = entry.skips ?? []) {
   const others = skips.filter((skip) => skip !== entry.replaces);
   return [rowOf(entry), ...others.map((skip) => rowOf(entry, skip))];
 }

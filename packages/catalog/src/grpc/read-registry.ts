@@ -1,5 +1,5 @@
 import { status, type ServiceError } from '@grpc/grpc-js';
-import type { CatalogEntry } from '@olm-ts/api';
+import { byName, getOrCreate, groupBy, type CatalogEntry } from '@olm-ts/api';
 import type {
   BundleName,
   Catalog,
@@ -14,7 +14,6 @@ import { Budget } from '../limits.ts';
 import { createPacer } from '../pacer.ts';
 import {
   bundleKey,
-  byName,
   createCatalog,
   csvAmong,
   deprecationsOf,
@@ -54,7 +53,7 @@ export function readRegistry(calls: RegistryCalls, options: LoadOptions): Promis
       await pace();
       try {
         const entry = listedEntryOf(bundle, interner);
-        if (!listed.get(entry.package)?.push(entry)) listed.set(entry.package, [entry]);
+        getOrCreate(listed, entry.package, () => []).push(entry);
         if (entry.image || inline.has(bundleKey(entry))) continue;
         const json = Buffer.from(JSON.stringify(objectsOf(bundle)));
         budget.spend('totalBytes', json.length);
@@ -93,12 +92,8 @@ export function readRegistry(calls: RegistryCalls, options: LoadOptions): Promis
     };
     const length = meter ? CONCURRENT_METERED_CALLS : CONCURRENT_CALLS;
     await Promise.all(Array.from({ length }, describeWaiting));
-    return createCatalog(
-      packages,
-      [...problems.values()],
-      registryContent(calls, spool, inline),
-      budget,
-    );
+    const content = registryContent(calls, spool, inline);
+    return createCatalog(packages, [...problems.values()], content, budget);
   });
 }
 
@@ -136,9 +131,7 @@ function objectsOf({ object, csvJson }: BundleMessage): string[] {
 function packageOf(name: string, message: PackageMessage, listed: Listed[]): CatalogPackage {
   const defaultChannel = message.defaultChannelName;
   const deprecation = message.deprecation?.message;
-  const byChannel = new Map<string, Listed[]>();
-  for (const entry of listed)
-    if (!byChannel.get(entry.channel)?.push(entry)) byChannel.set(entry.channel, [entry]);
+  const byChannel = groupBy(listed, ({ channel }) => channel);
   // A channel that is named again would multiply its entries.
   const distinct = new Map(message.channels.map((channel) => [channel.name, channel]));
   const channels = [...distinct.values()].sort(byName).map((channel) => {
@@ -167,11 +160,8 @@ function registryContent(calls: RegistryCalls, spool: Spool, inline: Map<string,
     async csvOf(bundle, { signal } = {}) {
       const manifests = await manifestsOf(bundle);
       if (manifests) return csvAmong(manifests);
-      const request = {
-        pkgName: bundle.package,
-        channelName: bundle.channel,
-        csvName: bundle.name,
-      };
+      const { package: pkgName, channel: channelName, name: csvName } = bundle;
+      const request = { pkgName, channelName, csvName };
       const { csvJson } = await calls.unary<BundleMessage>('GetBundle', request, { signal });
       return csvJson ? csvAmong(parseManifests([csvJson], bundle.name)) : undefined;
     },

@@ -1,4 +1,4 @@
-import { kinds, type ClusterServiceVersion, type Manifest } from '@olm-ts/api';
+import { ANNOTATIONS, kinds, type ClusterServiceVersion, type Manifest } from '@olm-ts/api';
 import { BundleError, bundleFromManifests, type Bundle } from '@olm-ts/bundle';
 import { renderProperties } from '@olm-ts/bundle/properties';
 import { refuse } from '../errors.ts';
@@ -69,12 +69,8 @@ function membersOf(head: string, csvNamed: (name: string) => ClusterServiceVersi
 }
 
 function entryOf({ metadata, spec: { replaces, skips } }: ClusterServiceVersion): ChannelEntry {
-  return {
-    name: metadata.name,
-    replaces,
-    skips,
-    skipRange: metadata.annotations?.['olm.skipRange'],
-  };
+  const skipRange = metadata.annotations?.[ANNOTATIONS.skipRange];
+  return { name: metadata.name, replaces, skips, skipRange };
 }
 
 function theOne(kind: string, name: string, found: readonly unknown[] = []): unknown {

@@ -1,4 +1,4 @@
-import type { ConfigMap } from '@olm-ts/api';
+import { groupBy, type ConfigMap } from '@olm-ts/api';
 import type { Catalog, LoadOptions } from '../catalog.ts';
 import { CatalogError, refuse } from '../errors.ts';
 import { CatalogBuilder } from '../fbc/catalog-builder.ts';
@@ -25,10 +25,10 @@ export async function loadConfigMapCatalog(
   const budget = new Budget(meter);
   await pace();
   const shelf = {
-    crds: groupBy(listIn(configMap, 'customResourceDefinitions', budget), crdName),
-    csvs: groupBy(listIn(configMap, 'clusterServiceVersions', budget), csvName),
+    crds: groupByName(listIn(configMap, 'customResourceDefinitions', budget), crdName),
+    csvs: groupByName(listIn(configMap, 'clusterServiceVersions', budget), csvName),
   };
-  const manifests = groupBy(listIn(configMap, 'packages', budget), packageName);
+  const manifests = groupByName(listIn(configMap, 'packages', budget), packageName);
 
   return fillSpool(meter, async (spool) => {
     const builder = new CatalogBuilder(spool, budget);
@@ -87,16 +87,13 @@ function packageName(manifest: unknown): string {
 }
 
 /** Items whose name cannot be read go under `''`, so that only a package that needs them fails. */
-function groupBy(items: unknown[], nameOf: (item: unknown) => string): Map<string, unknown[]> {
-  const groups = new Map<string, unknown[]>();
-  for (const item of items) {
-    let name = '';
+function groupByName(items: unknown[], nameOf: (item: unknown) => string): Map<string, unknown[]> {
+  return groupBy(items, (item) => {
     try {
-      name = nameOf(item);
+      return nameOf(item);
     } catch (error) {
-      if (!(error instanceof ShapeError)) throw error;
+      if (error instanceof ShapeError) return '';
+      throw error;
     }
-    if (!groups.get(name)?.push(item)) groups.set(name, [item]);
-  }
-  return groups;
+  });
 }

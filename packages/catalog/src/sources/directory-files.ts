@@ -24,10 +24,8 @@ export async function directoryFiles(root: string, signal?: AbortSignal): Promis
       const relative = directory + child.name;
       if (child.isDirectory()) await walk(`${relative}/`);
       else if (child.isFile() || child.isSymbolicLink()) {
-        files.push({
-          path: relative,
-          chunks: () => readChunks(join(root, relative), child.isFile()),
-        });
+        const chunks = () => readChunks(join(root, relative), child.isFile());
+        files.push({ path: relative, chunks });
       }
     }
   }

@@ -58,10 +58,8 @@ export async function imageFiles(
   const files: CatalogFile[] = [];
   const budget = new Budget(meter);
   const pace = createPacer({ signal, meter });
-  for await (const { path, size, content } of image.files(
-    (path) => path.startsWith(root),
-    limits,
-  )) {
+  const chosen = image.files((path) => path.startsWith(root), limits);
+  for await (const { path, size, content } of chosen) {
     const span = { offset: scratch.length, length: size };
     budget.keep(FILE_BYTES + 2 * path.length);
     for await (const chunk of content) {

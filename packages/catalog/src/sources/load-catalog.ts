@@ -1,6 +1,6 @@
 import type { PullOptions } from '@olm-ts/oci';
 import { sourceKindOf } from '@olm-ts/oci/source-kind';
-import type { Catalog } from '../catalog.ts';
+import type { Catalog, LoadOptions } from '../catalog.ts';
 import { loadFiles, type Inspect } from '../fbc/load-files.ts';
 import { directoryFiles } from './directory-files.ts';
 import { loadImage } from './image-files.ts';
@@ -14,4 +14,15 @@ export async function loadSource(source: string, options: PullOptions, inspect?:
   if ((await sourceKindOf(source)) === 'image') return loadImage(source, options, inspect);
   const { signal } = options;
   return loadFiles(await directoryFiles(source, signal), { signal, inspect });
+}
+
+/** Loads a file-based catalog from the content of one JSON or YAML file, whole or as a stream. */
+export function catalogFromBytes(
+  bytes: Uint8Array | AsyncIterable<Buffer>,
+  { signal, meter }: LoadOptions = {},
+): Promise<Catalog> {
+  const content = ArrayBuffer.isView(bytes)
+    ? [Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength)]
+    : bytes;
+  return loadFiles([{ path: 'catalog', chunks: () => content }], { signal, meter });
 }

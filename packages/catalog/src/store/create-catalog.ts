@@ -1,9 +1,4 @@
-import {
-  compareText,
-  type CatalogEntry,
-  type ClusterServiceVersion,
-  type Manifest,
-} from '@olm-ts/api';
+import { byName, type CatalogEntry, type ClusterServiceVersion, type Manifest } from '@olm-ts/api';
 import type {
   BundleName,
   Catalog,
@@ -51,10 +46,6 @@ export function createCatalog(
     iconOf,
     close: content.close.bind(content),
   };
-}
-
-export function byName(a: { readonly name: string }, b: { readonly name: string }): number {
-  return compareText(a.name, b.name);
 }
 
 export function defaultHeadOf({ channels, defaultChannel }: CatalogPackage) {

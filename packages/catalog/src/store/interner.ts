@@ -1,4 +1,4 @@
-import type { Property } from '@olm-ts/api';
+import { getOrCreate, type Property } from '@olm-ts/api';
 import { countValues } from '@olm-ts/bundle/yaml';
 import type { ChannelEntry } from '../fbc/documents.ts';
 import { VALUE_BYTES, type Budget } from '../limits.ts';
@@ -41,16 +41,13 @@ export class Interner {
   property(type: string, json: string, decode: () => unknown): Property {
     this.#budget.spend('items');
     this.#budget.keep(SLOT_BYTES);
-    let known = this.#properties.get(type);
-    if (!known) this.#properties.set(type, (known = new Map<string, Property>()));
-    let property = known.get(json);
-    if (!property) {
+    const known = getOrCreate(this.#properties, type, () => new Map<string, Property>());
+    return getOrCreate(known, json, () => {
       this.#budget.spend('indexCharacters', json.length);
       const values = countValues(json);
       this.#budget.spend('items', values);
       this.#budget.keep(VALUE_BYTES * (values + 2));
-      known.set(json, (property = { type: this.text(type), value: decode() }));
-    }
-    return property;
+      return { type: this.text(type), value: decode() };
+    });
   }
 }

@@ -67,10 +67,8 @@ export async function resolveManifest(root: Buffer, store: ContentStore): Promis
 
   let bytes = root;
   for (let depth = 0; depth <= MAX_INDEX_DEPTH; depth++) {
-    const { schemaVersion, manifests, config, layers } = parseJson<Record<string, unknown>>(
-      bytes,
-      what,
-    );
+    const document = parseJson<Record<string, unknown>>(bytes, what);
+    const { schemaVersion, manifests, config, layers } = document;
     if (schemaVersion === 1) throw invalid("is in Docker's retired schema 1");
     if (!Array.isArray(manifests)) {
       if (!isDescriptor(config) || !Array.isArray(layers) || !layers.every(isDescriptor)) {

@@ -42,17 +42,9 @@ export function tokenRequest(
   const fields = { ...(service && { service }) };
   if (credential && 'identityToken' in credential) {
     const grant = { grant_type: 'refresh_token', refresh_token: credential.identityToken };
-    return {
-      method: 'POST',
-      url: realm,
-      headers: { 'content-type': 'application/x-www-form-urlencoded' },
-      body: new URLSearchParams({
-        ...fields,
-        ...grant,
-        scope: scopes.join(' '),
-        client_id: 'olm-ts',
-      }).toString(),
-    };
+    const form = { ...fields, ...grant, scope: scopes.join(' '), client_id: 'olm-ts' };
+    const headers = { 'content-type': 'application/x-www-form-urlencoded' };
+    return { method: 'POST', url: realm, headers, body: new URLSearchParams(form).toString() };
   }
   const url = new URL(realm);
   for (const [name, value] of Object.entries(fields)) url.searchParams.set(name, value);

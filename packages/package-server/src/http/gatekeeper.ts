@@ -8,6 +8,8 @@ import { Refusal } from './reply.ts';
 // Anyone who can reach the port can cause one, and the client is shared with the controller.
 const MAX_TOKEN_REVIEWS = 8;
 
+type Verdict = { allowed?: boolean; authenticated?: boolean; user?: User };
+
 /** Leaves it to the API server to say who a caller is and what they may read. Caches nothing. */
 export class Gatekeeper {
   frontProxy: FrontProxy | undefined;
@@ -29,21 +31,10 @@ export class Gatekeeper {
   async authorize({ username, ...user }: User, request: PackageRequest): Promise<void> {
     if (user.groups?.includes('system:masters')) return;
     const { verb, namespace, name, subresource } = request;
-    const resource = {
-      group: PACKAGE_GROUP,
-      version: 'v1',
-      resource: PACKAGE_RESOURCE,
-      subresource,
-    };
-    const { allowed } = await this.#review<{ allowed?: boolean }>(
-      'authorization',
-      'SubjectAccessReview',
-      {
-        ...user,
-        user: username,
-        resourceAttributes: { ...resource, verb, namespace, name },
-      },
-    );
+    const resource = { group: PACKAGE_GROUP, version: 'v1', resource: PACKAGE_RESOURCE };
+    const resourceAttributes = { ...resource, subresource, verb, namespace, name };
+    const spec = { ...user, user: username, resourceAttributes };
+    const { allowed } = await this.#review('authorization', 'SubjectAccessReview', spec);
     if (allowed) return;
     const what = subresource ? `${PACKAGE_RESOURCE}/${subresource}` : PACKAGE_RESOURCE;
     const where = namespace ? `in the namespace "${namespace}"` : 'at the cluster scope';
@@ -62,17 +53,16 @@ export class Gatekeeper {
     }
     this.#tokenReviews++;
     try {
-      type Verdict = { authenticated?: boolean; user?: User };
-      const verdict = await this.#review<Verdict>('authentication', 'TokenReview', { token });
+      const verdict = await this.#review('authentication', 'TokenReview', { token });
       return verdict.authenticated ? verdict.user : undefined;
     } finally {
       this.#tokenReviews--;
     }
   }
 
-  async #review<T>(group: string, kind: string, spec: object): Promise<T> {
+  async #review(group: string, kind: string, spec: object): Promise<Verdict> {
     const apiVersion = `${group}.k8s.io/v1`;
-    const { status } = await this.#client.request<{ status: T }>({
+    const { status } = await this.#client.request<{ status: Verdict }>({
       method: 'POST',
       path: `/apis/${apiVersion}/${kind.toLowerCase()}s`,
       body: { apiVersion, kind, spec },

@@ -72,10 +72,8 @@ export function createHandler(
     if (asked.subresource) {
       const held = headers['if-none-match'];
       // Consoles put the icon's version in the URL, so whatever they hold for that URL is current.
-      return iconReply(
-        listing,
-        (etag) => held === etag || Boolean(held && query.get('resourceVersion')),
-      );
+      const isVersioned = Boolean(held && query.get('resourceVersion'));
+      return iconReply(listing, (etag) => held === etag || isVersioned);
     }
     return asTable
       ? tableReply([listing], query.get('includeObject'))

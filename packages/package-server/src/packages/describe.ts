@@ -1,10 +1,4 @@
-import {
-  compareVersions,
-  parseTolerantVersion,
-  type CatalogEntry,
-  type CatalogSource,
-  type ClusterServiceVersion,
-} from '@olm-ts/api';
+import { newestVersionFirst, type CatalogSource, type ClusterServiceVersion } from '@olm-ts/api';
 import type { CatalogChannel } from '@olm-ts/catalog';
 import { csvDescriptionSchema, type CsvDescription, type PackageChannel } from './schema.ts';
 
@@ -32,7 +26,7 @@ export function describeChannel(
     deprecation: deprecationOf(channel.deprecation),
     entries: channel.entries
       .filter(({ properties }) => !properties.some(({ type }) => type === 'olm.deprecated'))
-      .sort(newestFirst)
+      .sort((a, b) => newestVersionFirst(a.version, b.version))
       .map(({ name, version, deprecations }) => ({
         name,
         version,
@@ -82,9 +76,4 @@ function imagesOf({ install, relatedImages }: Partial<ClusterServiceVersion['spe
   });
   const images = [containers, relatedImages].flat().flatMap((holder) => holder?.image || []);
   return images.length > 0 ? [...new Set(images)] : undefined;
-}
-
-function newestFirst(a: CatalogEntry, b: CatalogEntry): number {
-  const [first, second] = [a, b].map(({ version }) => parseTolerantVersion(version));
-  return first && second ? compareVersions(second, first) : Number(!first) - Number(!second);
 }

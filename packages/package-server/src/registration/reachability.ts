@@ -1,7 +1,13 @@
 import { networkInterfaces } from 'node:os';
-import { isConditionTrue, keyOf, kinds } from '@olm-ts/api';
-import { toError } from '@olm-ts/kube';
-import type { Installation } from './installation.ts';
+import { isConditionTrue, keyOf, kinds, type OwnerReference } from '@olm-ts/api';
+import { toError, type KubeClient } from '@olm-ts/kube';
+
+/** Where the replicas run, and who owns what they create. */
+export interface Installation {
+  readonly client: KubeClient;
+  readonly service: { readonly namespace: string; readonly name: string };
+  readonly ownerReferences: OwnerReference[] | undefined;
+}
 
 /** Has the API server call the Service, without registering anything. */
 export async function probeService(

@@ -1,8 +1,7 @@
 import { findCondition, keyOf, kinds, typeMeta, type APIService } from '@olm-ts/api';
 import { backoffMs, isAlreadyExists, type KubeClient } from '@olm-ts/kube';
 import { PACKAGE_API_SERVICE, PACKAGE_GROUP } from '../names.ts';
-import type { Installation } from './installation.ts';
-import { hasOtherReplica, probeService } from './reachability.ts';
+import { hasOtherReplica, probeService, type Installation } from './reachability.ts';
 
 const NAME = { name: PACKAGE_API_SERVICE };
 /** How long the APIService may be unavailable before it is withdrawn. */

@@ -8,7 +8,7 @@ import {
 } from '@olm-ts/certificates';
 import { isAlreadyExists, isConflict } from '@olm-ts/kube';
 import { certificateSecretName } from '../names.ts';
-import type { Installation } from './installation.ts';
+import type { Installation } from './reachability.ts';
 
 const RENEW_BEFORE_MS = 30 * 86_400_000;
 

@@ -1,6 +1,5 @@
-import { compareText, type CatalogEntry } from '@olm-ts/api';
+import { byName, compareText, getOrCreate, groupBy, type CatalogEntry } from '@olm-ts/api';
 import type { Budget } from '../budget.ts';
-import { byName, getOrCreate, groupBy } from '../collections.ts';
 import type { Constraint } from '../conflict.ts';
 import type { Requirement } from '../constraints/requirement.ts';
 import { textOf, traitsOf } from '../properties.ts';

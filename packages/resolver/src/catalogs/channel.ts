@@ -1,5 +1,11 @@
-import { InvalidRangeError, parseRange, type CatalogEntry, type VersionRange } from '@olm-ts/api';
-import { byName, getOrCreate } from '../collections.ts';
+import {
+  byName,
+  getOrCreate,
+  InvalidRangeError,
+  parseRange,
+  type CatalogEntry,
+  type VersionRange,
+} from '@olm-ts/api';
 import { listSome } from '../explain/wording.ts';
 import { traitsOf } from '../properties.ts';
 import type { InstalledOperator } from '../request.ts';

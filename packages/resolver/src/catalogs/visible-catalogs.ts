@@ -1,5 +1,4 @@
-import { compareText, keyOf } from '@olm-ts/api';
-import { byName } from '../collections.ts';
+import { byName, compareText, keyOf } from '@olm-ts/api';
 import type { CatalogName } from '../conflict.ts';
 import type { Problem } from '../outcome.ts';
 import type { ResolverCatalog, SubscriptionRequest } from '../request.ts';

@@ -1,6 +1,7 @@
 import { celEnv, celFunc, CelScalar, isCelError, parse, plan, type CelInput } from '@bufbuild/cel';
 import { compareVersions, parseTolerantVersion } from '@olm-ts/api';
 import { BudgetExceededError } from '../budget.ts';
+import { quote } from '../explain/wording.ts';
 import type { Matcher } from '../properties.ts';
 import { addMeters, Meter, RULE_COST_LIMIT } from './cel-cost.ts';
 import { checkNames } from './cel-names.ts';
@@ -25,7 +26,7 @@ const environment = celEnv({ funcs: [semverCompare, ...meter.functions], re2: me
 
 /** Compiles the rule of a `cel` constraint. An operator on which it fails to run does not match. */
 export function compileRule(rule: string): Matcher {
-  const quoted = JSON.stringify(rule.length > 100 ? `${rule.slice(0, 100)}…` : rule);
+  const quoted = quote(rule, 100);
   const invalid = (cause: string) => new InvalidConstraintError(`the CEL rule ${quoted} ${cause}`);
   if (rule.length > MAX_RULE_LENGTH) throw invalid(`is over ${MAX_RULE_LENGTH} characters long`);
 

@@ -1,5 +1,4 @@
-import { keyOf } from '@olm-ts/api';
-import { groupBy } from '../collections.ts';
+import { groupBy, keyOf } from '@olm-ts/api';
 import type { Conflict, Constraint, Fact, NotFoundFact, OperatorRef } from '../conflict.ts';
 import { apiKey } from '../properties.ts';
 import { describeConstraint, listAll, listSome } from './wording.ts';
@@ -12,12 +11,8 @@ export function describeConflict({ facts }: Pick<Conflict, 'facts'>): string {
     const all = [...groupBy(ofOneKind, sameStory).values()].map(sentence);
     if (all.length <= MAX_SENTENCES_OF_A_KIND + 1) return all;
     // The last is kept, because a chain of requirements ends in its cause.
-    const omitted = `(${all.length - MAX_SENTENCES_OF_A_KIND} more like these.)`;
-    return all.toSpliced(
-      MAX_SENTENCES_OF_A_KIND - 1,
-      all.length - MAX_SENTENCES_OF_A_KIND,
-      omitted,
-    );
+    const omitted = all.length - MAX_SENTENCES_OF_A_KIND;
+    return all.toSpliced(MAX_SENTENCES_OF_A_KIND - 1, omitted, `(${omitted} more like these.)`);
   });
   const ways = waysOut(facts).join(', or ');
   return [...sentences, ...(ways ? [`To resolve this, ${ways}.`] : [])].join(' ');
@@ -73,14 +68,8 @@ function withAllRanges(first: Constraint, facts: readonly FactOf<'requirement'>[
   return { ...first, versionRange: listSome([...new Set(ranges)], 'or') };
 }
 
-function notFound({
-  subscription,
-  missing,
-  wanted,
-  catalog,
-  channel,
-  package: name,
-}: NotFoundFact) {
+function notFound(fact: NotFoundFact): string {
+  const { subscription, missing, wanted, catalog, channel, package: name } = fact;
   const scope = channel ? `channel ${channel} of package ${name}` : `package ${name}`;
   const cause = {
     catalog: `catalog ${keyOf(catalog)}, which is absent, empty or not visible from this namespace`,
@@ -116,13 +105,7 @@ function rivals(operators: readonly OperatorRef[]): string {
 
 const MAX_ALTERNATIVES = 8;
 
-const FIELDS: Record<NotFoundFact['missing'], string> = {
-  catalog: 'source',
-  package: 'package name',
-  channel: 'channel',
-  startingCSV: 'startingCSV',
-  version: 'version',
-};
+const FIELDS: Record<string, string> = { catalog: 'source', package: 'package name' };
 
 type FactOf<Kind> = Extract<Fact, { kind: Kind }>;
 
@@ -138,7 +121,8 @@ function waysOut(facts: readonly Fact[]): string[] {
 
   const ways = ofKind(facts, 'not-found').map(({ missing, available }) => {
     const choices = listSome(available, 'or', MAX_ALTERNATIVES);
-    return choices ? `set its ${FIELDS[missing]} to ${choices}` : `correct its ${FIELDS[missing]}`;
+    const field = FIELDS[missing] ?? missing;
+    return choices ? `set its ${field} to ${choices}` : `correct its ${field}`;
   });
   if (unmet) {
     const { failureMessage, ...constraint } = unmet.constraint;

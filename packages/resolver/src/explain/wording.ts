@@ -1,8 +1,6 @@
 import type { Constraint } from '../conflict.ts';
 import { apiKey } from '../properties.ts';
 
-const MAX_QUOTED = 200;
-
 /** What a constraint asks for, to follow "requires", with its author's own message. */
 export function describeConstraint(constraint: Constraint): string {
   const { failureMessage } = constraint;
@@ -27,11 +25,9 @@ function subject(constraint: Constraint): string {
   }
 }
 
-function quote(text: string): string {
-  return JSON.stringify(text.length > MAX_QUOTED ? `${text.slice(0, MAX_QUOTED)}…` : text);
+export function quote(text: string, longest = 200): string {
+  return JSON.stringify(text.length > longest ? `${text.slice(0, longest)}…` : text);
 }
-
-const SHOWN = 3;
 
 /** `a, b and c`. */
 export function listAll(items: readonly string[], conjunction: 'and' | 'or' = 'and'): string {
@@ -43,7 +39,7 @@ export function listAll(items: readonly string[], conjunction: 'and' | 'or' = 'a
 export function listSome(
   items: readonly string[],
   conjunction: 'and' | 'or' = 'and',
-  shown = SHOWN,
+  shown = 3,
 ): string {
   if (items.length <= shown + 1) return listAll(items, conjunction);
   return listAll([...items.slice(0, shown), `${items.length - shown} others`], conjunction);

@@ -1,5 +1,5 @@
+import { getOrCreate } from '@olm-ts/api';
 import type { Budget } from '../budget.ts';
-import { getOrCreate } from '../collections.ts';
 import type { Claimant, Demand, Puzzle, Rule } from './puzzle.ts';
 
 /**

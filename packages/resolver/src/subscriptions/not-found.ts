@@ -35,21 +35,15 @@ export function findMissing(
   if (channels.length === 0) return fact('channel', channel, allChannels);
 
   if (current ? !pin?.rollsBack(current.content) : !startingCSV && !pin) return undefined;
-  const entries = channels.flatMap((each) => each.entries);
+  const entries = channels.flatMap((each) => each.entries).sort(newestFirst);
   const starts = entries.filter(({ name }) => current || !startingCSV || name === startingCSV);
   if (starts.length === 0) {
-    return fact(
-      'startingCSV',
-      startingCSV ?? '',
-      entries.sort(newestFirst).map(({ name }) => name),
-    );
+    const names = entries.map(({ name }) => name);
+    return fact('startingCSV', startingCSV ?? '', names);
   }
   if (pin && !starts.some((entry) => pin.includes(entry))) {
-    return fact(
-      'version',
-      pin.text,
-      starts.sort(newestFirst).map(({ version }) => version),
-    );
+    const versions = starts.map(({ version }) => version);
+    return fact('version', pin.text, versions);
   }
   return undefined;
 }

@@ -1,4 +1,4 @@
-import { FIELD_LIMITS, type CatalogEntry } from '@olm-ts/api';
+import { byName, FIELD_LIMITS, type CatalogEntry } from '@olm-ts/api';
 import {
   standIn,
   type Candidate,
@@ -9,7 +9,6 @@ import {
 import { indexOf } from '../catalogs/catalog-index.ts';
 import type { Channel } from '../catalogs/channel.ts';
 import { brokenChannel, catalogFor, unavailableCatalog } from '../catalogs/visible-catalogs.ts';
-import { byName } from '../collections.ts';
 import type { Problem } from '../outcome.ts';
 import type { SubscriptionRequest } from '../request.ts';
 import { findMissing } from './not-found.ts';
