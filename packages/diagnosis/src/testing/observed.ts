@@ -67,7 +67,7 @@ export const rollingOut = (changes = {}) =>
   observed({
     subscription: subscription({ currentCSV: 'app.v1', installedCSV: 'app.v1' }),
     installPlan: plan({ phase: 'Complete' }),
-    csv: csv({ phase: 'Installing', reason: 'InstallWaiting', message: 'waiting' }),
+    csv: observedCsv({ phase: 'Installing', reason: 'InstallWaiting', message: 'waiting' }),
     deployments: [deployment()],
     ...changes,
   });
