@@ -6,7 +6,7 @@ import { NODE_PATH } from '../../image/local-node.ts';
 
 function required(name: string, meaning: string): string {
   const value = process.env[name];
-  if (!value) throw new Error(`Set ${name} to ${meaning}. See docs/controller.md.`);
+  if (!value) throw new Error(`Set ${name} to ${meaning}. See docs/contributing.md.`);
   return value;
 }
 
