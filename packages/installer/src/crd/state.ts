@@ -1,4 +1,10 @@
-import { isRecord, keyOf, type CustomResourceDefinition, type ObjectName } from '@olm-ts/api';
+import {
+  keyOf,
+  parseJson,
+  recordOf,
+  type CustomResourceDefinition,
+  type ObjectName,
+} from '@olm-ts/api';
 
 export const CRD_STATE = 'olm.crd-state';
 
@@ -49,13 +55,8 @@ export interface CrdState {
 
 /** What a CRD's `olm.crd-state` annotation says. */
 export function crdStateOf(crd: CustomResourceDefinition | undefined): CrdState {
-  try {
-    const state: unknown = JSON.parse(crd?.metadata.annotations?.[CRD_STATE] ?? '{}');
-    return isRecord(state) ? state : {};
-  } catch {
-    // Without a record nothing is dropped, so a mangled one is safe to forget.
-    return {};
-  }
+  // Without a record nothing is dropped, so a mangled one is safe to forget.
+  return recordOf(parseJson(crd?.metadata.annotations?.[CRD_STATE] ?? '{}'));
 }
 
 export function withState(

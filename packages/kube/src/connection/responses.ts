@@ -1,4 +1,5 @@
 import type { IncomingMessage } from 'node:http';
+import { parseJson } from '@olm-ts/api';
 import { ApiError, KubeError, toError, type Status } from '../errors.ts';
 
 const WARNING = /^299 \S+ "((?:[^"\\]|\\.)*)"/;
@@ -23,14 +24,6 @@ export function warningsOf(response: IncomingMessage): string[] {
   return (response.headersDistinct.warning ?? []).flatMap(
     (header) => WARNING.exec(header)?.[1]?.replace(/\\(.)/g, '$1') ?? [],
   );
-}
-
-export function parseJson(body: string): unknown {
-  try {
-    return JSON.parse(body);
-  } catch {
-    return undefined;
-  }
 }
 
 /** Proxies and the API server's own router answer in plain text, not with a Status. */

@@ -2,6 +2,7 @@ import http, { type IncomingMessage } from 'node:http';
 import https from 'node:https';
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { parseJson } from '@olm-ts/api';
 import { backoffMs } from '../backoff.ts';
 import { KubeError, type ApiError } from '../errors.ts';
 import { CredentialCache, type Credentials } from './credentials.ts';
@@ -10,7 +11,6 @@ import { exchange } from './exchange.ts';
 import type { ApiRequest, ClientOptions } from './request.ts';
 import {
   loginRefused,
-  parseJson,
   refusalOf,
   ResponseTooLargeError,
   unreachable,

@@ -3,6 +3,8 @@ import {
   gvkOf,
   keyOf,
   kinds,
+  parseJson,
+  recordOf,
   type KubeObject,
   type Manifest,
   type PlanStep,
@@ -113,13 +115,7 @@ export class InvalidStepError extends Error {
   }
 }
 
-function jsonObject(text: string | undefined): Record<string, unknown> {
-  try {
-    return { ...(JSON.parse(text ?? '') as object) };
-  } catch {
-    return {};
-  }
-}
+const jsonObject = (text: string | undefined) => recordOf(parseJson(text ?? ''));
 
 /** The stored bundle that holds a step's object, unless the step holds the object itself. */
 export function storedBundleOf({ resource }: PlanStep): Name | undefined {
