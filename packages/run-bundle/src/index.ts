@@ -1,6 +1,6 @@
 export { reportCopies, type CopiesReport } from './copies/report-copies.ts';
 export { cleanup, type CleanupOptions, type CleanupResult } from './cleanup/cleanup.ts';
-export type { Home } from './cluster/home.ts';
+export type { OlmKind } from './cluster/detect-olm.ts';
 export { RunError, type DiagnosisWithLog, type RunErrorCode } from './errors.ts';
 export { describeTargets } from './install/install-mode.ts';
 export type { BundleSource } from './install/load-bundle.ts';

@@ -1,7 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import { describeDiagnosis, type Diagnosis } from '@olm-ts/diagnosis';
-import { RunError, type DiagnosisWithLog } from './errors.ts';
-import { formatDiagnosis } from './report.ts';
+import { formatDiagnosis, RunError, type DiagnosisWithLog } from './errors.ts';
 
 export type ProgressEvent =
   /** Work begins, and the step before it is over. */

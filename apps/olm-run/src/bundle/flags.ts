@@ -1,4 +1,4 @@
-import type { Home } from '@olm-ts/run-bundle';
+import type { OlmKind } from '@olm-ts/run-bundle';
 import { Option, type Command } from 'commander';
 import {
   addCommonFlags,
@@ -8,7 +8,7 @@ import {
 } from '../flags.ts';
 
 export interface RunFlags extends CommonFlags, RegistryFlags {
-  olm?: Home;
+  olm?: OlmKind;
   force?: boolean;
   indexImage?: string;
   opmImage?: string;
@@ -30,10 +30,10 @@ export interface BundleFlags extends RunFlags {
 export interface CleanupFlags extends CommonFlags {
   deleteCrds?: boolean;
   deleteOperatorGroups?: boolean;
-  olm?: Home;
+  olm?: OlmKind;
 }
 
-export function homeOption(): Option {
+export function olmOption(): Option {
   const description = 'which OLM the cluster has (default: detected)';
   return new Option('--olm <kind>', description).choices(['olm-ts', 'upstream', 'none']);
 }
@@ -49,7 +49,7 @@ export function addRunFlags(command: Command): Command {
     '--force',
     'remove the installed version and install afresh, if it cannot be upgraded or kept',
   );
-  addRegistryFlags(addCommonFlags(command)).addOption(homeOption());
+  addRegistryFlags(addCommonFlags(command)).addOption(olmOption());
   return (
     command
       .optionsGroup('For the catalog pod that upstream OLM needs:')

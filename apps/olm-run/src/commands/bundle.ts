@@ -1,7 +1,7 @@
 import { Option, type Command } from 'commander';
 import {
   addRunFlags,
-  homeOption,
+  olmOption,
   type BundleFlags,
   type CleanupFlags,
   type RunFlags,
@@ -86,7 +86,7 @@ export function addCleanupCommand(program: Command): void {
         deleteOperatorGroups: true,
       }),
     )
-    .addOption(homeOption())
+    .addOption(olmOption())
     .addOption(new Option('--service-account <name>').hideHelp())
     .action(async (name: string, flags: CleanupFlags) =>
       (await actions()).cleanupAction(name, flags),

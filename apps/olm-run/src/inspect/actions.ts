@@ -23,7 +23,7 @@ export interface RollbackFlags extends CommonFlags {
 /** Asks the cluster one question, and prints the answer. */
 async function show<T>(
   flags: CommonFlags,
-  ask: (options: inspect.InspectOptions) => Promise<T>,
+  ask: (options: inspect.ClusterOptions) => Promise<T>,
   toText: (result: T) => string,
 ): Promise<void> {
   const { namespace, timeout: timeoutMs } = flags;

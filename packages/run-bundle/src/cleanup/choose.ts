@@ -1,7 +1,6 @@
 import type { CatalogSource, ClusterServiceVersion, Subscription } from '@olm-ts/api';
 import { dependentsOf } from '@olm-ts/resolver';
-import { asInstalled, csvsOfPackage } from '../cluster/packages.ts';
-import { named, type Snapshot } from '../cluster/snapshot.ts';
+import { asInstalled, csvsOfPackage, named, type Snapshot } from '../cluster/snapshot.ts';
 import {
   catalogName,
   isRunCatalog,

@@ -1,30 +1,28 @@
 import { kinds, type OperatorGroup } from '@olm-ts/api';
 import { componentLabels } from '@olm-ts/installer';
-import type { KubeClient } from '@olm-ts/kube';
-import { detectHome, type Home } from '../cluster/home.ts';
-import { csvsOfPackage } from '../cluster/packages.ts';
-import { readSnapshot, type Snapshot } from '../cluster/snapshot.ts';
-import type { ClusterTask } from '../cluster/writes.ts';
+import { runClusterTask, type ClusterOptions, type ClusterTask } from '../cluster/cluster-task.ts';
+import { detectOlm, type OlmKind } from '../cluster/detect-olm.ts';
+import { csvsOfPackage, OLM_SOURCES, readSnapshot, type Snapshot } from '../cluster/snapshot.ts';
 import { RunError } from '../errors.ts';
 import { GROUP_NAME, isMadeByRun, type Install } from '../marks.ts';
-import { runTask, type TaskOptions } from '../task.ts';
-import { removeCatalogParts } from './catalog-parts.ts';
 import { chooseLeaving, type Leaving } from './choose.ts';
 import { settleCrds, type CrdOutcome } from './custom-resources.ts';
-import { removeGroupTraces, removeOperatorObject } from './leftovers.ts';
-import { removeAll, type Removed } from './remove-labelled.ts';
-import { removeOperators, removeSubscriptions, tearDownAsUser } from './remove-operators.ts';
+import { removeAll, removeCatalogParts, type Removed } from './remove-labelled.ts';
+import {
+  removeGroupTraces,
+  removeOperatorObject,
+  removeOperators,
+  removeSubscriptions,
+  tearDownAsUser,
+} from './remove-operators.ts';
 
-export interface CleanupOptions extends TaskOptions {
-  readonly client: KubeClient;
-  /** Defaults to the client's. */
-  readonly namespace?: string | undefined;
+export interface CleanupOptions extends ClusterOptions {
   /** Also deletes the CRDs that the package owns, and with them all their custom resources. */
   readonly deleteCrds?: boolean | undefined;
   /** Also deletes an unused OperatorGroup that operator-sdk made. One of ours always goes. */
   readonly deleteOperatorGroups?: boolean | undefined;
   /** Which OLM the cluster has. By default that is detected. */
-  readonly home?: Home | undefined;
+  readonly home?: OlmKind | undefined;
 }
 
 export interface CleanupResult extends Install {
@@ -37,28 +35,15 @@ export interface CleanupResult extends Install {
  * Rejects with `NOT_REMOVED` if the operator stays, because something else installed it.
  */
 export function cleanup(packageName: string, options: CleanupOptions): Promise<CleanupResult> {
-  return runTask(options, async (local) => {
-    const { client } = options;
-    const task = { ...local, client };
-    const install = { package: packageName, namespace: options.namespace ?? client.namespace };
+  return runClusterTask(options, async (task, namespace) => {
+    const install = { package: packageName, namespace };
 
-    task.step(`Looking for ${packageName} in namespace ${install.namespace}`);
-    const home = options.home ?? (await detectHome(client, task.signal));
+    task.step(`Looking for ${packageName} in namespace ${namespace}`);
+    const home = options.home ?? (await detectOlm(task));
     const look = async () => {
-      const only = [
-        'subscriptions',
-        'operatorGroups',
-        'catalogSources',
-        'installPlans',
-        'csvs',
-      ] as const;
-      const snapshot = await readSnapshot(client, install.namespace, task.signal, only);
-      return {
-        ...(await chooseLeaving(install, snapshot)),
-        home,
-        plans: snapshot.installPlans,
-        snapshot,
-      };
+      const snapshot = await readSnapshot(task, namespace, OLM_SOURCES);
+      const leaving = await chooseLeaving(install, snapshot);
+      return { ...leaving, home, plans: snapshot.installPlans, snapshot };
     };
     const found = await look();
     for (const { metadata } of found.needed)
@@ -77,7 +62,7 @@ export function cleanup(packageName: string, options: CleanupOptions): Promise<C
     deleted.push(...(await removeOperators(task, late)));
     // A CSV that was deleted by hand, with no controller to see it, has left its objects too.
     for (const name of late.source ? late.packages : []) {
-      const owner = { ...install, labels: componentLabels(name, install.namespace) };
+      const owner = { ...install, labels: componentLabels(name, namespace) };
       deleted.push(...(await tearDownAsUser(task, home, owner)));
     }
     deleted.push(

@@ -9,8 +9,7 @@ import {
 import { componentLabels } from '@olm-ts/installer';
 import { ApiError } from '@olm-ts/kube';
 import { packageOf } from '@olm-ts/resolver';
-import { unlessHidden } from '../cluster/hidden.ts';
-import { untilGone, type ClusterTask } from '../cluster/writes.ts';
+import { unlessHidden, untilGone, type ClusterTask } from '../cluster/cluster-task.ts';
 import type { Install } from '../marks.ts';
 import { removeAll } from './remove-labelled.ts';
 
@@ -40,10 +39,8 @@ export async function settleCrds(
 
   const doomed = crds.filter((_, index) => outcomes[index]?.deleted);
   if (doomed.length > 0) {
-    const total = outcomes.reduce(
-      (sum, { deleted, resources = 0 }) => sum + (deleted ? resources : 0),
-      0,
-    );
+    const going = outcomes.filter(({ deleted }) => deleted);
+    const total = going.reduce((sum, { resources = 0 }) => sum + resources, 0);
     task.step(
       `Deleting CRDs (${doomed.length}) and their custom resources (${total}), once their finalizers clear`,
     );
@@ -98,12 +95,8 @@ async function countResources(
   const served = spec.versions.filter((version) => version.served);
   const version = served.find(({ storage }) => storage) ?? served[0];
   if (!version) return undefined;
-  const type = resourceType(
-    `${spec.group}/${version.name}`,
-    spec.names.kind,
-    'Cluster',
-    spec.names.plural,
-  );
+  const { group, names } = spec;
+  const type = resourceType(`${group}/${version.name}`, names.kind, 'Cluster', names.plural);
   let count = 0;
   try {
     for await (const page of client.pages(type, { metadataOnly: true, signal }))

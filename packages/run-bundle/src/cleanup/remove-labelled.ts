@@ -1,6 +1,6 @@
-import type { KubeObject, ResourceType } from '@olm-ts/api';
-import { unlessHidden } from '../cluster/hidden.ts';
-import { remove, type ClusterTask } from '../cluster/writes.ts';
+import { kinds, type KubeObject, type ResourceType } from '@olm-ts/api';
+import { remove, unlessHidden, type ClusterTask } from '../cluster/cluster-task.ts';
+import { runLabels, type Install } from '../marks.ts';
 
 export interface Removed {
   readonly kind: string;
@@ -35,14 +35,24 @@ export async function removeLabelled(
 ): Promise<Removed[]> {
   const scope = { namespace, labelSelector: { matchLabels: labels }, metadataOnly: true };
   const removals = types.map(async (type) => {
-    const found = await task.client
-      .list(type, { ...scope, signal: task.signal })
-      .catch(unlessHidden);
-    return removeAll(
-      task,
-      type,
-      (found ?? []).filter((object) => !keep?.(object)),
-    );
+    const listing = task.client.list(type, { ...scope, signal: task.signal });
+    const found = (await listing.catch(unlessHidden)) ?? [];
+    const unwanted = found.filter((object) => !keep?.(object));
+    return removeAll(task, type, unwanted);
   });
   return (await Promise.all(removals)).flat();
+}
+
+/** Deletes the chunks and servers of a package's catalogs. They are found by label, owned or not. */
+export function removeCatalogParts(
+  task: ClusterTask,
+  install: Install,
+  { except = [] }: { except?: readonly KubeObject[] } = {},
+): Promise<Removed[]> {
+  return removeLabelled(task, [kinds.Deployment, kinds.Service, kinds.ConfigMap], {
+    namespace: install.namespace,
+    labels: runLabels(install),
+    keep: ({ kind, metadata }) =>
+      except.some((part) => part.kind === kind && part.metadata.name === metadata.name),
+  });
 }

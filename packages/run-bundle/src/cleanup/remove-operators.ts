@@ -1,22 +1,31 @@
 import {
   CSV_FINALIZER,
   kinds,
+  LABELS,
   ownerLabels,
   type ClusterServiceVersion,
   type InstallPlan,
+  type KubeObject,
+  type OperatorGroup,
+  type PlanStep,
   type Subscription,
 } from '@olm-ts/api';
 import { tearDown } from '@olm-ts/applier';
 import { fitsOwnerLabel, type LeavingCsv } from '@olm-ts/installer';
+import { targetLabel } from '@olm-ts/tenancy';
 import { UNINSTALL_FINALIZER } from '@olm-ts/v0-rules';
-import { unlessHidden } from '../cluster/hidden.ts';
-import type { Home } from '../cluster/home.ts';
-import { dropFinalizer, untilGone, type ClusterTask } from '../cluster/writes.ts';
-import { removeUnowned } from './leftovers.ts';
+import {
+  dropFinalizer,
+  unlessHidden,
+  untilGone,
+  type ClusterTask,
+} from '../cluster/cluster-task.ts';
+import type { OlmKind } from '../cluster/detect-olm.ts';
+import type { Install } from '../marks.ts';
 import { removeAll, removeLabelled, type Removed } from './remove-labelled.ts';
 
 export interface Operators {
-  readonly home: Home;
+  readonly home: OlmKind;
   readonly subscriptions: readonly Subscription[];
   readonly csvs: readonly ClusterServiceVersion[];
   /** All plans of the namespace. */
@@ -26,7 +35,7 @@ export interface Operators {
 /** Runs the controller's teardown. Under an OLM, what the user has no right to is left to that. */
 export async function tearDownAsUser(
   { client, signal }: ClusterTask,
-  home: Home,
+  home: OlmKind,
   owner: LeavingCsv,
 ): Promise<Removed[]> {
   const unmanaged = home === 'none';
@@ -64,8 +73,8 @@ export async function removeOperators(task: ClusterTask, operators: Operators): 
   const removed = [
     ...(await removeSubscriptions(task, subscriptions)),
     ...(await removeAll(task, kinds.InstallPlan, ownPlans)),
+    ...(await removeCsvs(task, home, csvs)),
   ];
-  removed.push(...(await removeCsvs(task, home, csvs)));
   if (home !== 'upstream') return removed;
 
   // A dependency may lose its Subscription and stay.
@@ -80,7 +89,7 @@ export async function removeOperators(task: ClusterTask, operators: Operators): 
 
 async function removeCsvs(
   task: ClusterTask,
-  home: Home,
+  home: OlmKind,
   csvs: readonly ClusterServiceVersion[],
 ): Promise<Removed[]> {
   const type = kinds.ClusterServiceVersion;
@@ -102,4 +111,72 @@ async function removeCsvs(
     await removeLabelled(task, [kinds.Deployment, kinds.RoleBinding, kinds.Role], search);
   }
   return removed;
+}
+
+const UNOWNED_KINDS = [
+  kinds.ClusterRoleBinding,
+  kinds.ClusterRole,
+  kinds.RoleBinding,
+  kinds.Role,
+  kinds.ServiceAccount,
+];
+
+/**
+ * Upstream OLM gives no owner to the roles and accounts that a bundle ships, so only its plans say
+ * which it created. The cluster-scoped ones stay while the package is installed anywhere else.
+ */
+async function removeUnowned(
+  task: ClusterTask,
+  leaving: readonly Subscription[],
+  steps: readonly PlanStep[],
+): Promise<Removed[]> {
+  const namespace = leaving[0]?.metadata.namespace;
+  if (namespace === undefined) return [];
+  const { client, signal } = task;
+  const created = steps.filter(
+    ({ status, resource }) =>
+      status === 'Created' && leaving.some(({ spec }) => spec.source === resource.sourceName),
+  );
+  const subscriptions = await client.list(kinds.Subscription, { signal }).catch(unlessHidden);
+  const shared =
+    subscriptions?.some(({ spec }) => leaving.some((each) => each.spec.name === spec.name)) ?? true;
+
+  const removed: Removed[] = [];
+  for (const type of UNOWNED_KINDS.filter(({ namespaced }) => namespaced || !shared)) {
+    const reads = created
+      .filter(({ resource }) => resource.kind === type.kind)
+      .map(({ resource }) =>
+        client
+          .get<KubeObject>(type, { name: resource.name, namespace }, { signal })
+          .catch(unlessHidden),
+      );
+    const unowned = (await Promise.all(reads)).filter(
+      (live): live is KubeObject =>
+        live !== undefined &&
+        !live.metadata.ownerReferences &&
+        !live.metadata.labels?.[LABELS.ownerKind],
+    );
+    removed.push(...(await removeAll(task, type, unowned)));
+  }
+  return removed;
+}
+
+/** With no OLM running, nothing else removes a group's roles, or its label from its targets. */
+export async function removeGroupTraces(task: ClusterTask, group: OperatorGroup): Promise<void> {
+  const { client, signal } = task;
+  await removeLabelled(task, [kinds.ClusterRole], { labels: ownerLabels(group) });
+  const labelSelector = targetLabel(group);
+  const patch = { metadata: { labels: { [labelSelector]: null } } };
+  const targets = await client.list(kinds.Namespace, { labelSelector, metadataOnly: true, signal });
+  for (const { metadata } of targets)
+    await client.patch(kinds.Namespace, metadata, patch, { signal });
+}
+
+/** Upstream OLM never deletes an Operator object, and makes it again while one of its CRDs is left. */
+export async function removeOperatorObject(
+  { client, signal }: ClusterTask,
+  install: Install,
+): Promise<void> {
+  const name = `${install.package}.${install.namespace}`;
+  await client.delete(kinds.Operator, { name }, { signal }).catch(unlessHidden);
 }

@@ -3,12 +3,15 @@ import {
   LABELS,
   type ClusterServiceVersion,
   type InstallPlan,
+  type ObjectName,
   type ResourceType,
   type Subscription,
 } from '@olm-ts/api';
 import type { Observed } from '@olm-ts/diagnosis';
-import { isForbidden, isNotFound, type KubeClient } from '@olm-ts/kube';
+import { isForbidden, isNotFound } from '@olm-ts/kube';
+import { fromLiveObjects, packageOf, type InstalledOperator } from '@olm-ts/resolver';
 import { seesSource } from '@olm-ts/v0-rules';
+import type { Connection } from './cluster-task.ts';
 
 /** What an install involves. A user may lack the right to read the `optional` kinds. */
 export const SOURCES = {
@@ -21,6 +24,15 @@ export const SOURCES = {
   pods: { type: kinds.Pod, optional: true },
   events: { type: kinds.Event, fieldSelector: 'involvedObject.kind=Pod', optional: true },
 } as const;
+
+/** Those of OLM's own API. */
+export const OLM_SOURCES = [
+  'subscriptions',
+  'operatorGroups',
+  'catalogSources',
+  'installPlans',
+  'csvs',
+] as const;
 
 export interface Source {
   readonly type: ResourceType;
@@ -37,9 +49,8 @@ export type Snapshot = {
 
 /** Reads one namespace, or all. A cluster without OLM's API has none of its objects. */
 export async function readSnapshot(
-  client: KubeClient,
+  { client, signal }: Connection,
   namespace: string | undefined,
-  signal?: AbortSignal,
   only: readonly (keyof Snapshot)[] = Object.keys(SOURCES) as (keyof Snapshot)[],
 ): Promise<Snapshot> {
   const read = ({ type, optional, ...selectors }: Source) =>
@@ -60,6 +71,14 @@ export function named<T extends { metadata: { name: string; namespace?: string }
   name: string | undefined,
 ): T | undefined {
   return objects.find(({ metadata }) => metadata.name === name && metadata.namespace === namespace);
+}
+
+/** An object that was just written, as the watch has it by now. */
+export function latest<T extends { metadata: Required<ObjectName> }>(
+  seen: readonly T[],
+  written: T,
+): T {
+  return named(seen, written.metadata.namespace, written.metadata.name) ?? written;
 }
 
 export function planOf(snapshot: Snapshot, subscription: Subscription): InstallPlan | undefined {
@@ -93,4 +112,20 @@ export function observe(snapshot: Snapshot, subscription: Subscription): Observe
     pods,
     events,
   };
+}
+
+/** The operators that these CSVs are, as the resolver sees them. */
+export function asInstalled(csvs: readonly ClusterServiceVersion[]): InstalledOperator[] {
+  return fromLiveObjects({ subscriptions: [], csvs }).installed;
+}
+
+/** A package's CSVs in one namespace, with or without a Subscription. An upgrade has two. */
+export function csvsOfPackage(
+  { subscriptions, csvs }: Snapshot,
+  name: string,
+): ClusterServiceVersion[] {
+  const subscribed = subscriptions
+    .filter(({ spec }) => spec.name === name)
+    .flatMap(({ status }) => [status?.currentCSV, status?.installedCSV]);
+  return csvs.filter((csv) => subscribed.includes(csv.metadata.name) || packageOf(csv) === name);
 }

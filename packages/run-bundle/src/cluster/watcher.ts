@@ -1,10 +1,10 @@
-import type { Diagnosis } from '@olm-ts/diagnosis';
-import { Informer, type KubeClient } from '@olm-ts/kube';
-import { RunError } from '../errors.ts';
-import { formatDiagnosis } from '../report.ts';
-import type { Task } from '../task.ts';
+import { kinds, typeMeta, type Deployment } from '@olm-ts/api';
+import { diagnoseDeployment, type Diagnosis } from '@olm-ts/diagnosis';
+import { Informer } from '@olm-ts/kube';
+import { formatDiagnosis, RunError } from '../errors.ts';
+import type { ClusterTask } from './cluster-task.ts';
 import { withLog } from './pod-log.ts';
-import { SOURCES, type Snapshot, type Source } from './snapshot.ts';
+import { latest, SOURCES, type Snapshot, type Source } from './snapshot.ts';
 
 /** Statuses lag behind their causes, so a failure must last this long before it is believed. */
 const GRACE_MS = 2500;
@@ -19,8 +19,8 @@ export interface Watcher {
 }
 
 /** Watches everything in a namespace that an install involves, until the task ends. */
-export function watchNamespace(client: KubeClient, namespace: string, task: Task): Watcher {
-  const { signal } = task;
+export function watchNamespace(task: ClusterTask, namespace: string): Watcher {
+  const { client, signal } = task;
   let wake = (): void => undefined;
   signal.addEventListener('abort', () => wake());
 
@@ -75,4 +75,22 @@ function believeLater({ reason }: Diagnosis, onBelieved: () => void) {
   const grace = reason === 'Unschedulable' ? UNSCHEDULABLE_GRACE_MS : GRACE_MS;
   const failure = { reason, believed: false, timer: setTimeout(believe, grace) };
   return failure;
+}
+
+/** Waits for Deployments to roll out, and stops with the cause if a pod cannot start. */
+export async function awaitRollout(
+  task: ClusterTask,
+  namespace: string,
+  ...names: string[]
+): Promise<void> {
+  // One that the watch has not delivered yet is not ready either.
+  const unseen: Deployment[] = names.map((name) => ({
+    ...typeMeta(kinds.Deployment),
+    metadata: { namespace, name },
+  }));
+  await watchNamespace(task, namespace).until((seen) =>
+    unseen
+      .map((each) => diagnoseDeployment('rollout', latest(seen.deployments, each), seen))
+      .find((diagnosis) => diagnosis !== undefined),
+  );
 }

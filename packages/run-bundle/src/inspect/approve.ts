@@ -1,9 +1,10 @@
 import { kinds } from '@olm-ts/api';
 import { awaitsApproval } from '@olm-ts/diagnosis';
+import { toError } from '@olm-ts/kube';
+import { runClusterTask, type ClusterOptions } from '../cluster/cluster-task.ts';
 import { readSnapshot } from '../cluster/snapshot.ts';
-import { runTask } from '../task.ts';
 import { DIFF_SOURCES, diffPlan, type OperatorChange } from './diff.ts';
-import { findPlan, noWaitingPlan, type InspectOptions } from './find.ts';
+import { findPlan, noWaitingPlan } from './find.ts';
 
 export interface Approval {
   readonly installPlan: string;
@@ -16,30 +17,25 @@ export interface Approval {
 }
 
 /** Approves a waiting InstallPlan, named by itself, by its Subscription or by its package. */
-export function approve(name: string, options: InspectOptions): Promise<Approval> {
-  return runTask(options, async (task) => {
-    const { signal, step } = task;
-    const { client, namespace = client.namespace } = options;
-    step(`Approving ${name}`);
-    const snapshot = await readSnapshot(client, namespace, signal, DIFF_SOURCES);
+export function approve(name: string, options: ClusterOptions): Promise<Approval> {
+  return runClusterTask(options, async (task, namespace) => {
+    const { client, signal } = task;
+    task.step(`Approving ${name}`);
+    const snapshot = await readSnapshot(task, namespace, DIFF_SOURCES);
     const plan = findPlan(snapshot, name);
     if (!plan || !awaitsApproval(plan)) throw noWaitingPlan(snapshot, namespace, name);
-    const { metadata, spec } = plan;
+    const { metadata } = plan;
     // Read first, as the cluster changes once the plan runs. An approval does not depend on it.
-    const changes = await diffPlan({ ...task, client }, plan, snapshot).then(
+    const changes = await diffPlan(task, plan, snapshot).then(
       ({ operators }) => ({ operators }),
       (error: unknown) => {
         signal.throwIfAborted();
-        return { notCompared: error instanceof Error ? error.message : String(error) };
+        return { notCompared: toError(error).message };
       },
     );
     const patch = { metadata: { uid: metadata.uid }, spec: { approved: true } };
     await client.patch(kinds.InstallPlan, metadata, patch, { signal });
-    return {
-      installPlan: metadata.name,
-      namespace,
-      csvs: spec.clusterServiceVersionNames,
-      ...changes,
-    };
+    const csvs = plan.spec.clusterServiceVersionNames;
+    return { installPlan: metadata.name, namespace, csvs, ...changes };
   });
 }

@@ -1,26 +1,19 @@
 import { kinds, typeMeta, type CatalogSource } from '@olm-ts/api';
 import type { Observed } from '@olm-ts/diagnosis';
-import { isForbidden, type KubeClient } from '@olm-ts/kube';
+import { isForbidden } from '@olm-ts/kube';
 import { seesSource, sourceHealthOf } from '@olm-ts/v0-rules';
+import type { Connection } from '../cluster/cluster-task.ts';
 import { named, readSnapshot } from '../cluster/snapshot.ts';
 
 /** Adds the Subscription's catalog, with its pods, if that is in another namespace and OLM sees it. */
-export async function withCatalog(
-  client: KubeClient,
-  observed: Observed,
-  signal: AbortSignal,
-): Promise<Observed> {
+export async function withCatalog(task: Connection, observed: Observed): Promise<Observed> {
   const { subscription, operatorGroups, deployments = [], pods = [], events = [] } = observed;
   const { source, sourceNamespace } = subscription.spec;
   if (sourceNamespace === subscription.metadata.namespace) return observed;
   if (!seesSource(subscription, operatorGroups)) return observed;
   try {
-    const there = await readSnapshot(client, sourceNamespace, signal, [
-      'catalogSources',
-      'deployments',
-      'pods',
-      'events',
-    ]);
+    const only = ['catalogSources', 'deployments', 'pods', 'events'] as const;
+    const there = await readSnapshot(task, sourceNamespace, only);
     return {
       ...observed,
       catalogSource: named(there.catalogSources, sourceNamespace, source),

@@ -30,7 +30,7 @@ export function crdChanges(
   ];
 }
 
-/** In words, what OLM does beyond the bundle's wish, for the sake of stored objects and other installs. */
+/** In words, what OLM does beyond what the bundle asks, for the sake of stored objects and other installs. */
 export function safeguards({ crd, staysFor, migrateFirst }: CrdDecision): string[] {
   const { keptFields = {}, pending } = crdStateOf(crd);
   const storage = migrateFirst ?? pending?.storage;

@@ -18,24 +18,21 @@ import {
   type UpgradeChanges,
 } from '@olm-ts/installer';
 import { crdStateOf } from '@olm-ts/installer/crd';
-import { isForbidden } from '@olm-ts/kube';
+import { isForbidden, type KubeClient } from '@olm-ts/kube';
 import type { PullOptions } from '@olm-ts/oci';
 import { sourceKindOf } from '@olm-ts/oci/source-kind';
-import { detectHome } from '../cluster/home.ts';
-import { csvsOfPackage } from '../cluster/packages.ts';
-import { named, readSnapshot, type Snapshot } from '../cluster/snapshot.ts';
-import type { ClusterTask } from '../cluster/writes.ts';
+import { runClusterTask, type ClusterOptions, type ClusterTask } from '../cluster/cluster-task.ts';
+import { detectOlm } from '../cluster/detect-olm.ts';
+import { csvsOfPackage, named, readSnapshot, type Snapshot } from '../cluster/snapshot.ts';
 import { RunError } from '../errors.ts';
 import { loadBundle } from '../install/load-bundle.ts';
-import { runTask } from '../task.ts';
 import { crdChanges, safeguards } from './crd-changes.ts';
-import { findPlan, noWaitingPlan, type InspectOptions } from './find.ts';
-import { readPlanContent } from './plan-content.ts';
-import { readSides, type Upgrade } from './sides.ts';
+import { findPlan, noWaitingPlan } from './find.ts';
+import { readPlanContent, readSides, type Upgrade } from './sides.ts';
 import { runningCsv } from './standing.ts';
 import { readSurroundings } from './surroundings.ts';
 
-export interface DiffOptions extends InspectOptions {
+export interface DiffOptions extends ClusterOptions {
   readonly pull?: PullOptions | undefined;
 }
 
@@ -77,11 +74,9 @@ export const DIFF_SOURCES = ['subscriptions', 'installPlans', 'csvs', 'operatorG
  * package; or else a bundle, which is compared with the installed operator of its package.
  */
 export function diffUpgrade(target: string, options: DiffOptions): Promise<UpgradeDiff> {
-  return runTask(options, async (local) => {
-    const { client, namespace = client.namespace } = options;
-    const task = { ...local, client };
+  return runClusterTask(options, async (task, namespace) => {
     task.step(`Reading namespace ${namespace}`);
-    const snapshot = await readSnapshot(client, namespace, task.signal, DIFF_SOURCES);
+    const snapshot = await readSnapshot(task, namespace, DIFF_SOURCES);
 
     const plan = findPlan(snapshot, target);
     if (plan && plan.status?.phase !== 'Complete') return diffPlan(task, plan, snapshot);
@@ -120,12 +115,10 @@ export async function diffPlan(
     // A step that belongs to no CSV is written all the same, so it is shown with the first.
     const ownerOf = (resolving: string) =>
       csvs.find(({ metadata }) => metadata.name === resolving) ?? csvs[0];
-    const manifests = steps
-      .filter(
-        ({ step, object }) =>
-          ownerOf(step.resolving) === csv && !isKind(object, kinds.ClusterServiceVersion),
-      )
+    const own = steps
+      .filter(({ step }) => ownerOf(step.resolving) === csv)
       .map(({ object }) => object);
+    const manifests = own.filter((object) => !isKind(object, kinds.ClusterServiceVersion));
     const installed = named(snapshot.csvs, namespace, csv.spec.replaces);
     operators.push(await compare(task, snapshot, { namespace, installed, csv, manifests }));
   }
@@ -147,12 +140,10 @@ const FILLED_IN: readonly (readonly [path: RegExp, value?: unknown])[] = [
   ],
 ];
 
+const STORED_AS_SHIPPED = [kinds.ClusterServiceVersion.kind, kinds.CustomResourceDefinition.kind];
+
 function withoutDefaults(change: ObjectChange): ObjectChange[] {
-  const isStoredAsShipped = [
-    kinds.ClusterServiceVersion.kind,
-    kinds.CustomResourceDefinition.kind,
-  ].includes(change.kind);
-  if (!isStoredAsShipped || change.change !== 'changed') return [change];
+  if (!STORED_AS_SHIPPED.includes(change.kind) || change.change !== 'changed') return [change];
   const isDefault = ({ path, before, after }: FieldChange) =>
     after == null &&
     (before == null ||
@@ -175,23 +166,19 @@ async function compare(
   const [sides, { around, unknown }, home] = await Promise.all([
     readSides(task, { ...candidate, manifests, plans: snapshot.installPlans }),
     readSurroundings(task, namespace, snapshot.operatorGroups),
-    detectHome(task.client, task.signal),
+    detectOlm(task),
   ]);
 
   const crds: CrdChange[] = [];
   const after: KubeObject[] = [];
-  const options = { namespace, crdsAsShipped: home === 'upstream' };
+  const options = { namespace, crdsAsShipped: home === 'upstream', signal: task.signal };
   for (const object of sides.after) {
     if (!isKind(object, kinds.CustomResourceDefinition)) {
       after.push(object);
       continue;
     }
     const old = sides.before.find((each): each is Crd => identityOf(each) === identityOf(object));
-    const { change, written = object } = await compareCrd(
-      task,
-      { old, next: object, csv },
-      options,
-    );
+    const { change, written = object } = await compareCrd(task.client, old, object, csv, options);
     crds.push(change);
     after.push(written);
   }
@@ -218,9 +205,11 @@ async function compare(
 type Crd = CustomResourceDefinition;
 
 async function compareCrd(
-  { client, signal }: ClusterTask,
-  { old, next, csv }: { old: Crd | undefined; next: Crd; csv: ClusterServiceVersion },
-  options: { namespace: string; crdsAsShipped: boolean },
+  client: KubeClient,
+  old: Crd | undefined,
+  next: Crd,
+  csv: ClusterServiceVersion,
+  options: { namespace: string; crdsAsShipped: boolean; signal: AbortSignal },
 ): Promise<{ change: CrdChange; written?: Crd | undefined }> {
   const { name } = next.metadata;
   if (next.apiVersion !== kinds.CustomResourceDefinition.apiVersion) {
@@ -228,10 +217,7 @@ async function compareCrd(
     return { change: { name, changes: [], safe: false, problems } };
   }
   try {
-    const { live, plan, refusals, warnings } = await checkCrd(client, next, csv, {
-      ...options,
-      signal,
-    });
+    const { live, plan, refusals, warnings } = await checkCrd(client, next, csv, options);
     const decided = refusals.length === 0 ? plan : undefined;
     const change = {
       name,

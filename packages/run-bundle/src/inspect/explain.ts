@@ -1,11 +1,11 @@
 import { diagnose, type Diagnosis, type Observed } from '@olm-ts/diagnosis';
 import { hidesGlobalCatalogs } from '@olm-ts/v0-rules';
-import { withCatalog } from './catalog-of.ts';
+import { runClusterTask, type ClusterOptions } from '../cluster/cluster-task.ts';
 import { withLog } from '../cluster/pod-log.ts';
 import { observe, readSnapshot } from '../cluster/snapshot.ts';
 import type { DiagnosisWithLog } from '../errors.ts';
-import { runTask } from '../task.ts';
-import { findSubscription, type InspectOptions } from './find.ts';
+import { withCatalog } from './catalog-of.ts';
+import { findSubscription } from './find.ts';
 import { standingOf, type Notice, type Standing } from './standing.ts';
 
 const TITLES: Record<Notice['type'], string> = {
@@ -31,13 +31,12 @@ export interface Explanation {
 }
 
 /** Says what blocks a Subscription, named by itself or by its package, under any OLM. */
-export function explain(name: string, options: InspectOptions): Promise<Explanation> {
-  return runTask(options, async ({ signal, step }) => {
-    const { client, namespace = client.namespace } = options;
-    step(`Reading namespace ${namespace}`);
-    const snapshot = await readSnapshot(client, namespace, signal);
+export function explain(name: string, options: ClusterOptions): Promise<Explanation> {
+  return runClusterTask(options, async (task, namespace) => {
+    task.step(`Reading namespace ${namespace}`);
+    const snapshot = await readSnapshot(task, namespace);
     const subscription = findSubscription(snapshot, namespace, name);
-    const observed = await withCatalog(client, observe(snapshot, subscription), signal);
+    const observed = await withCatalog(task, observe(snapshot, subscription));
     const diagnosis = diagnose(observed);
     const standing = standingOf(snapshot, observed, diagnosis === undefined);
     return {
@@ -49,7 +48,7 @@ export function explain(name: string, options: InspectOptions): Promise<Explanat
       upgrade: standing.upgrade,
       notices: standing.notices,
       ready: diagnosis === undefined,
-      diagnosis: diagnosis && (await withLog(client, diagnosis)),
+      diagnosis: diagnosis && (await withLog(task.client, diagnosis)),
       notes: notesOn(observed, standing, diagnosis),
     };
   });

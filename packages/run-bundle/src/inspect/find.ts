@@ -1,15 +1,7 @@
 import type { InstallPlan, Subscription } from '@olm-ts/api';
 import { awaitsApproval } from '@olm-ts/diagnosis';
-import type { KubeClient } from '@olm-ts/kube';
 import { planOf, type Snapshot } from '../cluster/snapshot.ts';
 import { RunError } from '../errors.ts';
-import type { TaskOptions } from '../task.ts';
-
-export interface InspectOptions extends TaskOptions {
-  readonly client: KubeClient;
-  /** Defaults to the client's. */
-  readonly namespace?: string | undefined;
-}
 
 function subscriptionNamed({ subscriptions }: Snapshot, name: string): Subscription | undefined {
   return (

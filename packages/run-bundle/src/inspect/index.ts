@@ -1,5 +1,5 @@
-export { RunError, type DiagnosisWithLog } from '../errors.ts';
-export { formatDiagnosis } from '../report.ts';
+export type { ClusterOptions } from '../cluster/cluster-task.ts';
+export { formatDiagnosis, RunError, type DiagnosisWithLog } from '../errors.ts';
 export { approve, type Approval } from './approve.ts';
 export {
   diffUpgrade,
@@ -10,7 +10,6 @@ export {
   type UpgradeDiff,
 } from './diff.ts';
 export { explain, type Explanation } from './explain.ts';
-export type { InspectOptions } from './find.ts';
 export { listOperators, type ListedOperator, type ListOptions } from './list.ts';
 export type { FieldChange, Grant, Power } from '@olm-ts/installer';
 export type { Notice } from './standing.ts';

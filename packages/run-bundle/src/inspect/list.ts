@@ -1,16 +1,18 @@
 import { kinds, LABELS, type ClusterServiceVersion, type Subscription } from '@olm-ts/api';
 import { OLM_CONFIG_NAME, operatorsServing, protectedNamespacesOf } from '@olm-ts/copied-csv';
 import { diagnose, type Diagnosis } from '@olm-ts/diagnosis';
-import { type KubeClient } from '@olm-ts/kube';
 import { packageOf } from '@olm-ts/resolver';
-import { unlessHidden } from '../cluster/hidden.ts';
+import {
+  runClusterTask,
+  unlessHidden,
+  type ClusterOptions,
+  type Connection,
+} from '../cluster/cluster-task.ts';
 import { csvOf, observe, readSnapshot, type Snapshot } from '../cluster/snapshot.ts';
-import { runTask } from '../task.ts';
 import { asReported } from './catalog-of.ts';
-import type { InspectOptions } from './find.ts';
 import { standingOf, type Notice, type Standing } from './standing.ts';
 
-export interface ListOptions extends InspectOptions {
+export interface ListOptions extends ClusterOptions {
   readonly allNamespaces?: boolean | undefined;
   /** Where copies stay while they are disabled. By default the OLMConfig says, or else `openshift`. */
   readonly protectedNamespaces?: readonly string[] | undefined;
@@ -35,13 +37,12 @@ export interface ListedOperator {
 
 /** The operators that are installed in a namespace or serve it. A tenant's rights are enough. */
 export function listOperators(options: ListOptions): Promise<ListedOperator[]> {
-  return runTask(options, async ({ signal, step }) => {
-    const { client } = options;
-    const namespace = options.allNamespaces ? undefined : (options.namespace ?? client.namespace);
-    step('Listing operators');
+  return runClusterTask(options, async (task, own) => {
+    const namespace = options.allNamespaces ? undefined : own;
+    task.step('Listing operators');
     const [snapshot, visitors] = await Promise.all([
-      readSnapshot(client, namespace, signal),
-      namespace === undefined ? [] : servingFromElsewhere(client, namespace, options, signal),
+      readSnapshot(task, namespace),
+      namespace === undefined ? [] : servingFromElsewhere(task, namespace, options),
     ]);
     const subscribed = new Set(snapshot.subscriptions.map((each) => csvOf(snapshot, each)));
     const unsubscribed = snapshot.csvs.filter(
@@ -93,10 +94,9 @@ function describeCsv(csv: ClusterServiceVersion): ListedOperator {
 }
 
 async function servingFromElsewhere(
-  client: KubeClient,
+  { client, signal }: Connection,
   namespace: string,
   options: ListOptions,
-  signal: AbortSignal,
 ): Promise<ClusterServiceVersion[]> {
   const csvsIn = async (where: string, labelSelector?: string) =>
     (await client

@@ -5,17 +5,20 @@ import { isKind } from '@olm-ts/installer';
 import { isForbidden } from '@olm-ts/kube';
 import { hasOurCrds, readPlanObjects } from '@olm-ts/lifecycle';
 import { recordOf } from '@olm-ts/v0-rules';
-import { unlessHidden } from '../cluster/hidden.ts';
-import { detectHome } from '../cluster/home.ts';
-import { csvOf, named, observe, planOf, type Snapshot } from '../cluster/snapshot.ts';
+import {
+  runClusterTask,
+  unlessHidden,
+  type ClusterOptions,
+  type ClusterTask,
+} from '../cluster/cluster-task.ts';
+import { detectOlm } from '../cluster/detect-olm.ts';
+import { csvOf, latest, observe, planOf, type Snapshot } from '../cluster/snapshot.ts';
 import { watchNamespace } from '../cluster/watcher.ts';
-import type { ClusterTask } from '../cluster/writes.ts';
 import { RunError } from '../errors.ts';
-import { runTask } from '../task.ts';
-import { findSubscription, type InspectOptions } from './find.ts';
+import { findSubscription } from './find.ts';
 import { rollbackTarget } from './rollback-target.ts';
 
-export interface RollbackOptions extends InspectOptions {
+export interface RollbackOptions extends ClusterOptions {
   /** An exact version. Defaults to the one that the installed version replaced. */
   readonly to?: string | undefined;
 }
@@ -31,12 +34,11 @@ export interface Rollback {
 
 /** Returns an operator to an older version and pins it there. A refusal leaves all as it was. */
 export function rollback(name: string, options: RollbackOptions): Promise<Rollback> {
-  return runTask(options, async (local) => {
-    const { client, namespace = client.namespace } = options;
-    const task = { ...local, client };
+  return runClusterTask(options, async (task, namespace) => {
+    const { client, signal } = task;
     task.step(`Reading namespace ${namespace}`);
     await requireOurController(task);
-    const watcher = watchNamespace(client, namespace, task);
+    const watcher = watchNamespace(task, namespace);
     const before = await watcher.until(() => undefined);
     const subscription = findSubscription(before, namespace, name);
     const installed = csvOf(before, subscription);
@@ -46,44 +48,34 @@ export function rollback(name: string, options: RollbackOptions): Promise<Rollba
     }
     const version = rollbackTarget(subscription, installed, options.to);
     const pinned = await pin(task, subscription, version);
-    const latest = (seen: Snapshot) =>
-      named(seen.subscriptions, namespace, pinned.metadata.name) ?? pinned;
+    const current = (seen: Snapshot) => latest(seen.subscriptions, pinned);
 
-    let to = installed.metadata.name;
+    const from = installed.metadata.name;
+    let to = from;
     if (version !== installed.spec.version) {
       task.step(`Planning the rollback to ${version}`);
       try {
-        const seen = await watcher.until((now) => planningBlocker(now, latest(now), pinned));
-        const plan = rollbackPlanOf(seen, latest(seen)) as InstallPlan;
-        to = latest(seen).status?.currentCSV ?? to;
+        const seen = await watcher.until((now) => planningBlocker(now, current(now), pinned));
+        const plan = rollbackPlanOf(seen, current(seen)) as InstallPlan;
+        to = current(seen).status?.currentCSV ?? to;
         await checkPlan(task, plan, to);
-        await client.patch(
-          kinds.InstallPlan,
-          plan.metadata,
-          { spec: { approved: true } },
-          { signal: task.signal },
-        );
+        const approval = { spec: { approved: true } };
+        await client.patch(kinds.InstallPlan, plan.metadata, approval, { signal });
       } catch (error) {
         if (error instanceof RunError) await pin(task, pinned, subscription.spec.version);
         throw error;
       }
     }
     task.step(`Waiting for ${to}`);
-    await watcher.until((seen) => diagnose({ ...observe(seen, latest(seen)), wantedCsv: to }));
-    return {
-      subscription: pinned.metadata.name,
-      namespace,
-      from: installed.metadata.name,
-      to,
-      version,
-    };
+    await watcher.until((seen) => diagnose({ ...observe(seen, current(seen)), wantedCsv: to }));
+    return { subscription: pinned.metadata.name, namespace, from, to, version };
   });
 }
 
-async function requireOurController({ client, signal }: ClusterTask): Promise<void> {
-  if ((await detectHome(client, signal)) === 'olm-ts') return;
+async function requireOurController(task: ClusterTask): Promise<void> {
+  if ((await detectOlm(task)) === 'olm-ts') return;
   // A tenant cannot see which OLM runs, nor its CRDs. For them `pin` finds out.
-  const mayBeOurs = await hasOurCrds(client, signal).then(() => false, isForbidden);
+  const mayBeOurs = await hasOurCrds(task.client, task.signal).then(() => false, isForbidden);
   if (!mayBeOurs) throw needsOurController();
 }
 
@@ -159,10 +151,6 @@ async function checkPlan(task: ClusterTask, plan: InstallPlan, csv: string): Pro
     problems.push(...(found?.refusals ?? []).map(({ message, remedy }) => `${message}. ${remedy}`));
   }
   if (problems.length === 0) return;
-  throw new RunError(
-    'REFUSED',
-    [`The rollback to ${csv} is refused, and the operator runs on as it was.`, ...problems].join(
-      '\n  ',
-    ),
-  );
+  const heading = `The rollback to ${csv} is refused, and the operator runs on as it was.`;
+  throw new RunError('REFUSED', [heading, ...problems].join('\n  '));
 }

@@ -2,6 +2,7 @@
 // holds, and the new side is what OLM would make of that.
 import {
   apiVersionOf,
+  keyOf,
   kinds,
   labelledOwner,
   type ClusterServiceVersion,
@@ -12,6 +13,7 @@ import {
 } from '@olm-ts/api';
 import { previewObject } from '@olm-ts/applier';
 import { BundleError, USUAL_API_VERSIONS } from '@olm-ts/bundle';
+import { readReviewCopy } from '@olm-ts/content-store';
 import {
   csvObjects,
   generatedRbac,
@@ -21,11 +23,17 @@ import {
   operatorNamesOf,
 } from '@olm-ts/installer';
 import { isForbidden } from '@olm-ts/kube';
-import { InvalidStepError, kindOfStep } from '@olm-ts/v0-rules';
-import { unlessHidden } from '../cluster/hidden.ts';
-import type { ClusterTask } from '../cluster/writes.ts';
+import { readPlanObjects } from '@olm-ts/lifecycle';
+import {
+  InvalidStepError,
+  kindOfStep,
+  loadSteps,
+  recordOf,
+  storedBundleOf,
+  type StepObject,
+} from '@olm-ts/v0-rules';
+import { unlessHidden, type ClusterTask } from '../cluster/cluster-task.ts';
 import { RunError } from '../errors.ts';
-import { readPlanContent } from './plan-content.ts';
 
 export interface Upgrade {
   readonly namespace: string;
@@ -161,4 +169,31 @@ export async function readSides(task: ClusterTask, upgrade: Upgrade): Promise<Si
       `You may not read ${[...sides.unread].map((each) => each.replace('/', ' ')).join(', ')}. All that the new version ships in them is shown as gained, though it may be there already.`,
     );
   return sides;
+}
+
+function contentHidden({ metadata: { name, namespace }, status }: InstallPlan): RunError {
+  const stored = new Set(status?.plan?.flatMap((step) => storedBundleOf(step) ?? []).map(keyOf));
+  return new RunError(
+    'PERMISSION_DENIED',
+    `What InstallPlan ${name} changes is not known: you may not read ConfigMap ${[...stored].join(', ')}, ` +
+      `and namespace ${namespace} has no copy that you may read. Give "olm-run diff" the bundle's image, ` +
+      'or ask an administrator to run it. The olm-ts controller makes a copy if you delete the plan.',
+  );
+}
+
+/** A plan's objects, from its stored bundles or else from the copies beside it. */
+export async function readPlanContent(task: ClusterTask, plan: InstallPlan): Promise<StepObject[]> {
+  try {
+    return await readPlanObjects(task, plan);
+  } catch (error) {
+    if (!isForbidden(error) && !(error instanceof InvalidStepError)) throw error;
+    const failure = error instanceof InvalidStepError ? error : contentHidden(plan);
+    // Only plans with a checksum get copies. Beside any other, a copy would be a forgery.
+    if (recordOf(plan).content === undefined) throw failure;
+    return loadSteps(plan.status?.plan ?? [], plan.metadata.namespace, async (stored) => {
+      const copy = await readReviewCopy(task, plan, stored).catch(unlessHidden);
+      if (!copy) throw failure;
+      return copy;
+    });
+  }
 }

@@ -7,8 +7,7 @@ import {
 } from '@olm-ts/api';
 import { awaitsApproval, type Observed } from '@olm-ts/diagnosis';
 import { hasRun } from '@olm-ts/resolver';
-import { csvsOfPackage } from '../cluster/packages.ts';
-import type { Snapshot } from '../cluster/snapshot.ts';
+import { csvsOfPackage, type Snapshot } from '../cluster/snapshot.ts';
 
 /** Something that does not show in `Ready`, or outlasts it. */
 export interface Notice {

@@ -1,7 +1,6 @@
 import { kinds, type KubeObject, type OperatorGroup, type ResourceType } from '@olm-ts/api';
 import type { Surroundings } from '@olm-ts/installer';
-import { unlessHidden } from '../cluster/hidden.ts';
-import type { ClusterTask } from '../cluster/writes.ts';
+import { unlessHidden, type ClusterTask } from '../cluster/cluster-task.ts';
 
 const RBAC: readonly ResourceType[] = [
   kinds.ClusterRole,
@@ -26,22 +25,15 @@ export async function readSurroundings(
   const hidden = RBAC.filter((_, index) => !lists[index]).map(({ kind }) => `${kind}s`);
   const selected = groups.length === 1 ? groups[0]?.status?.namespaces : undefined;
   const targets = !selected || selected.includes('') ? 'all' : selected;
-  return {
-    around: {
-      namespace,
-      targets,
-      rbac: lists.flatMap((list) => list ?? []),
-      rbacIsPartial: hidden.length > 0,
-    },
-    unknown: [
-      ...(hidden.length > 0
-        ? [`You may not list ${hidden.join(', ')}, so what existing ones grant is not counted.`]
-        : []),
-      ...(selected
-        ? []
-        : [
-            `No single OperatorGroup in ${namespace} reports targets, so rules are shown as a global group would apply them.`,
-          ]),
-    ],
-  };
+  const unknown: string[] = [];
+  if (hidden.length > 0)
+    unknown.push(
+      `You may not list ${hidden.join(', ')}, so what existing ones grant is not counted.`,
+    );
+  if (!selected)
+    unknown.push(
+      `No single OperatorGroup in ${namespace} reports targets, so rules are shown as a global group would apply them.`,
+    );
+  const rbac = lists.flatMap((list) => list ?? []);
+  return { around: { namespace, targets, rbac, rbacIsPartial: hidden.length > 0 }, unknown };
 }

@@ -3,8 +3,8 @@ import { describeRefusals } from '@olm-ts/applier';
 import type { Bundle } from '@olm-ts/bundle';
 import { isForbidden } from '@olm-ts/kube';
 import { preflight } from '@olm-ts/lifecycle';
-import type { Home } from '../cluster/home.ts';
-import type { ClusterTask } from '../cluster/writes.ts';
+import type { ClusterTask } from '../cluster/cluster-task.ts';
+import type { OlmKind } from '../cluster/detect-olm.ts';
 import { RunError } from '../errors.ts';
 
 /** Of the namespaces, those that have to be created. One that the user may not read counts as there. */
@@ -76,7 +76,7 @@ export async function checkRights(
 /** Makes an InstallPlan's own checks early. What the user may not see or try is left to OLM. */
 export async function checkInstallable(
   task: ClusterTask,
-  home: Home,
+  home: OlmKind,
   check: { bundles: readonly Bundle[]; namespace: string; rehearse: boolean },
 ): Promise<void> {
   const olmInstalls = home !== 'none';

@@ -1,39 +1,41 @@
 import { kinds, type InstallPlan, type Subscription } from '@olm-ts/api';
 import { awaitsApproval, diagnose, type Diagnosis } from '@olm-ts/diagnosis';
 import { isManual } from '@olm-ts/v0-rules';
-import { csvsOfPackage } from '../cluster/packages.ts';
-import { csvOf, named, observe, planOf, type Snapshot } from '../cluster/snapshot.ts';
+import type { ClusterTask } from '../cluster/cluster-task.ts';
+import {
+  csvOf,
+  csvsOfPackage,
+  latest,
+  named,
+  observe,
+  planOf,
+  type Snapshot,
+} from '../cluster/snapshot.ts';
 import type { Watcher } from '../cluster/watcher.ts';
-import type { ClusterTask } from '../cluster/writes.ts';
 import { isMadeByRun, usesRunCatalog } from '../marks.ts';
-import type { Wish } from './decide.ts';
+import type { InstallRequest } from './decide.ts';
 import type { RunOptions } from './options.ts';
 
 /** Approves the bundle's plan, and waits until it and its dependencies have succeeded. */
 export function awaitReady(
-  task: ClusterTask,
+  { client, signal }: ClusterTask,
   watcher: Watcher,
-  wish: Wish,
+  request: InstallRequest,
   applied: Subscription,
   { sandboxed }: Pick<RunOptions, 'sandboxed'>,
 ): Promise<Snapshot> {
-  const { client, signal } = task;
   return watcher.until(async (seen) => {
-    const subscription =
-      named(seen.subscriptions, wish.namespace, applied.metadata.name) ?? applied;
+    const subscription = latest(seen.subscriptions, applied);
     const plan = planOf(seen, subscription);
-    if (
-      plan &&
-      awaitsApproval(plan) &&
-      plan.spec.clusterServiceVersionNames.includes(wish.csvName)
-    ) {
-      const bystanders = releasedNeighbours(plan, wish, seen);
+    const installsBundle = plan?.spec.clusterServiceVersionNames.includes(request.csvName);
+    if (plan && installsBundle && awaitsApproval(plan)) {
+      const bystanders = releasedNeighbours(plan, request, seen);
       if (bystanders) return bystanders;
       const patch = { spec: { approved: true } };
       const approved = await client.patch(kinds.InstallPlan, plan.metadata, patch, { signal });
-      return blocker(wish, subscription, { ...seen, installPlans: [approved] });
+      return blocker(request, subscription, { ...seen, installPlans: [approved] });
     }
-    const found = blocker(wish, subscription, seen);
+    const found = blocker(request, subscription, seen);
     const awaitsOperator = found?.reason === 'MissingPriorityClass';
     return sandboxed && awaitsOperator ? { ...found, certain: true } : found;
   });
@@ -42,11 +44,11 @@ export function awaitReady(
 /** Upstream makes one plan for a whole namespace, and people hold versions by not approving it. */
 export function releasedNeighbours(
   plan: InstallPlan,
-  wish: Wish,
+  request: InstallRequest,
   seen: Snapshot,
 ): Diagnosis | undefined {
   const held = seen.subscriptions
-    .filter((each) => !isMadeByRun(each) && !usesRunCatalog(each, wish))
+    .filter((each) => !isMadeByRun(each) && !usesRunCatalog(each, request))
     .filter((each) => isManual(each) || each.status?.installedCSV)
     .flatMap(({ status }) =>
       status?.currentCSV === status?.installedCSV ? [] : (status?.currentCSV ?? []),
@@ -65,32 +67,37 @@ export function releasedNeighbours(
 }
 
 /** What the install waits for now. A certain failure, the bundle's own or a dependency's, wins. */
-function blocker(wish: Wish, subscription: Subscription, seen: Snapshot): Diagnosis | undefined {
+function blocker(
+  request: InstallRequest,
+  subscription: Subscription,
+  seen: Snapshot,
+): Diagnosis | undefined {
   const planned = planOf(seen, subscription)?.spec.clusterServiceVersionNames ?? [];
   const dependencies = seen.subscriptions.filter(
     (each) =>
-      each.spec.name !== wish.package && planned.includes(csvOf(seen, each)?.metadata.name ?? ''),
+      each.spec.name !== request.package &&
+      planned.includes(csvOf(seen, each)?.metadata.name ?? ''),
   );
   const found = [
-    diagnose({ ...observe(seen, subscription), wantedCsv: wish.csvName }),
+    diagnose({ ...observe(seen, subscription), wantedCsv: request.csvName }),
     ...dependencies.map((each) =>
       diagnose({ ...observe(seen, each), wantedCsv: csvOf(seen, each)?.metadata.name }),
     ),
   ].filter((diagnosis) => diagnosis !== undefined);
   if (found.length > 0) return found.find(({ certain }) => certain) ?? found[0];
 
-  const replaced = csvsOfPackage(seen, wish.package).find(
-    (csv) => csv.metadata.name !== wish.csvName,
+  const replaced = csvsOfPackage(seen, request.package).find(
+    (csv) => csv.metadata.name !== request.csvName,
   );
   const unseen = planned.find(
-    (name) => named(seen.csvs, wish.namespace, name)?.status?.phase !== 'Succeeded',
+    (name) => named(seen.csvs, request.namespace, name)?.status?.phase !== 'Succeeded',
   );
   const name = replaced?.metadata.name ?? unseen;
   if (name === undefined) return undefined;
   return {
     stage: 'rollout',
     reason: replaced ? 'Replacing' : 'DependencyNotReady',
-    object: { kind: kinds.ClusterServiceVersion.kind, name, namespace: wish.namespace },
+    object: { kind: kinds.ClusterServiceVersion.kind, name, namespace: request.namespace },
     cause: replaced ? 'The earlier version is being removed' : 'It has not succeeded yet',
     remedy: 'If this lasts, check that OLM is running, and read its log.',
     certain: false,

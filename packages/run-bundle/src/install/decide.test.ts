@@ -4,7 +4,7 @@ import { releasedNeighbours } from './await-ready.ts';
 import { decide } from './decide.ts';
 
 const namespace = 'demo';
-const wish = {
+const request = {
   command: 'install',
   package: 'app',
   namespace,
@@ -118,10 +118,10 @@ test.each([
     same('new', installed('1.0.0', 'Replacing'), replacing('2.0.0', 'app.v1.0.0', 'Failed')),
   ],
 ])('%s over %s: %s', (command, _, action, found) => {
-  expect(decide({ ...wish, command }, snapshot(found), OURS).action).toBe(action);
+  expect(decide({ ...request, command }, snapshot(found), OURS).action).toBe(action);
 });
 
-const upgrade = { ...wish, command: 'upgrade' };
+const upgrade = { ...request, command: 'upgrade' };
 
 test('an upgrade replaces the newest CSV, and an older bundle is reached by a pin', () => {
   expect(decide(upgrade, snapshot(stuck), OURS).replaces).toBe('app.v1.1.0');
@@ -141,8 +141,8 @@ test.each([
 
 test('the same bundle is handed over again if OLM cannot read its catalog', () => {
   const found = snapshot(same('new', installed('2.0.0')));
-  expect(decide(wish, found, OURS).action).toBe('none');
-  expect(decide(wish, found, { ...OURS, isCatalogUnread: true }).action).toBe('resume');
+  expect(decide(request, found, OURS).action).toBe('none');
+  expect(decide(request, found, { ...OURS, isCatalogUnread: true }).action).toBe('resume');
 });
 
 test.each([
@@ -172,7 +172,7 @@ test.each([
   ],
   ['upgrade', 'nothing', /no Subscription to package app/, { catalogSources: [] }],
 ])('%s refuses %s', (command, _, message, found) => {
-  expect(() => decide({ ...wish, command }, snapshot(found), OURS)).toThrow(message);
+  expect(() => decide({ ...request, command }, snapshot(found), OURS)).toThrow(message);
 });
 
 test("does not approve a shared plan that would release a neighbour's upgrade", () => {
@@ -186,8 +186,8 @@ test("does not approve a shared plan that would release a neighbour's upgrade", 
     spec: { clusterServiceVersionNames },
   });
   const seen = snapshot({ subscriptions: [neighbour] });
-  expect(releasedNeighbours(plan('app.v2.0.0'), wish, seen)).toBeUndefined();
-  expect(releasedNeighbours(plan('app.v2.0.0', 'db.v2'), wish, seen)).toMatchObject({
+  expect(releasedNeighbours(plan('app.v2.0.0'), request, seen)).toBeUndefined();
+  expect(releasedNeighbours(plan('app.v2.0.0', 'db.v2'), request, seen)).toMatchObject({
     reason: 'SharedInstallPlan',
     certain: true,
   });

@@ -3,7 +3,7 @@ import { bundleFromManifests, pullBundle, type Bundle } from '@olm-ts/bundle';
 import { loadCatalog, type Catalog } from '@olm-ts/catalog';
 import type { PullOptions } from '@olm-ts/oci';
 import { resolve, type Group } from '@olm-ts/resolver';
-import { asInstalled } from '../cluster/packages.ts';
+import { asInstalled } from '../cluster/snapshot.ts';
 import { RunError } from '../errors.ts';
 import { CHANNEL } from '../marks.ts';
 import type { Task } from '../task.ts';

@@ -8,11 +8,11 @@ import {
 } from '@olm-ts/api';
 import { pinOf } from '@olm-ts/content-store/chunks';
 import { diagnoseCatalog, diagnoseDeployment } from '@olm-ts/diagnosis';
-import { removeCatalogParts } from '../cleanup/catalog-parts.ts';
+import { removeCatalogParts } from '../cleanup/remove-labelled.ts';
 import { removeOperators } from '../cleanup/remove-operators.ts';
-import { named } from '../cluster/snapshot.ts';
+import { apply, remove, type ClusterTask } from '../cluster/cluster-task.ts';
+import { latest, named } from '../cluster/snapshot.ts';
 import type { Watcher } from '../cluster/watcher.ts';
-import { apply, remove, type ClusterTask } from '../cluster/writes.ts';
 import {
   catalogName,
   CHANNEL,
@@ -37,17 +37,13 @@ export async function handOver(
   prepared: Prepared,
   server: ServerOptions = {},
 ): Promise<Subscription> {
-  const { wish, home, decision, before } = prepared;
+  const { request, home, decision, before } = prepared;
   const reinstall = decision.action === 'reinstall';
   if (reinstall) {
-    task.step(`Removing the earlier install of ${wish.package}`);
+    task.step(`Removing the earlier install of ${request.package}`);
+    const plans = before.installPlans;
     const subscriptions = decision.subscription ? [decision.subscription] : [];
-    await removeOperators(task, {
-      home,
-      subscriptions,
-      csvs: decision.csvs,
-      plans: before.installPlans,
-    });
+    await removeOperators(task, { home, subscriptions, csvs: decision.csvs, plans });
   }
 
   task.step('Handing the catalog to OLM');
@@ -63,34 +59,31 @@ async function storeCatalog(
   prepared: Prepared,
   server: ServerOptions,
 ): Promise<void> {
-  const { wish, home, chunks } = prepared;
-  const { namespace } = wish;
+  const { request, home, chunks } = prepared;
   for (const chunk of chunks.toReversed()) await apply(task, chunk);
 
   const parts: KubeObject[] = [...chunks];
   let location: Location = { sourceType: 'configmap', configMap: chunks[0]?.metadata.name };
   if (home === 'upstream') {
     const runAsUser = await catalogUser(task);
-    const { deployment, service, address } = catalogServer(wish, chunks, { runAsUser, ...server });
+    const { deployment, service, address } = catalogServer(request, chunks, {
+      runAsUser,
+      ...server,
+    });
     const [applied] = await Promise.all([apply(task, deployment), apply(task, service)]);
     parts.push(deployment, service);
     location = { sourceType: 'grpc', address };
     // An unreachable catalog would stop all of upstream's resolution in the namespace.
     await watcher.until((seen) =>
-      diagnoseDeployment(
-        'catalog',
-        named(seen.deployments, namespace, applied.metadata.name) ?? applied,
-        seen,
-      ),
+      diagnoseDeployment('catalog', latest(seen.deployments, applied), seen),
     );
   }
 
   const source = await apply(task, catalogSourceFor(prepared, location, server.pullSecret));
-  await watcher.until((seen) => {
-    const live = named(seen.catalogSources, namespace, source.metadata.name) ?? source;
-    return diagnoseCatalog(withoutStaleStatus(live), seen);
-  });
-  await removeCatalogParts(task, wish, { except: parts });
+  await watcher.until((seen) =>
+    diagnoseCatalog(withoutStaleStatus(latest(seen.catalogSources, source)), seen),
+  );
+  await removeCatalogParts(task, request, { except: parts });
   const ownerReferences = [ownerReferenceTo(source)];
   await Promise.all(
     parts.map((part) => apply(task, { ...part, metadata: { ...part.metadata, ownerReferences } })),
@@ -109,12 +102,12 @@ function withoutStaleStatus(source: CatalogSource): CatalogSource {
 }
 
 /** Keeps the hashes of the CSVs that exist, so that a later run knows them after a failed upgrade. */
-function recordContents({ wish, before, decision }: Prepared): string {
-  const source = named(before.catalogSources, wish.namespace, catalogName(wish));
+function recordContents({ request, before, decision }: Prepared): string {
+  const source = named(before.catalogSources, request.namespace, catalogName(request));
   const kept = [...contentsOf(source, decision.subscription)].filter(
-    ([name]) => name !== wish.csvName && named(decision.csvs, wish.namespace, name),
+    ([name]) => name !== request.csvName && named(decision.csvs, request.namespace, name),
   );
-  return [...kept, [wish.csvName, wish.content]].map((pair) => pair.join('=')).join(',');
+  return [...kept, [request.csvName, request.content]].map((pair) => pair.join('=')).join(',');
 }
 
 function catalogSourceFor(
@@ -122,13 +115,13 @@ function catalogSourceFor(
   location: Location,
   pullSecret: string | undefined,
 ): CatalogSource {
-  const { wish, chunks, packages } = prepared;
+  const { request, chunks, packages } = prepared;
   return {
     ...typeMeta(kinds.CatalogSource),
     metadata: {
-      name: catalogName(wish),
-      namespace: wish.namespace,
-      labels: runLabels(wish),
+      name: catalogName(request),
+      namespace: request.namespace,
+      labels: runLabels(request),
       annotations: {
         [PACKAGES_ANNOTATION]: packages.join(','),
         [CONTENTS_ANNOTATION]: recordContents(prepared),
@@ -138,7 +131,7 @@ function catalogSourceFor(
     },
     spec: {
       ...location,
-      displayName: wish.package,
+      displayName: request.package,
       publisher: 'olm-run',
       secrets: pullSecret ? [pullSecret] : undefined,
     },
@@ -146,26 +139,26 @@ function catalogSourceFor(
 }
 
 function subscriptionFor(
-  { wish, decision }: Prepared,
+  { request, decision }: Prepared,
   existing: Subscription | undefined,
 ): Subscription {
-  const { namespace, csvName } = wish;
+  const { namespace, csvName } = request;
   return {
     ...typeMeta(kinds.Subscription),
     metadata: {
       name: existing?.metadata.name ?? subscriptionName(csvName),
       namespace,
-      labels: runLabels(wish),
-      annotations: { [CONTENT_ANNOTATION]: wish.content },
+      labels: runLabels(request),
+      annotations: { [CONTENT_ANNOTATION]: request.content },
     },
     spec: {
-      name: wish.package,
-      source: catalogName(wish),
+      name: request.package,
+      source: catalogName(request),
       sourceNamespace: namespace,
       channel: CHANNEL,
       startingCSV: csvName,
       // A pin that stayed at another version would keep this one away.
-      version: decision.rollsBack || existing?.spec.version ? wish.version : undefined,
+      version: decision.rollsBack || existing?.spec.version ? request.version : undefined,
       installPlanApproval: existing ? existing.spec.installPlanApproval : 'Manual',
       // A reinstall keeps what the user configured.
       config: decision.subscription?.spec.config,

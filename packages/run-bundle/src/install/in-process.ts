@@ -1,7 +1,7 @@
 import { kinds } from '@olm-ts/api';
 import { installCrds } from '@olm-ts/kube';
 import { startOlm } from '@olm-ts/lifecycle';
-import type { ClusterTask } from '../cluster/writes.ts';
+import type { ClusterTask } from '../cluster/cluster-task.ts';
 import { catalogName, type Install } from '../marks.ts';
 
 /** Adds those of OLM's CRDs that the cluster lacks. Existing ones are never changed. */

@@ -1,7 +1,6 @@
 import { kinds, typeMeta, type ClusterServiceVersion, type OperatorGroup } from '@olm-ts/api';
 import { admit, chooseGroup, selectorOf, targetsOf, type Targets } from '@olm-ts/tenancy';
-import { unlessHidden } from '../cluster/hidden.ts';
-import type { ClusterTask } from '../cluster/writes.ts';
+import { unlessHidden, type ClusterTask } from '../cluster/cluster-task.ts';
 import { RunError } from '../errors.ts';
 import { GROUP_NAME, MADE_BY_RUN } from '../marks.ts';
 import { chooseTargets, describeTargets } from './install-mode.ts';

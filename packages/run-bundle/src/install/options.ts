@@ -1,7 +1,7 @@
 import type { PullOptions } from '@olm-ts/oci';
-import type { KubeClient } from '@olm-ts/kube';
 import type { Targets } from '@olm-ts/tenancy';
-import type { Home } from '../cluster/home.ts';
+import type { ClusterOptions } from '../cluster/cluster-task.ts';
+import type { OlmKind } from '../cluster/detect-olm.ts';
 import type { TaskOptions } from '../task.ts';
 import type { Decision } from './decide.ts';
 import type { ServerOptions } from './upstream-server.ts';
@@ -17,8 +17,7 @@ export interface BundleOptions extends TaskOptions {
   readonly pull?: PullOptions | undefined;
 }
 
-export interface RunOptions extends BundleOptions {
-  readonly client: KubeClient;
+export interface RunOptions extends BundleOptions, ClusterOptions {
   /** Creates the namespace, and those that `installMode` names, if they are missing. */
   readonly createNamespace?: boolean | undefined;
   /**
@@ -27,7 +26,7 @@ export interface RunOptions extends BundleOptions {
    */
   readonly force?: boolean | undefined;
   /** Which OLM the cluster has. By default that is detected. */
-  readonly home?: Home | undefined;
+  readonly home?: OlmKind | undefined;
   /** On a sandbox, dry runs are of no use, and so is waiting for what an operator would create. */
   readonly sandboxed?: boolean | undefined;
   readonly server?: ServerOptions | undefined;
@@ -40,7 +39,7 @@ export interface RunResult {
   readonly namespace: string;
   readonly targets: Targets;
   /** With `none`, nothing manages the operator once the call has returned. */
-  readonly home: Home;
+  readonly home: OlmKind;
   readonly subscription: string;
   /** The other CSVs that the bundle's plan installed. */
   readonly dependencies: readonly string[];

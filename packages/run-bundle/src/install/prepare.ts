@@ -5,13 +5,12 @@ import { waitFor } from '@olm-ts/kube';
 import { hasOurCrds } from '@olm-ts/lifecycle';
 import { contentHash } from '@olm-ts/naming';
 import { upgradeBlocker } from '@olm-ts/v0-rules';
-import { unlessHidden } from '../cluster/hidden.ts';
-import { detectHome, type Home } from '../cluster/home.ts';
+import { unlessHidden, type ClusterTask } from '../cluster/cluster-task.ts';
+import { detectOlm, type OlmKind } from '../cluster/detect-olm.ts';
 import { named, readSnapshot, type Snapshot } from '../cluster/snapshot.ts';
-import type { ClusterTask } from '../cluster/writes.ts';
 import { catalogName, isRunCatalog, PACKAGES_ANNOTATION } from '../marks.ts';
 import { checkInstallable, checkRights, EVERYTHING, missingNamespaces } from './access.ts';
-import { decide, servingCsvs, type Decision, type Wish } from './decide.ts';
+import { decide, servingCsvs, type Decision, type InstallRequest } from './decide.ts';
 import { fetchDependencies } from './dependencies.ts';
 import { checkNamespaceName, parseInstallMode } from './install-mode.ts';
 import { planGroup, type GroupPlan } from './operator-group.ts';
@@ -21,8 +20,8 @@ import { fitUpstream } from './upstream-limits.ts';
 
 /** Everything that a run will write. Working it out writes nothing. */
 export interface Prepared extends GroupPlan {
-  readonly wish: Wish;
-  readonly home: Home;
+  readonly request: InstallRequest;
+  readonly home: OlmKind;
   readonly decision: Decision;
   readonly before: Snapshot;
   readonly newNamespaces: readonly string[];
@@ -35,14 +34,14 @@ export interface Prepared extends GroupPlan {
 export async function prepare(
   task: ClusterTask,
   bundle: Bundle,
-  command: Wish['command'],
+  command: InstallRequest['command'],
   options: RunOptions,
 ): Promise<Prepared> {
   const { client, signal } = task;
   const namespace = options.namespace ?? client.namespace;
   checkNamespaceName(namespace);
   const asked = options.installMode ? parseInstallMode(options.installMode, namespace) : undefined;
-  const wish: Wish = {
+  const request: InstallRequest = {
     command,
     force: options.force,
     namespace,
@@ -55,25 +54,26 @@ export async function prepare(
   task.step(`Checking the cluster at ${client.server}`);
   const namespaces = [namespace, ...(asked === 'all' ? [] : (asked ?? []))];
   const newNamespaces = await missingNamespaces(task, namespaces, options.createNamespace ?? false);
-  const home = options.home ?? (await detectHome(client, signal));
+  const home = options.home ?? (await detectOlm(task));
   await checkRights(task, namespace, home === 'none' ? [EVERYTHING] : WRITTEN[home]);
-  const before = await readSnapshot(client, namespace, signal);
-  const serving = servingCsvs(before, wish.package);
+  const before = await readSnapshot(task, namespace);
+  const serving = servingCsvs(before, request.package);
   const hold = await findHold(task, serving);
   // With no OLM, the API may still be the one that upstream left, which has no pins.
   const recovers =
     home === 'none'
       ? before.csvs.length === 0 || (await hasOurCrds(client, signal))
       : home === 'olm-ts';
-  const source = named(before.catalogSources, namespace, catalogName(wish));
+  const source = named(before.catalogSources, namespace, catalogName(request));
   const isCatalogUnread =
     home === 'upstream' &&
     source !== undefined &&
     (source.spec.sourceType !== 'grpc' ||
       source.status?.connectionState?.lastObservedState !== 'READY');
-  const decision = decide(wish, before, { recovers, held: hold !== undefined, isCatalogUnread });
-  const isUnderWay = decision.action !== 'reinstall' && named(before.csvs, namespace, wish.csvName);
-  if (hold && !wish.force && !isUnderWay) {
+  const decision = decide(request, before, { recovers, held: hold !== undefined, isCatalogUnread });
+  const isUnderWay =
+    decision.action !== 'reinstall' && named(before.csvs, namespace, request.csvName);
+  if (hold && !request.force && !isUnderWay) {
     await untilLifted(task, hold);
     return prepare(task, bundle, command, options);
   }
@@ -88,7 +88,7 @@ export async function prepare(
   const bundles = [bundle, ...dependencies];
   const csvs = bundles.map(({ csv }) => csv);
   const groupPlan = await planGroup(task, namespace, csvs, { local: before.operatorGroups, asked });
-  const found = { ...groupPlan, wish, home, decision, before, newNamespaces };
+  const found = { ...groupPlan, request, home, decision, before, newNamespaces };
   if (decision.action === 'none') return { ...found, packages: [], chunks: [] };
 
   const offers: Offer[] = bundles.map((each) => ({
@@ -107,7 +107,7 @@ export async function prepare(
   const isFresh = decision.action === 'install' && newNamespaces.length === 0;
   const rehearse = isFresh && !options.sandboxed;
   await checkInstallable(task, home, { bundles, namespace, rehearse });
-  return { ...found, packages: [...catalog.keys()], chunks: await toChunks(catalog, wish) };
+  return { ...found, packages: [...catalog.keys()], chunks: await toChunks(catalog, request) };
 }
 
 const HANDED_OVER = [kinds.ConfigMap, kinds.CatalogSource, kinds.Subscription, kinds.InstallPlan];
@@ -117,7 +117,7 @@ const WRITTEN = {
 };
 
 /** Which namespace is the global one is OLM's own setting, so any catalog may be visible. */
-async function hasOtherCatalogs({ client, signal }: ClusterTask, home: Home): Promise<boolean> {
+async function hasOtherCatalogs({ client, signal }: ClusterTask, home: OlmKind): Promise<boolean> {
   if (home === 'none') return false;
   const sources = await client.list(kinds.CatalogSource, { signal }).catch(unlessHidden);
   return sources?.some((source) => !isRunCatalog(source)) ?? true;

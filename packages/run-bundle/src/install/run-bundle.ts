@@ -1,10 +1,9 @@
 import { kinds, LABELS, typeMeta } from '@olm-ts/api';
+import { apply, runClusterTask, type ClusterTask } from '../cluster/cluster-task.ts';
 import { planOf, type Snapshot } from '../cluster/snapshot.ts';
 import { watchNamespace } from '../cluster/watcher.ts';
-import { apply, type ClusterTask } from '../cluster/writes.ts';
-import { runTask } from '../task.ts';
 import { awaitReady } from './await-ready.ts';
-import type { Wish } from './decide.ts';
+import type { InstallRequest } from './decide.ts';
 import { handOver } from './hand-over.ts';
 import { ensureOlmCrds, withEngine } from './in-process.ts';
 import { loadBundle, type BundleSource } from './load-bundle.ts';
@@ -27,12 +26,11 @@ export function upgradeBundle(source: BundleSource, options: RunOptions): Promis
 
 export function run(
   source: BundleSource,
-  command: Wish['command'],
+  command: InstallRequest['command'],
   options: RunOptions,
 ): Promise<RunResult> {
-  return runTask(options, async (local) => {
-    const bundle = await loadBundle(local, source, options.pull);
-    const task = { ...local, client: options.client };
+  return runClusterTask(options, async (task) => {
+    const bundle = await loadBundle(task, source, options.pull);
     const prepared = await prepare(task, bundle, command, options);
     if (prepared.decision.action === 'none') return resultOf(prepared, prepared.before);
     return resultOf(prepared, await install(task, prepared, options));
@@ -44,38 +42,38 @@ async function install(
   prepared: Prepared,
   options: RunOptions,
 ): Promise<Snapshot> {
-  const { wish, home } = prepared;
+  const { request, home } = prepared;
   for (const name of prepared.newNamespaces) {
     await apply(task, { ...typeMeta(kinds.Namespace), metadata: { name } });
   }
   if (home === 'none') await ensureOlmCrds(task);
 
-  const watcher = watchNamespace(task.client, wish.namespace, task);
+  const watcher = watchNamespace(task, request.namespace);
   const work = async () => {
     const subscription = await handOver(task, watcher, prepared, options.server);
-    task.step(`Installing ${wish.csvName}`);
-    return awaitReady(task, watcher, wish, subscription, options);
+    task.step(`Installing ${request.csvName}`);
+    return awaitReady(task, watcher, request, subscription, options);
   };
-  return home === 'none' ? withEngine(task, wish, work) : work();
+  return home === 'none' ? withEngine(task, request, work) : work();
 }
 
-function resultOf({ wish, home, decision, targets }: Prepared, seen: Snapshot): RunResult {
-  const subscription = seen.subscriptions.find(({ spec }) => spec.name === wish.package);
+function resultOf({ request, home, decision, targets }: Prepared, seen: Snapshot): RunResult {
+  const subscription = seen.subscriptions.find(({ spec }) => spec.name === request.package);
   const plan = subscription && planOf(seen, subscription);
-  const csvs = plan?.spec.clusterServiceVersionNames ?? [wish.csvName];
+  const csvs = plan?.spec.clusterServiceVersionNames ?? [request.csvName];
   const deployments = seen.deployments
     .filter(({ metadata }) => csvs.includes(metadata.labels?.[LABELS.owner] ?? ''))
     .map(({ kind, metadata }) => ({ kind, name: metadata.name }));
   const resources = (plan?.status?.plan ?? []).map(({ resource }) => resource);
   return {
     action: decision.action,
-    package: wish.package,
-    csv: wish.csvName,
-    namespace: wish.namespace,
+    package: request.package,
+    csv: request.csvName,
+    namespace: request.namespace,
     targets,
     home,
     subscription: subscription?.metadata.name ?? '',
-    dependencies: csvs.filter((name) => name !== wish.csvName),
+    dependencies: csvs.filter((name) => name !== request.csvName),
     objects: [...resources.map(({ kind, name }) => ({ kind, name })), ...deployments],
   };
 }

@@ -2,7 +2,7 @@ import { kinds, type CatalogSource, type ConfigMap } from '@olm-ts/api';
 import { splitIntoChunks, type Bundle } from '@olm-ts/bundle';
 import { renderBundle, type CatalogDocument } from '@olm-ts/catalog';
 import { checkPin, readChunks } from '@olm-ts/content-store/chunks';
-import type { ClusterTask } from '../cluster/writes.ts';
+import type { ClusterTask } from '../cluster/cluster-task.ts';
 import { CHANNEL, CHUNK_ANNOTATION, partName, runLabels, type Install } from '../marks.ts';
 
 /** A bundle of the run's catalog, and the installed CSV that it upgrades. */

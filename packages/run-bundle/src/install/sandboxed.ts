@@ -1,8 +1,8 @@
 import type { Bundle } from '@olm-ts/bundle';
 import type { Sandbox } from '@olm-ts/sandbox';
 import { runTask } from '../task.ts';
-import type { BundleOptions } from './options.ts';
 import { loadBundle, type BundleSource } from './load-bundle.ts';
+import type { BundleOptions } from './options.ts';
 
 /**
  * Starts a throwaway control plane while the bundle is read, and stops it once `work` is done. Its
@@ -17,17 +17,14 @@ export async function withSandbox<T>(
   const signal = AbortSignal.any([refused.signal, ...(options.signal ? [options.signal] : [])]);
   const starting = start({ ...options, signal });
   // Its failure is reported below, unless the bundle's own comes first.
-  starting.catch(() => undefined);
+  const started = starting.catch(() => undefined);
   try {
     const bundle = await runTask(options, (task) => loadBundle(task, source, options.pull));
     options.onProgress?.({ type: 'step', message: 'Starting a sandbox, whose pods are simulated' });
     return await work(await starting, bundle);
   } finally {
     refused.abort();
-    await starting.then(
-      (sandbox) => sandbox.stop(),
-      () => undefined,
-    );
+    await (await started)?.stop();
   }
 }
 

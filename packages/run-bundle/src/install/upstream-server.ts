@@ -6,7 +6,7 @@ import {
   type Deployment,
   type Service,
 } from '@olm-ts/api';
-import type { Connection } from '../cluster/writes.ts';
+import type { Connection } from '../cluster/cluster-task.ts';
 import { partName, runLabels, type Install } from '../marks.ts';
 
 /** Settings of the pod that serves the catalog to upstream OLM. */

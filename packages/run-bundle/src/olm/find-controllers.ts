@@ -1,19 +1,8 @@
-import { keyOf, kinds, matchesSelector, type Deployment, type KubeObject } from '@olm-ts/api';
-import type { Connection } from '../cluster/writes.ts';
+import { keyOf, type Deployment, type KubeObject } from '@olm-ts/api';
+import type { Connection } from '../cluster/cluster-task.ts';
+import { isOurs, findControllers } from '../cluster/detect-olm.ts';
 import { RunError } from '../errors.ts';
-import { DEFAULT_INSTALLATION, PART_OF } from './installation.ts';
-
-export function isOurs({ metadata }: KubeObject): boolean {
-  return matchesSelector({ matchLabels: PART_OF }, metadata.labels);
-}
-
-/** The Deployments of our controller and of upstream's two, in any namespace. */
-export function findControllers({ client, signal }: Connection): Promise<Deployment[]> {
-  return client.list(kinds.Deployment, {
-    labelSelector: 'app in (olm-operator,catalog-operator)',
-    signal,
-  });
-}
+import { DEFAULT_INSTALLATION } from './installation.ts';
 
 /** Our Deployment, if there is one. Upstream's objects share our names, so they are a refusal. */
 export async function findOurController(connection: Connection): Promise<Deployment | undefined> {

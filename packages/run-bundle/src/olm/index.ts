@@ -12,7 +12,11 @@ export {
   type UninstallOlmOptions,
   type UninstallOlmResult,
 } from './uninstall-olm.ts';
-export type { Difference, MigrationReport } from './migration/differences.ts';
+export type {
+  Difference,
+  MigrationOptions,
+  MigrationReport,
+  MigrationResult,
+} from './migration/report.ts';
 export { migrateBack } from './migration/migrate-back.ts';
 export { migrateOlm, type MigrateOlmOptions } from './migration/migrate-olm.ts';
-export type { MigrationOptions, MigrationResult } from './migration/options.ts';

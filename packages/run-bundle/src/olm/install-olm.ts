@@ -1,10 +1,10 @@
 import { keyOf, kinds, typeMeta, type Deployment, type KubeObject } from '@olm-ts/api';
 import { installCrds, type KubeClient } from '@olm-ts/kube';
 import { parseReference } from '@olm-ts/oci/reference';
-import type { Connection } from '../cluster/writes.ts';
+import { runClusterTask, type Connection } from '../cluster/cluster-task.ts';
+import { awaitRollout } from '../cluster/watcher.ts';
 import { RunError } from '../errors.ts';
-import { runTask, type TaskOptions } from '../task.ts';
-import { awaitRollout } from './await-rollout.ts';
+import type { TaskOptions } from '../task.ts';
 import { controllerDeployment } from './controller-objects.ts';
 import { findOurController, refuseHelmRelease } from './find-controllers.ts';
 import { DEFAULT_INSTALLATION, NAMES, type Installation } from './installation.ts';
@@ -48,19 +48,18 @@ export function installOlm(
   client: KubeClient,
   options: InstallOlmOptions,
 ): Promise<InstallOlmResult> {
-  return runTask(options, async (task) => {
+  return runClusterTask({ ...options, client }, async (task) => {
     const { signal } = task;
-    const connection = { client, signal };
     task.step('Checking the cluster');
-    const existing = await findOurController(connection);
+    const existing = await findOurController(task);
     refuseHelmRelease(existing, 'upgrade');
-    const before = existing && (await readInstallation(connection, existing));
+    const before = existing && (await readInstallation(task, existing));
     const installation = chooseSettings(before, options);
     const protectedNamespaces = options.protectedNamespaces ?? [];
-    await checkNamespaces(connection, { ...installation, protectedNamespaces }, existing);
+    await checkNamespaces(task, { ...installation, protectedNamespaces }, existing);
 
     const crds = (await import('@olm-ts/api/crds')).olmCrds();
-    const writes = await planWrites(connection, crds, installation, before);
+    const writes = await planWrites(task, crds, installation, before);
     const changes = {
       settings: before ? changedSettings(before, installation) : [],
       objects: writes.map(({ action, fields, object: { kind, metadata } }) => ({
@@ -80,22 +79,19 @@ export function installOlm(
     for (const { action, object, type } of writes) {
       if (action === 'delete') await client.delete(type, object.metadata, { signal });
       else if (type === kinds.Deployment && changes.settings.length > 0)
-        await changeController(connection, object, installation);
+        await changeController(task, object, installation);
       else if (type !== kinds.CustomResourceDefinition)
         await client.apply(object, { force: true, signal, onWarning: task.warn });
     }
 
     task.step('Waiting for the controller');
-    await awaitRollout({ ...task, client }, installation.namespace, NAMES.deployment);
+    await awaitRollout(task, installation.namespace, NAMES.deployment);
     return { ...(await olmStatus(client, { signal })), changes };
   });
 }
 
-async function readInstallation(
-  connection: Connection,
-  deployment: Deployment,
-): Promise<Installation> {
-  const catalog = await readLive(connection, defaultCatalogSource(deployment.metadata.namespace));
+async function readInstallation(task: Connection, deployment: Deployment): Promise<Installation> {
+  const catalog = await readLive(task, defaultCatalogSource(deployment.metadata.namespace));
   return { ...settingsOf(deployment), defaultCatalog: catalog !== undefined };
 }
 
@@ -151,10 +147,8 @@ async function checkNamespaces(
     );
   }
   // Lets the server refuse an illegal name before anything is written.
-  await client.apply(
-    { ...typeMeta(kinds.Namespace), metadata: { name: namespace } },
-    { dryRun: true, signal },
-  );
+  const object = { ...typeMeta(kinds.Namespace), metadata: { name: namespace } };
+  await client.apply(object, { dryRun: true, signal });
   for (const name of protectedNamespaces) {
     const isMade = name === namespace || name === NAMES.operatorsNamespace;
     if (isMade || (await client.get(kinds.Namespace, { name }, { signal }))) continue;

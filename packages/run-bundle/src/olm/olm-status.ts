@@ -3,9 +3,10 @@ import { describeDiagnosis, diagnoseDeployment } from '@olm-ts/diagnosis';
 import type { KubeClient } from '@olm-ts/kube';
 import { LEASE_NAME } from '@olm-ts/lifecycle';
 import { PACKAGE_API_SERVICE } from '@olm-ts/package-server/names';
+import { runClusterTask, type Connection } from '../cluster/cluster-task.ts';
+import { isOurs, findControllers } from '../cluster/detect-olm.ts';
 import { readSnapshot } from '../cluster/snapshot.ts';
-import { runTask, type TaskOptions } from '../task.ts';
-import { findControllers, isOurs } from './find-controllers.ts';
+import type { TaskOptions } from '../task.ts';
 import { VERSION_LABEL } from './installation.ts';
 
 export interface ControllerStatus {
@@ -33,16 +34,15 @@ export interface OlmStatus {
 
 /** Reports on whichever OLM the cluster has. */
 export function olmStatus(client: KubeClient, options: TaskOptions = {}): Promise<OlmStatus> {
-  return runTask(options, async ({ signal, step }) => {
-    step('Reading the cluster');
+  return runClusterTask({ ...options, client }, async (task) => {
+    const { signal } = task;
+    task.step('Reading the cluster');
     const [deployments, packageApi, { catalogSources }] = await Promise.all([
-      findControllers({ client, signal }),
+      findControllers(task),
       client.get(kinds.APIService, { name: PACKAGE_API_SERVICE }, { signal }),
-      readSnapshot(client, undefined, signal, ['catalogSources']),
+      readSnapshot(task, undefined, ['catalogSources']),
     ]);
-    const controllers = await Promise.all(
-      deployments.map((deployment) => controllerStatus(client, deployment, signal)),
-    );
+    const controllers = await Promise.all(deployments.map((each) => controllerStatus(task, each)));
     const namespace = deployments.find(isOurs)?.metadata.namespace;
     const lease = namespace
       ? await client.get(kinds.Lease, { namespace, name: LEASE_NAME }, { signal })
@@ -64,12 +64,11 @@ export function olmStatus(client: KubeClient, options: TaskOptions = {}): Promis
 }
 
 async function controllerStatus(
-  client: KubeClient,
+  task: Connection,
   deployment: Deployment,
-  signal: AbortSignal,
 ): Promise<ControllerStatus> {
   const { namespace, name, labels } = deployment.metadata;
-  const workloads = await readSnapshot(client, namespace, signal, ['pods', 'events']);
+  const workloads = await readSnapshot(task, namespace, ['pods', 'events']);
   const diagnosis = diagnoseDeployment('rollout', deployment, workloads);
   return {
     implementation: isOurs(deployment) ? 'olm-ts' : 'upstream',

@@ -1,8 +1,8 @@
 import { keyOf, kinds, type KubeObject, type ResourceType } from '@olm-ts/api';
-import { isNotFound } from '@olm-ts/kube';
+import { ignoring, isNotFound } from '@olm-ts/kube';
 import { diff } from '@olm-ts/semantic-diff';
-import type { Connection } from '../cluster/writes.ts';
-import { isOurs } from './find-controllers.ts';
+import type { Connection } from '../cluster/cluster-task.ts';
+import { isOurs } from '../cluster/detect-olm.ts';
 import { NAMES, type Installation } from './installation.ts';
 import { keepEdits } from './keep-edits.ts';
 import { changedSettings } from './live-settings.ts';
@@ -60,12 +60,8 @@ async function staysAsItIs(
   if (kind === kinds.CatalogSource.kind) return live !== undefined && !isOurs(live);
   if (kind === kinds.OperatorGroup.kind) {
     // A second group would fail the namespace's operators.
-    const groups = await client
-      .list(kinds.OperatorGroup, { namespace, signal })
-      .catch((error: unknown) => {
-        if (isNotFound(error)) return [];
-        throw error;
-      });
+    const listing = client.list(kinds.OperatorGroup, { namespace, signal });
+    const groups = (await listing.catch(ignoring(isNotFound))) ?? [];
     return groups.length > 0;
   }
   // A protected namespace may have been deleted since it was set.

@@ -1,9 +1,14 @@
 import { keyOf, kinds, LABELS, type KubeObject } from '@olm-ts/api';
 import { nameSelector, waitFor, type KubeClient } from '@olm-ts/kube';
-import { detectHome, servesOlmApi } from '../cluster/home.ts';
-import { removeAndWait, type ClusterTask, type Connection } from '../cluster/writes.ts';
+import {
+  removeAndWait,
+  runClusterTask,
+  type ClusterTask,
+  type Connection,
+} from '../cluster/cluster-task.ts';
+import { detectOlm, servesOlmApi } from '../cluster/detect-olm.ts';
 import { RunError } from '../errors.ts';
-import { runTask, type TaskOptions } from '../task.ts';
+import type { TaskOptions } from '../task.ts';
 import { accessObjects } from './access-objects.ts';
 import { networkObjects } from './controller-objects.ts';
 import { findOurController, refuseHelmRelease } from './find-controllers.ts';
@@ -31,10 +36,10 @@ export function uninstallOlm(
   client: KubeClient,
   options: UninstallOlmOptions = {},
 ): Promise<UninstallOlmResult> {
-  return runTask(options, async (task) => {
+  return runClusterTask({ ...options, client }, async (task) => {
     const { signal } = task;
     task.step('Checking the cluster');
-    const controller = await findOurController({ client, signal });
+    const controller = await findOurController(task);
     // The account goes last, so it also marks an uninstall that was interrupted.
     const [account] = await client.list(kinds.ServiceAccount, {
       labelSelector: OURS,
@@ -47,7 +52,7 @@ export function uninstallOlm(
       const service = { namespace, name: NAMES.packageService };
       refuseHelmRelease(await client.get(kinds.Service, service, { signal }), 'uninstall');
     }
-    const csvs = await listOperators(client, signal);
+    const csvs = await listOperators(task);
 
     if (options.deleteOperators && csvs.length > 0) {
       if (!controller?.status?.readyReplicas) {
@@ -58,10 +63,10 @@ export function uninstallOlm(
         );
       }
       task.step('Removing the operators');
-      await removeOperators(client, signal);
+      await removeOperators(task);
     }
-    if (namespace) await removeController({ ...task, client }, namespace, options.deleteOperators);
-    else if ((await detectHome(client, signal)) === 'none') await clearRemains({ client, signal });
+    if (namespace) await removeController(task, namespace, options.deleteOperators);
+    else if ((await detectOlm(task)) === 'none') await clearRemains(task);
     return {
       wasInstalled: Boolean(namespace),
       operators: csvs.map(({ metadata }) => keyOf(metadata)),
@@ -71,21 +76,20 @@ export function uninstallOlm(
 
 /** Clears what a removal by other means has left. */
 async function clearRemains(connection: Connection): Promise<void> {
-  await liftGuard(connection.client, DEFAULT_INSTALLATION.namespace, connection.signal);
+  await liftGuard(connection, DEFAULT_INSTALLATION.namespace);
   await releaseFinalizers(connection);
 }
 
-async function removeOperators(client: KubeClient, signal: AbortSignal): Promise<void> {
+async function removeOperators(task: Connection): Promise<void> {
+  const { client, signal } = task;
   // Subscriptions first, or they would install their operators again.
   for (const type of [kinds.Subscription, kinds.InstallPlan]) {
     const objects = await client.list<KubeObject>(type, { metadataOnly: true, signal });
     await Promise.all(objects.map(({ metadata }) => client.delete(type, metadata, { signal })));
   }
-  const csvs = await listOperators(client, signal);
+  const csvs = await listOperators(task);
   await Promise.all(
-    csvs.map(({ metadata }) =>
-      removeAndWait(client, kinds.ClusterServiceVersion, metadata, signal),
-    ),
+    csvs.map(({ metadata }) => removeAndWait(task, kinds.ClusterServiceVersion, metadata)),
   );
 
   // The garbage collector cannot follow an owner reference once the owner's CRD is gone.
@@ -110,7 +114,7 @@ async function removeController(task: ClusterTask, namespace: string, withApi = 
   await releaseFinalizers(task);
   if (withApi) {
     await Promise.all(
-      OLM_CRDS.map((name) => removeAndWait(client, kinds.CustomResourceDefinition, name, signal)),
+      OLM_CRDS.map((name) => removeAndWait(task, kinds.CustomResourceDefinition, name)),
     );
   }
   for (const object of [...networkObjects(namespace), ...accessObjects(namespace).reverse()]) {
@@ -119,8 +123,9 @@ async function removeController(task: ClusterTask, namespace: string, withApi = 
   }
 }
 
-async function listOperators(client: KubeClient, signal: AbortSignal): Promise<KubeObject[]> {
-  if (!(await servesOlmApi(client, signal))) return [];
+async function listOperators(task: Connection): Promise<KubeObject[]> {
+  const { client, signal } = task;
+  if (!(await servesOlmApi(task))) return [];
   const labelSelector = `!${LABELS.copiedFrom}`;
   return client.list(kinds.ClusterServiceVersion, { labelSelector, metadataOnly: true, signal });
 }

@@ -1,46 +1,47 @@
 import { kinds, type KubeObject } from '@olm-ts/api';
 import { diagnoseCsv } from '@olm-ts/diagnosis';
 import type { KubeClient } from '@olm-ts/kube';
+import { runClusterTask, untilGone, type ClusterTask } from '../../cluster/cluster-task.ts';
 import { named, readSnapshot } from '../../cluster/snapshot.ts';
-import { watchNamespace } from '../../cluster/watcher.ts';
-import { untilGone, type ClusterTask } from '../../cluster/writes.ts';
+import { awaitRollout, watchNamespace } from '../../cluster/watcher.ts';
 import { RunError } from '../../errors.ts';
-import { runTask } from '../../task.ts';
 import { accessObjects } from '../access-objects.ts';
-import { awaitRollout } from '../await-rollout.ts';
 import { networkObjects } from '../controller-objects.ts';
+import { locateOlm } from '../find-controllers.ts';
 import { typeOf } from '../manifests.ts';
 import { olmStatus } from '../olm-status.ts';
 import { stopController } from '../removal/stop-controller.ts';
 import { deploymentOf, flagOf } from './carried-settings.ts';
-import { REPORTED, reportReturn } from './differences.ts';
-import { handBackSubscriptions, isOurUnfinishedPlan, refuseLoosePins } from './hand-back.ts';
-import { locateOlm } from '../find-controllers.ts';
-import type { MigrationOptions, MigrationResult } from './options.ts';
+import { removeTrial } from './check-takeover.ts';
+import {
+  endWebhookExemptions,
+  handBackSubscriptions,
+  listCrds,
+  refuseLoosePins,
+  refuseStorageChanges,
+} from './hand-back.ts';
 import { releasePackageServer } from './package-server.ts';
+import { REPORTED, reportReturn, type MigrationOptions, type MigrationResult } from './report.ts';
 import { readSavedOlm, SAVED_SECRET, type SavedOlm } from './saved-olm.ts';
 import { awaitCatalogs, serveCatalogs } from './serve-catalogs.ts';
-import { removeTrial } from './try-image.ts';
-import { endWebhookExemptions, listCrds, refuseStorageChanges } from './unfinished-upgrades.ts';
 
 /** Undoes a migration, finished or not, from what that saved. Rerun it to carry on. */
 export function migrateBack(
   client: KubeClient,
   options: MigrationOptions & { readonly namespace?: string | undefined } = {},
 ): Promise<MigrationResult> {
-  return runTask(options, async (local) => {
-    const task = { ...local, client };
+  return runClusterTask({ ...options, client }, async (task) => {
     const { signal } = task;
     task.step('Checking the cluster');
     const { namespace } = await locateOlm(task, options.namespace);
     const saved = await readSavedOlm(task, namespace);
     if (!saved) throw nothingSaved(namespace);
-    const read = () => readSnapshot(client, undefined, signal, REPORTED);
+    const read = () => readSnapshot(task, undefined, REPORTED);
     const seen = await read();
     refuseLoosePins(seen);
     const crds = await listCrds(task);
     refuseStorageChanges(crds);
-    const report = reportReturn(seen, saved, seen.installPlans.filter(isOurUnfinishedPlan), crds);
+    const report = reportReturn(seen, saved, crds);
     options.onReport?.(report);
     if (options.dryRun) return report;
 
@@ -57,7 +58,7 @@ export function migrateBack(
     await restoreOlm(task, saved);
     task.step("Waiting for upstream's controllers");
     await awaitRollout(task, namespace, ...saved.deployments.map(({ metadata }) => metadata.name));
-    await watchNamespace(client, namespace, task).until((snapshot) => {
+    await watchNamespace(task, namespace).until((snapshot) => {
       const csv = named(snapshot.csvs, namespace, saved.packageServer?.metadata.name);
       // Upstream passes through failures of its own while the APIService comes up.
       const waiting = csv && csv.status?.phase !== 'Succeeded' && diagnoseCsv(csv, snapshot);

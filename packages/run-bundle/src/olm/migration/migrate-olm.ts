@@ -1,24 +1,26 @@
 import { kinds, type Deployment } from '@olm-ts/api';
 import { installCrds, type KubeClient } from '@olm-ts/kube';
 import { parseReference } from '@olm-ts/oci/reference';
+import {
+  apply,
+  removeAndWait,
+  runClusterTask,
+  type ClusterTask,
+} from '../../cluster/cluster-task.ts';
 import { readSnapshot } from '../../cluster/snapshot.ts';
-import { apply, removeAndWait, type ClusterTask } from '../../cluster/writes.ts';
+import { awaitRollout } from '../../cluster/watcher.ts';
 import { RunError } from '../../errors.ts';
-import { runTask } from '../../task.ts';
 import { accessObjects } from '../access-objects.ts';
-import { awaitRollout } from '../await-rollout.ts';
 import { controllerDeployment, networkObjects } from '../controller-objects.ts';
 import { locateOlm } from '../find-controllers.ts';
 import { NAMES, type Installation } from '../installation.ts';
 import { settingsOf, withOptions } from '../live-settings.ts';
 import { olmStatus } from '../olm-status.ts';
 import { carriedSettings, deploymentOf } from './carried-settings.ts';
-import { checkTakeover } from './check-takeover.ts';
-import { REPORTED, reportTakeover } from './differences.ts';
-import type { MigrationOptions, MigrationResult } from './options.ts';
+import { checkTakeover, tryImage } from './check-takeover.ts';
 import { releasePackageServer, repointPackageApi, retirePackageServer } from './package-server.ts';
+import { REPORTED, reportTakeover, type MigrationOptions, type MigrationResult } from './report.ts';
 import { readLiveOlm, readSavedOlm, saveOlm } from './saved-olm.ts';
-import { tryImage } from './try-image.ts';
 
 /** What is left out is carried over from upstream's Deployments. */
 export interface MigrateOlmOptions extends Partial<Installation>, MigrationOptions {
@@ -30,8 +32,7 @@ export function migrateOlm(
   client: KubeClient,
   options: MigrateOlmOptions,
 ): Promise<MigrationResult> {
-  return runTask(options, async (local) => {
-    const task = { ...local, client };
+  return runClusterTask({ ...options, client }, async (task) => {
     const { signal } = task;
     task.step('Checking the cluster');
     parseReference(options.image);
@@ -45,7 +46,7 @@ export function migrateOlm(
     const crds = (await import('@olm-ts/api/crds')).olmCrds();
     if (isUntouched) await checkTakeover(task, saved, crds);
 
-    const report = reportTakeover(await readSnapshot(client, undefined, signal, REPORTED), saved);
+    const report = reportTakeover(await readSnapshot(task, undefined, REPORTED), saved);
     options.onReport?.(report);
     if (options.dryRun) return report;
     const carried = carriedSettings(namespace, saved.deployments);
@@ -60,7 +61,10 @@ export function migrateOlm(
       await saveOlm(task, saved);
     }
     task.step("Stopping upstream's controllers");
-    await stopAll(task, upstream);
+    // Deletes rather than scales: ours takes one's name, and a Deployment's selector cannot change.
+    await Promise.all(
+      upstream.map(({ metadata }) => removeAndWait(task, kinds.Deployment, metadata, 'Foreground')),
+    );
     task.step("Upgrading OLM's API");
     await installCrds(client, crds, { signal });
     await retirePackageServer(task, namespace);
@@ -84,15 +88,6 @@ function nothingToMigrate(namespace: string): RunError {
     'NOT_INSTALLED',
     `Namespace ${namespace} has neither upstream's olm-operator and catalog-operator nor a migration to carry on. ` +
       'Give the namespace of an interrupted one with -n. On a cluster without OLM, use "olm-run olm install".',
-  );
-}
-
-/** Deletes rather than scales: ours takes one's name, and a Deployment's selector cannot change. */
-async function stopAll({ client, signal }: ClusterTask, upstream: readonly Deployment[]) {
-  await Promise.all(
-    upstream.map(({ metadata }) =>
-      removeAndWait(client, kinds.Deployment, metadata, signal, 'Foreground'),
-    ),
   );
 }
 

@@ -1,7 +1,7 @@
 import { CSV_FINALIZER, kinds, labelledOwner, LABELS, type ObjectName } from '@olm-ts/api';
 import { pause, waitFor } from '@olm-ts/kube';
 import { certificateSecretName, PACKAGE_API_SERVICE } from '@olm-ts/package-server/names';
-import { dropFinalizer, untilGone, type ClusterTask } from '../../cluster/writes.ts';
+import { dropFinalizer, untilGone, type ClusterTask } from '../../cluster/cluster-task.ts';
 import { NAMES } from '../installation.ts';
 
 /** Keeps the garbage collector from upstream's package server while the APIService points at it. */

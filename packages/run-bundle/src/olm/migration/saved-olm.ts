@@ -8,7 +8,7 @@ import {
   type KubeObject,
   type Secret,
 } from '@olm-ts/api';
-import { apply, type ClusterTask } from '../../cluster/writes.ts';
+import { apply, type ClusterTask } from '../../cluster/cluster-task.ts';
 import { accessObjects } from '../access-objects.ts';
 import { PART_OF } from '../installation.ts';
 import { OLM_CRDS } from '../manifests.ts';

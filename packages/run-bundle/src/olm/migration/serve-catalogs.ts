@@ -9,7 +9,7 @@ import {
 } from '@olm-ts/api';
 import { chunkNames, isChunk } from '@olm-ts/bundle/chunks';
 import { ApiError, waitFor, withDeadline } from '@olm-ts/kube';
-import { apply, type ClusterTask } from '../../cluster/writes.ts';
+import { apply, type ClusterTask } from '../../cluster/cluster-task.ts';
 import { catalogServer, catalogUser } from '../../install/upstream-server.ts';
 import { isMadeByRun } from '../../marks.ts';
 
@@ -70,15 +70,10 @@ async function serve(task: ClusterTask, source: CatalogSource, opmImage: string 
 
 /** Waits a while for the servers, and names those that have not started. */
 export async function awaitCatalogs(task: ClusterTask, servers: readonly Deployment[]) {
+  const hasStarted = (live: Deployment | undefined) => live?.status?.readyReplicas;
   const waits = servers.map(({ metadata }) =>
     withDeadline(task.signal, START_LIMIT_MS, (signal) =>
-      waitFor(
-        task.client,
-        kinds.Deployment,
-        metadata,
-        (live) => Boolean(live?.status?.readyReplicas),
-        { signal },
-      ),
+      waitFor(task.client, kinds.Deployment, metadata, hasStarted, { signal }),
     ).catch(() => {
       task.signal.throwIfAborted();
       task.warn(`The catalog server ${keyOf(metadata)} has not started. ${REMEDY}`);

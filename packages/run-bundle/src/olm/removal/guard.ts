@@ -1,5 +1,6 @@
 import { kinds, OLM_GROUP, resourceType, typeMeta, type KubeObject } from '@olm-ts/api';
 import { ensureObject, isForbidden, pause, type KubeClient } from '@olm-ts/kube';
+import type { Connection } from '../../cluster/cluster-task.ts';
 import { NAMES, PART_OF } from '../installation.ts';
 
 const ADMISSION = 'admissionregistration.k8s.io/v1';
@@ -102,11 +103,7 @@ export async function ensureGuard(
 }
 
 /** Removes the guard, and waits until the API server has noticed. */
-export async function liftGuard(
-  client: KubeClient,
-  namespace: string,
-  signal: AbortSignal,
-): Promise<void> {
+export async function liftGuard({ client, signal }: Connection, namespace: string): Promise<void> {
   for (const type of [BINDING, POLICY]) await client.delete(type, GUARD, { signal });
   const account = { namespace, name: NAMES.serviceAccount };
   for (;;) {

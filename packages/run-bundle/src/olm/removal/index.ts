@@ -1,2 +1,2 @@
 export { ensureGuard } from './guard.ts';
-export { isDeployed, leaveIfRemoved, prepareRemoval } from './leave.ts';
+export { isDeployed, leaveIfRemoved, prepareRemoval } from './stop-controller.ts';

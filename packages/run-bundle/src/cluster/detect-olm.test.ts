@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { homeOf } from './home.ts';
+import { olmKindOf } from './detect-olm.ts';
 
 const now = Date.parse('2030-01-01T00:01:00Z');
 const ours = {
@@ -20,6 +20,8 @@ test.each([
   ['both, so that ours is passive', { deployments: [ours, upstream(1)] }, 'upstream'],
   ['ours, with upstream scaled down', { deployments: [ours, upstream(0)] }, 'olm-ts'],
   ['a hosted control plane', { hasPackageApi: true }, 'upstream'],
-])('%s', (_, signs, home) => {
-  expect(homeOf({ deployments: [], leases: [], hasPackageApi: false, ...signs }, now)).toBe(home);
+])('%s', (_, signs, kind) => {
+  expect(olmKindOf({ deployments: [], leases: [], hasPackageApi: false, ...signs }, now)).toBe(
+    kind,
+  );
 });

@@ -8,6 +8,9 @@ import { awaitsApproval, raisedOn } from '@olm-ts/diagnosis';
 import { crdStateOf } from '@olm-ts/installer/crd';
 import { isHeldByNeighbour, isManual, RELEASE_HOLD } from '@olm-ts/v0-rules';
 import { planOf, type Snapshot } from '../../cluster/snapshot.ts';
+import type { TaskOptions } from '../../task.ts';
+import type { OlmStatus } from '../olm-status.ts';
+import { isOurUnfinishedPlan } from './hand-back.ts';
 import { packageServerName } from './package-server.ts';
 import type { SavedOlm } from './saved-olm.ts';
 import { isChunkCatalog } from './serve-catalogs.ts';
@@ -86,11 +89,7 @@ function isStuck(seen: Snapshot, subscription: Subscription): boolean {
   return planOf(seen, subscription)?.status?.phase === 'Failed';
 }
 
-function underUpstream(
-  seen: Snapshot,
-  unfinishedPlans: readonly KubeObject[],
-  crds: readonly CustomResourceDefinition[],
-): Difference[] {
+function underUpstream(seen: Snapshot, crds: readonly CustomResourceDefinition[]): Difference[] {
   const having = (has: (subscription: Subscription) => unknown) => seen.subscriptions.filter(has);
   return [
     ...concerning(
@@ -112,7 +111,7 @@ function underUpstream(
       'These Automatic Subscriptions wait for approval whenever a Manual neighbour does.',
     ),
     ...concerning(
-      unfinishedPlans,
+      seen.installPlans.filter(isOurUnfinishedPlan),
       'Upstream cannot read these unfinished InstallPlans. They are deleted and it plans anew, so an approval must be given again.',
     ),
     ...concerning(
@@ -156,12 +155,19 @@ export function reportTakeover(seen: Snapshot, saved: SavedOlm): MigrationReport
 export function reportReturn(
   seen: Snapshot,
   saved: SavedOlm,
-  unfinishedPlans: readonly KubeObject[],
   crds: readonly CustomResourceDefinition[],
 ): MigrationReport {
-  return {
-    to: 'upstream',
-    ...findings(seen, saved),
-    differences: underUpstream(seen, unfinishedPlans, crds),
-  };
+  return { to: 'upstream', ...findings(seen, saved), differences: underUpstream(seen, crds) };
+}
+
+export interface MigrationOptions extends TaskOptions {
+  /** Stops after the report. */
+  readonly dryRun?: boolean | undefined;
+  /** Called once the checks have passed, before the first write. */
+  readonly onReport?: ((report: MigrationReport) => void) | undefined;
+}
+
+export interface MigrationResult extends MigrationReport {
+  /** The OLM that runs afterwards. A dry run has none. */
+  readonly status?: OlmStatus;
 }

@@ -1,6 +1,13 @@
 import type { KubeObject, ObjectName, ResourceType } from '@olm-ts/api';
-import { isConflict, isNotFound, waitFor, type KubeClient } from '@olm-ts/kube';
-import type { Task } from '../task.ts';
+import {
+  hasStatus,
+  ignoring,
+  isConflict,
+  isNotFound,
+  waitFor,
+  type KubeClient,
+} from '@olm-ts/kube';
+import { runTask, type Task, type TaskOptions } from '../task.ts';
 
 /** A task at work on one cluster. */
 export interface ClusterTask extends Task {
@@ -9,10 +16,22 @@ export interface ClusterTask extends Task {
 
 export type Connection = Pick<ClusterTask, 'client' | 'signal'>;
 
-export function apply<T extends KubeObject>(
-  { client, signal }: ClusterTask,
-  object: T,
+export interface ClusterOptions extends TaskOptions {
+  readonly client: KubeClient;
+  /** Defaults to the client's. */
+  readonly namespace?: string | undefined;
+}
+
+/** As `runTask`, on the cluster and in the namespace that the options name. */
+export function runClusterTask<T>(
+  options: ClusterOptions,
+  work: (task: ClusterTask, namespace: string) => Promise<T>,
 ): Promise<T> {
+  const { client, namespace = client.namespace } = options;
+  return runTask(options, (task) => work({ ...task, client }, namespace));
+}
+
+export function apply<T extends KubeObject>({ client, signal }: Connection, object: T): Promise<T> {
   return client.apply(object, { fieldManager: 'olm-run', force: true, signal });
 }
 
@@ -22,12 +41,8 @@ export async function remove(
   type: ResourceType,
   { metadata }: KubeObject,
 ): Promise<boolean> {
-  try {
-    return await client.delete(type, metadata, { uid: metadata.uid, signal });
-  } catch (error) {
-    if (isConflict(error)) return false;
-    throw error;
-  }
+  const deletion = client.delete(type, metadata, { uid: metadata.uid, signal });
+  return (await deletion.catch(ignoring(isConflict))) ?? false;
 }
 
 export async function untilGone(
@@ -39,10 +54,9 @@ export async function untilGone(
 }
 
 export async function removeAndWait(
-  client: KubeClient,
+  { client, signal }: Connection,
   type: ResourceType,
   name: ObjectName,
-  signal: AbortSignal,
   propagationPolicy?: 'Foreground',
 ): Promise<void> {
   await client.delete(type, name, { propagationPolicy, signal });
@@ -67,4 +81,10 @@ export async function dropFinalizer(
     const live = await client.get<KubeObject>(type, metadata, { metadataOnly: true, signal });
     if (live) await dropFinalizer(task, type, live, finalizer);
   }
+}
+
+/** For `catch`: gives undefined for what the user may not read, or the cluster does not serve. */
+export function unlessHidden(error: unknown): undefined {
+  if (hasStatus(error, 403, 404)) return undefined;
+  throw error;
 }
