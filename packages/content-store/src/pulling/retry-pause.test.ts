@@ -1,5 +1,6 @@
 import { BundleError } from '@olm-ts/bundle';
 import { CatalogError } from '@olm-ts/catalog';
+import { ApiError, OwnedByAnotherError } from '@olm-ts/kube';
 import { OciError } from '@olm-ts/oci';
 import { expect, test } from 'vitest';
 import { UnpackFailedError } from '../bundles/await-unpack.ts';
@@ -13,6 +14,13 @@ test.each([
     failures: 50,
     error: new UnpackFailedError(),
     most: 300_000,
+  },
+  { name: 'a refused Job', failures: 50, error: new ApiError({ code: 422 }), most: 30_000 },
+  {
+    name: 'a taken name',
+    failures: 50,
+    error: new OwnedByAnotherError({ kind: 'Role', metadata: { name: 'r' } }),
+    most: 30_000,
   },
   { name: 'a bad image', failures: 0, error: new OciError('UNSAFE_PATH', ''), most: 4000 },
   { name: 'a bad bundle', failures: 0, error: new BundleError('NOT_A_BUNDLE', ''), most: 4000 },
