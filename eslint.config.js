@@ -34,8 +34,9 @@ const PURE_PACKAGES = scoped(['api', 'naming', 'semantic-diff', 'certificates', 
 // Libraries that only compute, and what engines may take from modules that also do I/O.
 const PURE_LIBRARIES = ['@bufbuild/cel', '@bufbuild/re2', 'ajv', 're2js', 'semver'];
 const PURE_IMPORTS = {
-  '@olm-ts/bundle': ['relatedImagesOf', 'SUPPORTED_KINDS'],
+  '@olm-ts/bundle': ['SUPPORTED_KINDS'],
   '@olm-ts/bundle/installable': ['checkCsv'],
+  '@olm-ts/bundle/properties': ['relatedImagesOf'],
   '@olm-ts/catalog': ['describeProblem'],
   'node:crypto': ['createHash'],
   'node:timers/promises': ['setImmediate'],

@@ -1,5 +1,5 @@
 import { kinds, labelledOwner, type KubeObject } from '@olm-ts/api';
-import { relatedImagesOf } from '@olm-ts/bundle';
+import { relatedImagesOf } from '@olm-ts/bundle/properties';
 import { identityOf } from '../plan/bundle-objects.ts';
 import { accessOf, accountHolder, grantsBeyond, type Access, type Grant } from './grants.ts';
 import { objectChanges, type ObjectChange } from './objects.ts';
