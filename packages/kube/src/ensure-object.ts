@@ -4,7 +4,7 @@ import { boundedName, contentHash } from '@olm-ts/naming';
 import { diff, merge, recordFields, type MergeOptions } from '@olm-ts/semantic-diff';
 import type { KubeClient } from './client/kube-client.ts';
 import type { WriteOptions } from './client/options.ts';
-import { hasStatus, isAlreadyExists, isConflict } from './errors.ts';
+import { hasStatus, ignoring, isAlreadyExists, isConflict, isForbidden } from './errors.ts';
 
 // Each writer has its own pair of annotations, whose keys start with these.
 /** The record of the fields that it asked for. */
@@ -183,12 +183,10 @@ async function withManagedFields<T extends KubeObject>(
   signal: AbortSignal | undefined,
 ): Promise<T> {
   if (live.metadata.managedFields) return live;
+  // A writer that may only list and watch goes by its record alone.
   const found = await client
     .get(type, live.metadata, { metadataOnly: true, signal })
-    .catch((error: unknown) => {
-      // A writer that may only list and watch goes by its record alone.
-      if (!hasStatus(error, 403)) throw error;
-    });
+    .catch(ignoring(isForbidden));
   const managedFields = found?.metadata.managedFields;
   return { ...live, metadata: { ...live.metadata, managedFields } };
 }

@@ -1,9 +1,15 @@
 import { catalogSourceController } from './catalog-source/source-controller.ts';
-import { COPY_CONTROLLERS } from './copies/index.ts';
+import { copies } from './copies/copy-controller.ts';
+import { noticeController } from './copies/notice-controller.ts';
+import { olmConfigController } from './copies/olm-config-controller.ts';
 import { csvController } from './csv/csv-controller.ts';
 import { installPlanController } from './install-plan/controller.ts';
 import { operatorConditionController } from './operator-condition/operator-condition-controller.ts';
-import { OPERATOR_GROUP_CONTROLLERS } from './operator-group/index.ts';
+import { apiRoleController } from './operator-group/api-roles.ts';
+import { operatorGroupController } from './operator-group/group-controller.ts';
+import { groupRoleController } from './operator-group/group-roles.ts';
+import { extendedRbac } from './operator-group/rbac-controller.ts';
+import { targetLabelController } from './operator-group/target-labels.ts';
 import {
   componentLabelController,
   subscriptionLabelController,
@@ -20,9 +26,13 @@ export const CONTROLLERS: Record<Duty, readonly Controller[]> = {
     installPlanController,
     csvController,
     operatorConditionController,
-    ...OPERATOR_GROUP_CONTROLLERS,
+    operatorGroupController,
+    targetLabelController,
+    groupRoleController,
+    apiRoleController,
+    ...extendedRbac.controllers,
   ],
   journal: [journalController],
   operators: [subscriptionLabelController, componentLabelController, operatorController],
-  copies: COPY_CONTROLLERS,
+  copies: [...copies.controllers, olmConfigController, noticeController],
 };

@@ -34,7 +34,7 @@ import {
 import { satisfies, type EnsureOptions } from '@olm-ts/kube';
 import { ensureObject } from '../ensure-object.ts';
 import type { Access } from '../objects.ts';
-import { recreate } from '../recreate.ts';
+import { recreate, removeAsSeen } from '../recreate.ts';
 import type { ComponentMemory } from './component-memory.ts';
 
 /** Who writes the components of which install. */
@@ -56,16 +56,6 @@ function ensure<T extends KubeObject>(
     ...(type.kind === kinds.Service.kind && { formerManagers: [] }),
     ...options,
   });
-}
-
-/** Deletes an object only if it is still as it was seen, and so still has the same owner. */
-function removeAsSeen(
-  { client, signal }: Access,
-  type: ResourceType,
-  { metadata }: KubeObject,
-): Promise<boolean> {
-  const { uid, resourceVersion } = metadata;
-  return client.delete(type, metadata, { uid, resourceVersion, signal });
 }
 
 function writeWorkload(writer: ComponentWriter, workload: Workload) {

@@ -7,7 +7,7 @@ import {
   isChunk,
   type ChunkPlace,
 } from '@olm-ts/bundle/chunks';
-import { defineCache } from '@olm-ts/controller-kit';
+import { defineCache, deleteEach } from '@olm-ts/controller-kit';
 import { isAlreadyExists } from '@olm-ts/kube';
 import { boundedName } from '@olm-ts/naming';
 import { bundleChunks, parseBundle, readChunks } from '../chunks.ts';
@@ -56,13 +56,9 @@ export function isStored(
 
 /** Deletes a set, first chunk first, so that what is left never looks whole. */
 export async function discardChunks(runtime: ChunkAccess, stored: StoredBundle): Promise<void> {
-  const { client, signal } = runtime;
   const chunks = runtime.cache(chunkCache).byIndex('set', keyOf(stored));
-  for (const { metadata } of chunks.toSorted(
-    (a, b) => a.metadata.name.length - b.metadata.name.length,
-  )) {
-    await client.delete(kinds.ConfigMap, metadata, { uid: metadata.uid, signal });
-  }
+  chunks.sort((a, b) => a.metadata.name.length - b.metadata.name.length);
+  await deleteEach(runtime, kinds.ConfigMap, chunks);
 }
 
 /** Resolves with the checksum of what it wrote. */

@@ -7,8 +7,8 @@ import type { Crd } from './versions.ts';
 
 const isOwnerRecord = (key: string) => key.startsWith(ANNOTATIONS.installedAlongsidePrefix);
 
-/** The installs that a CRD's `installed-alongside` records name, whether or not they still exist. */
-export function recordedOwners({ metadata }: Crd): ObjectName[] {
+/** The installs that an object's `installed-alongside` records name, whether or not they still exist. */
+export function recordedOwners({ metadata }: Pick<Crd, 'metadata'>): ObjectName[] {
   return Object.entries(metadata.annotations ?? {})
     .filter(([key]) => isOwnerRecord(key))
     .map(([, value]) => parseKey(value));

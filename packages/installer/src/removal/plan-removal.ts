@@ -1,5 +1,4 @@
 import {
-  ANNOTATIONS,
   CSV_FINALIZER,
   keyOf,
   kinds,
@@ -13,6 +12,7 @@ import {
 } from '@olm-ts/api';
 import { componentLabelKey } from '@olm-ts/naming';
 import { extendedFrom } from '@olm-ts/tenancy';
+import { recordedOwners } from '../crd/origin.ts';
 import { componentLabels, operatorNamesOf } from '../csv/component-labels.ts';
 import { lineageOf } from '../csv/lineage.ts';
 import { PERMISSIONS_HASH } from '../plan/generated-rbac.ts';
@@ -102,12 +102,9 @@ const isShared = ({ metadata }: KubeObject) => metadata.labels?.[LABELS.ownerKin
 
 /** Whether a CSV's plan has written a Shared object. Each one that does leaves its mark. */
 function hasWritten({ metadata }: ClusterServiceVersion, object: KubeObject): boolean {
-  const { labels = {}, annotations = {} } = object.metadata;
-  const recorded = Object.entries(annotations)
-    .filter(([key]) => key.startsWith(ANNOTATIONS.installedAlongsidePrefix))
-    .map(([, csv]) => csv);
+  const { labels = {} } = object.metadata;
   const latest = `${labels[LABELS.ownerNamespace]}/${labels[LABELS.owner]}`;
-  return [latest, ...recorded].includes(keyOf(metadata));
+  return [latest, ...recordedOwners(object).map(keyOf)].includes(keyOf(metadata));
 }
 
 const hasClaim = (csv: ClusterServiceVersion, object: KubeObject) =>

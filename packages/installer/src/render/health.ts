@@ -9,7 +9,7 @@ import {
   type Deployment,
 } from '@olm-ts/api';
 import { crdStateOf, waitsFor } from '../crd/state.ts';
-import type { ClusterView, Components, Install } from './install.ts';
+import type { ClusterView, Components, Install, Workload } from './install.ts';
 import { serversOf } from './serving.ts';
 
 type Rollout =
@@ -22,7 +22,7 @@ export function isAvailable(deployment: Deployment | undefined): boolean {
 }
 
 /** How far a Deployment has come with its current spec. The messages are OLM v0's. */
-export function rolloutOf(deployment: Deployment): Rollout {
+function rolloutOf(deployment: Deployment): Rollout {
   const { name, generation = 0 } = deployment.metadata;
   const { observedGeneration = 0, conditions, ...status } = deployment.status ?? {};
   const waiting = (cause: string): Rollout => ({
@@ -80,14 +80,14 @@ export type Health =
       readonly graceUntil?: Date | undefined;
     });
 
+/** Whether a Deployment runs what is asked of it, and nothing else. */
+export function isUpToDate({ live, drift }: Workload): boolean {
+  return live !== undefined && drift !== 'stale' && rolloutOf(live).state === 'complete';
+}
+
 /** Whether only the install's own pods run, and all conversions lead to them. */
 export function isRolledOut({ workloads, conversions }: Components): boolean {
-  return (
-    conversions.length === 0 &&
-    workloads.every(
-      ({ live, drift }) => live && drift !== 'stale' && rolloutOf(live).state === 'complete',
-    )
-  );
+  return conversions.length === 0 && workloads.every(isUpToDate);
 }
 
 /** The worst that can be said of an install's objects. */

@@ -17,7 +17,7 @@ import { crdStateOf } from '../crd/state.ts';
 import { hasWebhook } from '../crd/versions.ts';
 import { belongsTo } from '../owner.ts';
 import { fromBase64, toBase64, trustBundle } from './certificate.ts';
-import { isAvailable, rolloutOf } from './health.ts';
+import { isAvailable, isUpToDate } from './health.ts';
 import type {
   ClusterView,
   Components,
@@ -53,7 +53,7 @@ export function planRegistrations(
     const unmoved = leadsTo(live, serviceName);
     const bundle = trustBundle(unmoved ? fromBase64(live?.caBundle) : '', {
       ca: view.certificate({ name: `${serviceName}-cert`, namespace })?.ca ?? '',
-      rolledOut: workload?.drift !== 'stale' && isComplete(workload),
+      rolledOut: workload !== undefined && isUpToDate(workload),
       keepInjected,
     });
     const stillAnswers = predecessors
@@ -120,14 +120,10 @@ export function isEarlierPodServing(
   view: ClusterView,
   workloads: readonly Workload[],
 ): boolean {
-  if (workloads.every((each) => each.drift !== 'stale' && isComplete(each))) return false;
+  if (workloads.every(isUpToDate)) return false;
   return predecessors
     .flatMap(({ csv }) => deploymentsOf(csv))
     .some(({ name }) => view.get(kinds.Deployment, { name, namespace })?.status?.availableReplicas);
-}
-
-function isComplete(workload: Workload | undefined): boolean {
-  return workload?.live !== undefined && rolloutOf(workload.live).state === 'complete';
 }
 
 /** Whether a later plan has ended the install's conversion, though its successor has yet to appear. */

@@ -32,14 +32,14 @@ const validatingWebhookCache = defineCache<MutatingWebhookConfiguration>(
 );
 
 /** All of them, since a CSV can require anyone's. */
-export const apiServiceCache = defineCache(kinds.APIService, { indexes });
+const apiServiceCache = defineCache(kinds.APIService, { indexes });
 
 export interface SecretSummary extends KubeObject {
   readonly certificate?: CertificateSummary | undefined;
 }
 
 /** Holds no data: a certificate is checked as it arrives, and only the verdict is kept. */
-export const secretCache = defineCache(kinds.Secret, {
+const secretCache = defineCache(kinds.Secret, {
   labelSelector: MANAGED_SELECTOR,
   mustBeWhole: true,
   transform: (secret): SecretSummary => {
@@ -49,8 +49,8 @@ export const secretCache = defineCache(kinds.Secret, {
   },
 });
 
-/** What a CSV makes or requires. */
-export const COMPONENT_CACHES = [
+/** What a CSV makes or requires, and passes its component labels on to. */
+export const LABELLED_CACHES = [
   secretCache,
   shared.crdCache,
   shared.deploymentCache,
@@ -62,9 +62,10 @@ export const COMPONENT_CACHES = [
   shared.clusterRoleBindingCache,
   shared.operatorConditionCache,
   apiServiceCache,
-  mutatingWebhookCache,
-  validatingWebhookCache,
 ];
+
+/** All that a CSV makes or requires. */
+export const COMPONENT_CACHES = [...LABELLED_CACHES, mutatingWebhookCache, validatingWebhookCache];
 
 export const PROXY_CRD = 'proxies.config.openshift.io';
 

@@ -8,7 +8,7 @@ import {
 } from '@olm-ts/api';
 import type { CacheDefinition, Watchable } from '@olm-ts/controller-kit';
 import { checkKubeVersion, type ClusterView, type ProxySettings } from '@olm-ts/installer';
-import { ApiError, type Informer } from '@olm-ts/kube';
+import { ApiError, ignoring, type Informer } from '@olm-ts/kube';
 import { apisToDiscover } from '@olm-ts/v0-rules';
 import type { Runtime } from '../runtime/context.ts';
 import { cachedView, foreignRbac } from './cached-view.ts';
@@ -24,15 +24,10 @@ export function createClusterReader(runtime: Runtime, onCache: (cache: Watchable
   );
   const cached = cachedView(informers);
 
-  async function isServed(api: GroupVersionKind): Promise<boolean> {
-    try {
-      return (await client.discover(apiVersionOf(api), api.kind, { signal })) !== undefined;
-    } catch (error) {
-      // An aggregated API that is down answers 503.
-      if (error instanceof ApiError) return false;
-      throw error;
-    }
-  }
+  // An aggregated API that is down answers 503.
+  const unlessRefused = ignoring((error) => error instanceof ApiError);
+  const discover = (api: GroupVersionKind) =>
+    client.discover(apiVersionOf(api), api.kind, { signal }).catch(unlessRefused);
 
   let serverVersion: string | undefined;
   let proxies: Informer<KubeObject & { status?: ProxySettings }> | undefined;
@@ -47,7 +42,7 @@ export function createClusterReader(runtime: Runtime, onCache: (cache: Watchable
         serverVersion = (await client.serverVersion({ signal })).gitVersion;
       }
       const served = new Set<GroupVersionKind>();
-      for (const api of apisToDiscover(csv, cached)) if (await isServed(api)) served.add(api);
+      for (const api of apisToDiscover(csv, cached)) if (await discover(api)) served.add(api);
       return { ...cached, serverVersion, serves: (api) => served.has(api) };
     },
 

@@ -6,7 +6,7 @@ import {
   type KubeObject,
   type Subscription,
 } from '@olm-ts/api';
-import { isSameJson, watch, type Watch, type Watchable } from '@olm-ts/controller-kit';
+import { isSameJson, watch, type Watchable } from '@olm-ts/controller-kit';
 import { lineageOf } from '@olm-ts/installer';
 import { apiNamesOf, isStepDone, owningCsvs } from '@olm-ts/v0-rules';
 import { onAdmissionChange } from '../operator-group/admit-csv.ts';
@@ -45,10 +45,9 @@ export function csvWatches(runtime: Runtime, waiting: ReadonlySet<string>) {
     ];
   }
 
-  const admissions: Watch = (_, enqueue) => onAdmissionChange(runtime, enqueue);
   return {
     requests: [
-      admissions,
+      onAdmissionChange,
       watch(csvCache, relativesOf, changed(gistOf)),
       watch(subscriptionCache, shapedBy, changed(claimOf)),
       watch(installPlanCache, waitingFor, changed(progressOf)),

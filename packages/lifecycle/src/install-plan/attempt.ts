@@ -13,8 +13,7 @@ import * as rules from '@olm-ts/v0-rules';
 import { tenancyView } from '../operator-group/tenancy-view.ts';
 import { crdCache, csvCache, subscriptionCache } from '../runtime/caches.ts';
 import type { Context } from '../runtime/context.ts';
-import { createOlmObject } from '../runtime/create-olm-object.ts';
-import { installerClient } from '../runtime/scope.ts';
+import { createOlmObject, installerClient } from '../runtime/scope.ts';
 import { loadForInstall } from './read-plan.ts';
 
 function writerFor(context: Context, plan: InstallPlan, group: OperatorGroup): Writer {

@@ -1,5 +1,6 @@
 import { keyOf, kinds, parseKey, type InstallPlan } from '@olm-ts/api';
 import {
+  deleteEach,
   watch,
   watchChanges,
   watchSource,
@@ -48,7 +49,6 @@ function record(context: Context, plan: InstallPlan, result: rules.Attempt): Pro
  * installed. Returns why each is refused, or undefined once one has gone ahead in place of the later ones.
  */
 async function retryBypassed(context: Context, plan: InstallPlan): Promise<string[] | undefined> {
-  const { client, signal } = context;
   const plans = context.cache(caches.installPlanCache).list(plan.metadata.namespace);
   const turns = rules.bypassedPlans(plan, plans);
   const causes = [];
@@ -60,8 +60,7 @@ async function retryBypassed(context: Context, plan: InstallPlan): Promise<strin
       causes.push(`${earlier.spec.clusterServiceVersionNames.join(', ')}: ${result.cause}`);
       continue;
     }
-    for (const { metadata } of [...turns.slice(index + 1), plan])
-      await client.delete(kinds.InstallPlan, metadata, { uid: metadata.uid, signal });
+    await deleteEach(context, kinds.InstallPlan, [...turns.slice(index + 1), plan]);
     return undefined;
   }
   return causes;

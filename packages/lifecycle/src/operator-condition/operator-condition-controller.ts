@@ -11,8 +11,7 @@ import {
   subscriptionCache,
 } from '../runtime/caches.ts';
 import type { Controller } from '../runtime/context.ts';
-import { createOlmObject } from '../runtime/create-olm-object.ts';
-import { servesCsv } from '../runtime/scope.ts';
+import { createOlmObject, servesCsv } from '../runtime/scope.ts';
 
 function belongsToCondition({ metadata }: KubeObject): boolean {
   const { kind } = kinds.OperatorCondition;

@@ -1,6 +1,6 @@
 import { kinds, MANAGED_SELECTOR, type KubeObject, type ResourceType } from '@olm-ts/api';
 import { defineCache, type CacheDefinition } from '@olm-ts/controller-kit';
-import { apiServiceCache, secretCache } from '../csv/caches.ts';
+import { LABELLED_CACHES } from '../csv/caches.ts';
 import * as shared from '../runtime/caches.ts';
 import type { Runtime } from '../runtime/context.ts';
 
@@ -19,18 +19,8 @@ export const COMPONENT_CACHES = [
   shared.subscriptionCache,
   shared.installPlanCache,
   shared.csvCache,
-  shared.crdCache,
-  shared.operatorConditionCache,
   shared.namespaceCache,
-  shared.deploymentCache,
-  shared.serviceCache,
-  shared.serviceAccountCache,
-  shared.roleCache,
-  shared.roleBindingCache,
-  shared.clusterRoleCache,
-  shared.clusterRoleBindingCache,
-  apiServiceCache,
-  secretCache,
+  ...LABELLED_CACHES,
   configMapCache,
 ] as CacheDefinition<KubeObject>[];
 

@@ -10,7 +10,7 @@ import {
 } from '@olm-ts/api';
 import { watch, watchChanges, watchSource } from '@olm-ts/controller-kit';
 import { componentLabels, componentLabelsOf } from '@olm-ts/installer';
-import { hasStatus } from '@olm-ts/kube';
+import { hasStatus, ignoring } from '@olm-ts/kube';
 import { isOwnedBy, owningCsvs } from '@olm-ts/v0-rules';
 import { crdCache, csvCache, installPlanCache, subscriptionCache } from '../runtime/caches.ts';
 import type { Controller, Runtime } from '../runtime/context.ts';
@@ -26,12 +26,11 @@ async function relabel(
   const has = ([name, value]: [string, string | null]) =>
     (object?.metadata.labels?.[name] === undefined) === (value === null);
   if (!object || Object.entries(labels).every(has)) return;
-  try {
-    await client.patch(type, object.metadata, { metadata: { labels } }, { signal });
-  } catch (error) {
-    // A package's name need not be fit for a label, and must not keep the others from theirs.
-    if (!hasStatus(error, 404, 422)) throw error;
-  }
+  // A package's name need not be fit for a label, and must not keep the others from theirs.
+  const unlessUnfit = ignoring((error) => hasStatus(error, 404, 422));
+  await client
+    .patch(type, object.metadata, { metadata: { labels } }, { signal })
+    .catch(unlessUnfit);
 }
 
 async function labelSubscriptions(runtime: Runtime, namespace: string): Promise<void> {

@@ -1,4 +1,4 @@
-import type { ClusterServiceVersion, OperatorGroup, Subscription } from '@olm-ts/api';
+import type { ClusterServiceVersion, KubeObject, OperatorGroup, Subscription } from '@olm-ts/api';
 import type { KubeClient } from '@olm-ts/kube';
 import { csvCache, subscriptionCache } from './caches.ts';
 import type { Runtime, Scope } from './context.ts';
@@ -56,4 +56,15 @@ export function installerClient(
   return client.impersonate(
     `system:serviceaccount:${metadata.namespace}:${spec.serviceAccountName}`,
   );
+}
+
+/**
+ * Creates an object of one of OLM's kinds that is known to be absent. The API server holds a POST for
+ * two seconds while the CRD is new, as it is when the CLI has just added it; an apply goes through.
+ */
+export function createOlmObject<T extends KubeObject>(
+  { client, scope, signal }: Pick<Runtime, 'client' | 'scope' | 'signal'>,
+  object: T,
+): Promise<T> {
+  return scope.hasNewCrds ? client.apply(object, { signal }) : client.create(object, { signal });
 }

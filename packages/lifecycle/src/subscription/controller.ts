@@ -1,5 +1,5 @@
 import { kinds, type ObjectName } from '@olm-ts/api';
-import { together, watch, watchSource, writeStatus } from '@olm-ts/controller-kit';
+import { deleteEach, together, watch, watchSource, writeStatus } from '@olm-ts/controller-kit';
 import {
   obsoletePlans,
   subscriptionStatus,
@@ -29,13 +29,10 @@ const REPORTS_AT_ONCE = 4;
 const REPORT_MS = 10;
 
 async function collectPlans(context: Context, view: NamespaceView): Promise<void> {
-  const { client, signal } = context;
   const { old, restored } = obsoletePlans(view);
   // The restored plans are the only sign that there is something to adopt, so they go last.
   if (restored.length > 0) await adoptRestored(context, view);
-  for (const { metadata } of new Set([...old, ...restored])) {
-    await client.delete(kinds.InstallPlan, metadata, { uid: metadata.uid, signal });
-  }
+  await deleteEach(context, kinds.InstallPlan, [...new Set([...old, ...restored])]);
 }
 
 async function reconcileNamespace(context: Context, namespace: string) {

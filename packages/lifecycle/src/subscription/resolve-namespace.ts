@@ -17,7 +17,7 @@ import {
 } from '@olm-ts/v0-rules';
 import { installPlanCache } from '../runtime/caches.ts';
 import type { Context } from '../runtime/context.ts';
-import { createOlmObject } from '../runtime/create-olm-object.ts';
+import { createOlmObject } from '../runtime/scope.ts';
 
 /** The time for resolving and reporting. One for the process, as the thread is. */
 export const subscriptionTime = new TimeShares();

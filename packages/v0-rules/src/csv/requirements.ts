@@ -1,6 +1,5 @@
 import {
   accountsOf,
-  ANNOTATIONS,
   apiServiceName,
   compareText,
   deploymentsOf,
@@ -22,6 +21,7 @@ import {
   type ClusterView,
   type Lineage,
 } from '@olm-ts/installer';
+import { recordedOwners } from '@olm-ts/installer/crd';
 import { isOwnedBy, owningCsvs } from './ownership.ts';
 
 function entry(
@@ -116,9 +116,7 @@ function crdRequirement(
   if (!crd) return result('NotPresent', 'CRD is not present');
 
   // During an upgrade, the CRD may still be the one that came with an earlier version.
-  const alongside = Object.entries(crd.metadata.annotations ?? {})
-    .filter(([key]) => key.startsWith(ANNOTATIONS.installedAlongsidePrefix))
-    .map(([, value]) => value);
+  const alongside = recordedOwners(crd).map(keyOf);
   const others = ancestors.filter(({ metadata }) => alongside.includes(keyOf(metadata)));
   if (others.length > 0 && !alongside.includes(keyOf(csv.metadata))) {
     const names = others.map(({ metadata }) => metadata.name).join(', ');
