@@ -4,7 +4,7 @@ import { NEVER_READY } from '@olm-ts/sandbox';
 import { bundle, crd, withPod } from '@olm-ts/testing/bundles';
 import { inventory } from '@olm-ts/testing/inventory';
 import { operatorGroup } from '@olm-ts/testing/objects';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 import { runBundle, upgradeBundle } from '../index.ts';
 import { usePlainCluster } from '../testing/plain-cluster.ts';
 
@@ -136,11 +136,27 @@ describe('refuses before the first write', () => {
   });
 });
 
+/** Runs a bundle into its namespace's pod security. `lift` resolves once pods are admitted. */
+async function refusedByPodSecurity(name) {
+  const enforce = 'pod-security.kubernetes.io/enforce';
+  const place = await cluster.place({ [enforce]: 'restricted' });
+  const { client, namespace } = place;
+  const error = await failureOf(runBundle(bundle(name), place));
+  async function lift() {
+    const labels = { [enforce]: null };
+    await client.patch(kinds.Namespace, { name: namespace }, { metadata: { labels } });
+    // Admission reads namespaces from a cache.
+    const spec = { containers: [{ name: 'probe', image: 'probe' }] };
+    const pod = { ...typeMeta(kinds.Pod), metadata: { name: 'probe', namespace }, spec };
+    await vi.waitFor(() => client.create(pod, { dryRun: true }), { timeout: 60_000 });
+  }
+  return { place, error, lift };
+}
+
 describe.concurrent('names the cause of a rollout that fails', () => {
-  test('pod security, and succeeds when run again once it is lifted', async ({ expect }) => {
-    const enforce = 'pod-security.kubernetes.io/enforce';
-    const place = await cluster.place({ [enforce]: 'restricted' });
-    const error = await failureOf(runBundle(bundle('lax'), place));
+  test('pod security, and a rerun starts over if no pod was made since', async (context) => {
+    const { expect, onTestFinished } = context;
+    const { place, error, lift } = await refusedByPodSecurity('lax');
     expect(error.diagnosis).toMatchObject({
       stage: 'rollout',
       reason: 'PodSecurityViolation',
@@ -148,16 +164,27 @@ describe.concurrent('names the cause of a rollout that fails', () => {
     });
     expect(error.message).toMatch(/runAsNonRoot.*Way out:/s);
 
-    await place.client.patch(
-      kinds.Namespace,
-      { name: place.namespace },
-      { metadata: { labels: { [enforce]: null } } },
-    );
-    // It starts over, or carries on if the ReplicaSet has made its pod by then.
-    await runBundle(bundle('lax'), place);
-    const name = { name: 'lax.v1.0.0', namespace: place.namespace };
-    const { status } = await place.client.get(kinds.ClusterServiceVersion, name);
-    expect(status.phase).toBe('Succeeded');
+    // The policy holds until the rerun's first write, so no pod can be made before it has decided.
+    const client = await connect({ kubeconfig: cluster.sandbox.kubeconfig });
+    onTestFinished(() => client.close());
+    const request = client.request.bind(client);
+    let lifted;
+    client.request = async (call, ...rest) => {
+      if (call.method !== 'GET' && !call.path.endsWith('reviews')) await (lifted ??= lift());
+      return request(call, ...rest);
+    };
+    expect(await runBundle(bundle('lax'), { ...place, client })).toMatchObject({
+      action: 'reinstall',
+    });
+  });
+
+  test('pod security, and a rerun carries on once the pod runs', async ({ expect }) => {
+    const { place, error, lift } = await refusedByPodSecurity('mended');
+    expect(error.diagnosis.reason).toBe('PodSecurityViolation');
+    await lift();
+    const name = { name: 'mended', namespace: place.namespace };
+    await waitFor(place.client, kinds.Deployment, name, (live) => live.status?.availableReplicas);
+    expect(await runBundle(bundle('mended'), place)).toMatchObject({ action: 'resume' });
   });
 
   test('a PriorityClass that no simulated pod will create', async ({ expect }) => {
@@ -202,10 +229,25 @@ describe.concurrent('names the cause of a rollout that fails', () => {
 
   test('a stall, with the last cause seen at the timeout', async ({ expect }) => {
     const stalled = bundle('stalled', '1.0.0', { annotations: { [NEVER_READY]: 'true' } });
-    const error = await failureOf(
-      runBundle(stalled, { ...(await cluster.place()), timeoutMs: 25_000 }),
+    const place = await cluster.place();
+    const timeoutMs = 100_000;
+    let stall;
+    function onProgress({ type, message, diagnosis }) {
+      if (type !== 'waiting' || diagnosis.stage !== 'rollout' || !/not ready/.test(message)) return;
+      stall = diagnosis;
+      expire();
+    }
+    // The deadline's timer is fired by hand, once the install has got as far as it can.
+    const timers = vi.spyOn(globalThis, 'setTimeout');
+    const failure = failureOf(runBundle(stalled, { ...place, timeoutMs, onProgress }));
+    const deadline = timers.mock.calls.find(([, ms]) => ms === timeoutMs);
+    timers.mockRestore();
+    const [expire] = deadline;
+
+    const error = await failure;
+    expect(error).toMatchObject({ code: 'TIMEOUT', diagnosis: stall });
+    expect(error.message).toMatch(
+      /Timed out after 100 s.*Installing stalled\.v1\.0\.0.*not ready/s,
     );
-    expect(error).toMatchObject({ code: 'TIMEOUT', diagnosis: { stage: 'rollout' } });
-    expect(error.message).toMatch(/Timed out after 25 s.*Installing stalled\.v1\.0\.0.*not ready/s);
   });
 });
