@@ -1,10 +1,12 @@
 import { gzipSync } from 'node:zlib';
-import { kinds, typeMeta } from '@olm-ts/api';
+import { kinds, timestamp, typeMeta } from '@olm-ts/api';
 import { ApiError } from '@olm-ts/kube';
 import { bundle, crd, csv, READ_CONFIG_MAPS, tenant, useOlmCluster } from '@olm-ts/testing';
 import { describe, expect, test } from 'vitest';
 
-const cluster = useOlmCluster({ installPlanRetryMs: 10_000 });
+/** Outlasts every test. One that needs it to have passed backdates its plan. */
+const RETRY_MS = 3_600_000;
+const cluster = useOlmCluster({ installPlanRetryMs: RETRY_MS });
 const {
   ClusterServiceVersion: CSV,
   ConfigMap,
@@ -58,6 +60,16 @@ async function handMadePlan(namespace, steps, check = ({ phase }) => phase !== '
   return cluster.until(InstallPlan, plan.metadata, ({ status }) => check(status));
 }
 
+/** Takes a plan that is being retried to the end of its time for that, and gives its status then. */
+async function outOfRetries({ metadata }) {
+  const retried = await cluster.until(InstallPlan, metadata, ({ status }) => status.message);
+  expect(retried.status.phase).toBe('Installing');
+  const status = { startTime: timestamp(new Date(Date.now() - RETRY_MS)) };
+  await cluster.client.patch(InstallPlan, metadata, { status }, { subresource: 'status' });
+  return (await cluster.until(InstallPlan, metadata, (live) => live.status.phase !== 'Installing'))
+    .status;
+}
+
 describe.concurrent('a refused upgrade changes nothing', () => {
   test('a schema that an existing object breaks, until that is edited', async () => {
     const first = owning('1.0.0', crd('schema.test', { schema: sized({ type: 'integer' }) }));
@@ -103,18 +115,20 @@ describe.concurrent('a refused upgrade changes nothing', () => {
       name: 'a native API',
       spec: { nativeAPIs: [{ group: 'absent.test', version: 'v1', kind: 'Gap' }] },
       says: /Gap \(absent.test\/v1\)/,
+      isRetried: true,
     },
     {
       name: 'an invalid object',
       manifests: [object(kinds.Service, 'broken', { spec: {} })],
       says: /Service "broken" is invalid/,
     },
-  ])('$name', async ({ spec, manifests = [], says }) => {
+  ])('$name', async ({ spec, manifests = [], says, isRetried }) => {
     const it = await installed([bundle(csv('app'))]);
     await it.publish([
       bundle(csv('app')),
       bundle(csv('app', '1.1.0', spec), [object(ConfigMap, 'new'), ...manifests]),
     ]);
+    if (isRetried) await outOfRetries(await it.plan('app', '1.1.0', 'Installing'));
     expect((await it.plan('app', '1.1.0', 'Failed')).status.message).toMatch(says);
     expect(await it.list(CSV)).toMatchObject([{ status: { phase: 'Succeeded' } }]);
     expect(await it.get(ConfigMap, 'new')).toBeUndefined();
@@ -301,7 +315,7 @@ describe.concurrent('steps', () => {
       phase: 'Installing',
       message: expect.stringMatching(/resource not found/),
     });
-    await cluster.until(InstallPlan, plan.metadata, ({ status }) => status.phase === 'Failed');
+    expect((await outOfRetries(plan)).phase).toBe('Failed');
   });
 
   test.each([
@@ -343,7 +357,8 @@ describe.concurrent('steps', () => {
     },
   ])('a hand-made step with $name fails', async ({ step, says }) => {
     const { namespace } = await tenant(cluster, [bundle(csv('app'))]);
-    const { status } = await handMadePlan(namespace, [{ name: 'x', ...step }]);
+    const plan = await handMadePlan(namespace, [{ name: 'x', ...step }], ({ message }) => message);
+    const status = await outOfRetries(plan);
     expect(status).toMatchObject({ phase: 'Failed', message: expect.stringMatching(says) });
   });
 });
