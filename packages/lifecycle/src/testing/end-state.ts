@@ -36,7 +36,22 @@ function withoutHistory(object, liveUids) {
 
 export const isStoredBundle = ({ metadata }) => 'olm.stored-bundle' in (metadata.labels ?? {});
 
-/** Everything that a journey has left on the cluster, in a form that is equal for any two. */
+/** Whether the garbage collector has yet to deal with an owner that is gone. */
+async function hasGarbage(client, objects, liveUids) {
+  for (const { metadata } of objects) {
+    for (const { kind, name, uid } of metadata.ownerReferences ?? []) {
+      if (liveUids.has(uid)) continue;
+      const owner = await client.get(kinds[kind], { name, namespace: metadata.namespace });
+      if (owner?.metadata.uid !== uid) return true;
+    }
+  }
+  return false;
+}
+
+/**
+ * Everything that a journey has left on the cluster, in a form that is equal for any two.
+ * Undefined while the garbage collector has work left.
+ */
 export async function endStateOf(client, { id, namespaces, widgetType }) {
   const lists = [...Object.values(COMPARED), widgetType].flatMap((type) =>
     type.namespaced
@@ -48,6 +63,7 @@ export async function endStateOf(client, { id, namespaces, widgetType }) {
     // Stored bundles go on a timer.
     .filter((each) => JSON.stringify(each.metadata).includes(id) && !isStoredBundle(each));
   const liveUids = new Set(objects.map(({ metadata }) => metadata.uid));
+  if (await hasGarbage(client, objects, liveUids)) return undefined;
   const named = objects.map((each) => [
     masked(`${each.kind} ${each.metadata.namespace ?? ''}/${each.metadata.name}`, id),
     masked(withoutHistory(each, liveUids), id),

@@ -1,9 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import { kinds } from '@olm-ts/api';
+import { retryOf } from '@olm-ts/kube';
 import { startFaultyProxy } from '@olm-ts/testing/faulty-proxy';
 import { journey, reach } from '@olm-ts/testing/journey';
 import { TEST_LOG } from '@olm-ts/testing/olm-cluster';
+import { isRunning } from '@olm-ts/v0-rules';
 import { expect, onTestFinished } from 'vitest';
 import { startOlm } from '../start-olm.ts';
 import { endStateOf, isStoredBundle } from './end-state.ts';
@@ -24,9 +26,18 @@ export async function startFaultRig({ client, kubeconfig }, registry) {
   const proxy = await startFaultyProxy(kubeconfig);
   const settings = { pull: 'direct', insecureRegistries: [registry.host] };
   let olm;
+  /** The keys whose last reconcile failed, and will be tried again. */
+  const retries = new Set();
+  const telemetry = {
+    reconciled(controller, key, _seconds, error) {
+      if (error && retryOf(error) !== 'on-change') retries.add(`${controller} ${key}`);
+      else retries.delete(`${controller} ${key}`);
+    },
+  };
   async function restart() {
     await olm?.stop();
-    olm = await startOlm({ client: proxy.client, settings, log: TEST_LOG });
+    retries.clear();
+    olm = await startOlm({ client: proxy.client, settings, telemetry, log: TEST_LOG });
   }
   await restart();
   onTestFinished(() => olm.stop());
@@ -51,14 +62,37 @@ export async function startFaultRig({ client, kubeconfig }, registry) {
     return trial.writes.length === before;
   }
 
-  /** The garbage collector may still be at work when the engine has finished. */
-  async function onceSteady(read) {
-    for (let before; ; await sleep(1500)) {
-      await olm.idle();
-      const now = await read();
-      if (isDeepStrictEqual(now, before)) return now;
+  /** What the engine still owes a journey. Its periodic work does not count. */
+  async function workLeft({ id }) {
+    await olm.idle();
+    const plans = await client.list(kinds.InstallPlan, { namespace: id });
+    return [
+      ...[...retries].filter((key) => key.includes(id)).map((key) => `a retry of ${key}`),
+      ...plans.filter(isRunning).map(({ metadata }) => `InstallPlan ${metadata.name}`),
+      ...(olm.cacheHealth().some(({ stale }) => stale) ? ['a stale cache'] : []),
+    ];
+  }
+
+  /**
+   * A journey's state once nothing is left to do. It never looks at the expected state, so a lost
+   * event is not waited out. Two readings must agree, as an event may be on its way during one.
+   */
+  async function settledState(trial) {
+    let before, left;
+    async function isSettled() {
+      if (before) await sleep(1500);
+      left = await workLeft(trial);
+      const state = left.length === 0 ? await endStateOf(client, trial) : undefined;
+      if (left.length === 0 && !state) left = ['garbage collection'];
+      const now = state && { state, writes: trial.writes.length };
+      const isSame = now && isDeepStrictEqual(now, before);
       before = now;
+      return isSame;
     }
+    await reach(`Settling with ${trial.name}`, isSettled).catch((cause) => {
+      throw new Error(`${cause.message}. It waited for: ${left?.join(', ')}`, { cause });
+    });
+    return before.state;
   }
 
   async function runStage(stage, expected) {
@@ -85,11 +119,10 @@ export async function startFaultRig({ client, kubeconfig }, registry) {
       await all(finish);
     }
     return all(async (trial) => {
+      const state = await settledState(trial);
       const message = `${stage} with ${trial.name}, whose writes were:\n${trial.writes.join('\n')}\n`;
-      const state = () => endStateOf(client, trial);
-      if (expected) await expect.poll(state, { message, interval: 500 }).toEqual(expected.state);
-      const reached = expected?.state ?? (await onceSteady(state));
-      return { writes: trial.writes.length, state: reached };
+      if (expected) expect(state, message).toEqual(expected.state);
+      return { writes: trial.writes.length, state };
     });
   }
 
