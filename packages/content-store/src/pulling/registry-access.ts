@@ -1,4 +1,4 @@
-import { isRecord, kinds, resourceType, type Manifest, type Secret } from '@olm-ts/api';
+import { isRecord, kinds, parseJson, resourceType, type Manifest, type Secret } from '@olm-ts/api';
 import { isForbidden, isNotFound, type KubeClient } from '@olm-ts/kube';
 import {
   dockerConfigCredentials,
@@ -118,12 +118,8 @@ export async function pullPathFor(
 /** As for a kubelet, a pull secret that is missing or malformed holds no login. */
 function dockerConfigIn({ data = {} }: Partial<Secret> = {}): DockerConfig {
   const read = (key: string) =>
-    JSON.parse(Buffer.from(data[key] ?? '', 'base64').toString()) as never;
-  try {
-    return '.dockercfg' in data ? { auths: read('.dockercfg') } : (read('.dockerconfigjson') ?? {});
-  } catch {
-    return {};
-  }
+    parseJson(Buffer.from(data[key] ?? '', 'base64').toString()) as never;
+  return '.dockercfg' in data ? { auths: read('.dockercfg') } : (read('.dockerconfigjson') ?? {});
 }
 
 const MAX_LOGINS = 8;

@@ -1,4 +1,5 @@
 import { execFile, type ExecFileException } from 'node:child_process';
+import { parseJson } from '@olm-ts/api';
 import type { CredentialSource } from './credentials.ts';
 
 /** A kubeconfig user's `exec` section. */
@@ -29,7 +30,9 @@ export function execCredentials(exec: ExecConfig, cluster: object): CredentialSo
     spec: { interactive: false, cluster: exec.provideClusterInfo ? cluster : undefined },
   };
   return async () => {
-    const status = parseStatus(await run(exec, JSON.stringify(info)));
+    // A parser's message would quote the output, which may hold a token.
+    const output = parseJson(await run(exec, JSON.stringify(info)));
+    const status = (output as { status?: ExecStatus } | undefined)?.status;
     if (!status?.token && !status?.clientCertificateData) {
       throw new Error(`"${exec.command}" printed no ExecCredential with a token or certificate`);
     }
@@ -60,13 +63,4 @@ function describeFailure(exec: ExecConfig, error: ExecFileException, stderr: str
   }
   const hint = exec.installHint ? ` (${exec.installHint.trim()})` : '';
   return `"${exec.command}" is not installed${hint}`;
-}
-
-function parseStatus(output: string): ExecStatus | undefined {
-  try {
-    return (JSON.parse(output) as { status?: ExecStatus }).status;
-  } catch {
-    // The parser's message would quote the output, which may hold a token.
-    return undefined;
-  }
 }

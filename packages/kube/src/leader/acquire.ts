@@ -2,7 +2,7 @@ import { kinds, type Lease } from '@olm-ts/api';
 import { withinScope } from '../abort.ts';
 import { pause } from '../backoff.ts';
 import type { KubeClient } from '../client/kube-client.ts';
-import { hasStatus, toError } from '../errors.ts';
+import { hasStatus, ignoring, toError } from '../errors.ts';
 import { Informer } from '../informer/informer.ts';
 import { nameSelector } from '../informer/scope.ts';
 import { claimOf, RETRY_MS, type LeaderOptions } from './lease.ts';
@@ -30,9 +30,7 @@ export function acquire(client: KubeClient, options: LeaderOptions): Promise<Lea
         return pause(ms, nap.signal);
       });
 
-    await leases.start(signal).catch((error: unknown) => {
-      if (!signal.aborted) throw error;
-    });
+    await leases.start(signal).catch(ignoring(() => signal.aborted));
     while (!signal.aborted) {
       const lease = leases.get({ namespace, name });
       const { holderIdentity: leader, leaseDurationSeconds = 0 } = lease?.spec ?? {};

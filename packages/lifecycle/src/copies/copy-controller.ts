@@ -25,8 +25,7 @@ import {
 } from '@olm-ts/copied-csv';
 import { admit, reachOf } from '@olm-ts/tenancy';
 import { onAdmissionChange } from '../operator-group/admit-csv.ts';
-import { operatorSources } from '../operator-group/operator-sources.ts';
-import { isOpen, tenancyView } from '../operator-group/tenancy-view.ts';
+import { isOpen, operatorSources, tenancyView } from '../operator-group/tenancy-view.ts';
 import { csvCache, olmConfigCache, subscriptionCache } from '../runtime/caches.ts';
 import type { Context, Runtime } from '../runtime/context.ts';
 import { copyCache, findCopy } from './copy-cache.ts';

@@ -9,9 +9,8 @@ import type { Context } from '../runtime/context.ts';
 import { onAdmissionChange } from './admit-csv.ts';
 import { extendRbac } from './extend-rbac.ts';
 import { createHeldCheck } from './held-permissions.ts';
-import { operatorSources } from './operator-sources.ts';
 import { namespacedRbac, ownRbac, rbacOf } from './rbac-scope.ts';
-import { tenancyView } from './tenancy-view.ts';
+import { operatorSources, tenancyView } from './tenancy-view.ts';
 
 const ownerOf = ({ metadata }: KubeObject) =>
   labelledOwner(metadata, kinds.ClusterServiceVersion.kind);

@@ -2,6 +2,8 @@ import { isCopiedCsv, parseKey, type ClusterServiceVersion } from '@olm-ts/api';
 import { watch, type Runtime, type Watch } from '@olm-ts/controller-kit';
 import type { TenancyView } from '@olm-ts/tenancy';
 import { csvCache, namespaceCache, operatorGroupCache } from '../runtime/caches.ts';
+import type { Context } from '../runtime/context.ts';
+import { servesCsv } from '../runtime/scope.ts';
 
 /** The real CSVs of a namespace. A copy that lost its label is in the same cache. */
 export function originalsIn(runtime: Runtime, namespace: string): ClusterServiceVersion[] {
@@ -39,4 +41,21 @@ export function watchMembers(runtime: Runtime): Watch {
 export function isOpen(runtime: Runtime, name: string): boolean {
   const namespace = runtime.cache(namespaceCache).get({ name });
   return !!namespace && !namespace.metadata.deletionTimestamp;
+}
+
+/** The part of a fan-out that makes this engine's operators its sources. */
+export function operatorSources<Plan>(
+  runtime: Context,
+  planOf: (csv: ClusterServiceVersion, previous: Plan | undefined) => Plan | Promise<Plan>,
+) {
+  return {
+    for: csvCache,
+    namespaces: runtime.cache(namespaceCache),
+    plan(key: string, previous: Plan | undefined) {
+      const csv = liveOriginal(runtime, key);
+      return csv && (previous || servesCsv(runtime, csv)) ? planOf(csv, previous) : undefined;
+    },
+    isGone: (key: string) =>
+      !liveOriginal(runtime, key) && runtime.scope.watchesNamespace(parseKey(key).namespace),
+  };
 }
