@@ -1,7 +1,9 @@
 import type { KubeClient } from '@olm-ts/kube';
+import type { ClusterOptions } from '@olm-ts/run-bundle/inspect';
 import type { ClusterFlags, CommonFlags } from './flags.ts';
 import { interruptSignal } from './interruption.ts';
-import { withProgress, type Progress } from './terminal/progress.ts';
+import { printText } from './terminal/output.ts';
+import { createProgress, withProgress } from './terminal/progress.ts';
 
 /** Connects to the cluster that the flags name, runs `work` and closes the connection. */
 export async function withCluster<T>(
@@ -17,22 +19,21 @@ export async function withCluster<T>(
   }
 }
 
-interface ClusterTask {
-  readonly client: KubeClient;
-  readonly namespace: string | undefined;
-  readonly timeoutMs: number;
-  readonly signal: AbortSignal;
-  readonly onProgress: Progress['report'];
-}
-
-/** As `withCluster`, for work that shows its progress and stops in good order on Ctrl-C. */
+/**
+ * As `withCluster`, for work that shows its progress and stops in good order on Ctrl-C. It may
+ * `announce` what it is about to do, which JSON output leaves out.
+ */
 export function runOnCluster<T>(
   flags: CommonFlags,
-  work: (task: ClusterTask) => Promise<T>,
-  progress?: Progress,
+  work: (task: ClusterOptions, announce: (text: string) => void) => Promise<T>,
 ): Promise<T> {
+  const progress = createProgress();
+  const announce = (text: string) => {
+    progress.end('done');
+    if (flags.output !== 'json') printText(`${text}\n`);
+  };
   const task = { namespace: flags.namespace, timeoutMs: flags.timeout, signal: interruptSignal() };
   return withCluster(flags, (client) =>
-    withProgress((onProgress) => work({ ...task, client, onProgress }), progress),
+    withProgress(progress, () => work({ ...task, client, onProgress: progress.report }, announce)),
   );
 }

@@ -57,6 +57,15 @@ export function timeoutOption(): Option {
     .default(120_000, '2m');
 }
 
+/** Gives the actions that a module exports, and loads it only when one of them runs. */
+export function lazyActions<Name extends string>(
+  load: () => Promise<Record<Name, (...args: never[]) => Promise<void>>>,
+) {
+  return (name: Name) =>
+    async (...args: unknown[]) =>
+      (await load())[name](...(args as never[]));
+}
+
 /** Appends examples to a command's help. Each is a purpose and the arguments after `olm-run`. */
 export function addExamples(command: Command, examples: Record<string, string>): Command {
   const lines = Object.entries(examples).map(([why, args]) => `  # ${why}\n  olm-run ${args}`);

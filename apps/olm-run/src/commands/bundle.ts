@@ -1,14 +1,9 @@
 import { Option, type Command } from 'commander';
-import {
-  addRunFlags,
-  olmOption,
-  type BundleFlags,
-  type CleanupFlags,
-  type RunFlags,
-} from '../bundle/flags.ts';
-import { addCommonFlags, addExamples } from '../flags.ts';
+import { addCommonFlags, addExamples, addRegistryFlags, lazyActions } from '../flags.ts';
 
-const actions = () => import('../bundle/actions.ts');
+const PULL_POLICIES = ['Always', 'IfNotPresent', 'Never'];
+
+const action = lazyActions(() => import('../bundle/actions.ts'));
 
 export function addBundleCommand(program: Command): void {
   const command = program
@@ -38,9 +33,7 @@ export function addBundleCommand(program: Command): void {
         'watch',
       ]),
     )
-    .action(async (source: string, flags: BundleFlags) =>
-      (await actions()).installAction(source, flags),
-    );
+    .action(action('install'));
   addExamples(addRunFlags(command), {
     'Try a bundle with no cluster': 'bundle ./bundle --sandbox',
     'Install an image in a new namespace':
@@ -58,9 +51,7 @@ export function addBundleUpgradeCommand(program: Command): void {
       "Upgrades the operator of the bundle's package, whatever channels and edges the bundle declares.",
     )
     .argument('<bundle>', 'image, directory or archive')
-    .action(async (source: string, flags: RunFlags) =>
-      (await actions()).upgradeAction(source, flags),
-    );
+    .action(action('upgrade'));
   addExamples(addRunFlags(command), {
     'Upgrade the operator in namespace demo':
       'bundle-upgrade registry.example/my-bundle:v2 -n demo',
@@ -88,11 +79,44 @@ export function addCleanupCommand(program: Command): void {
     )
     .addOption(olmOption())
     .addOption(new Option('--service-account <name>').hideHelp())
-    .action(async (name: string, flags: CleanupFlags) =>
-      (await actions()).cleanupAction(name, flags),
-    );
+    .action(action('cleanup'));
   addExamples(addCommonFlags(command), {
     'Remove the operator and keep its data': 'cleanup my-operator -n demo',
     'Remove its CRDs and custom resources too': 'cleanup my-operator -n demo --delete-crds',
   });
+}
+
+function olmOption(): Option {
+  const description = 'which OLM the cluster has (default: detected)';
+  return new Option('--olm <kind>', description).choices(['olm-ts', 'upstream', 'none']);
+}
+
+/** What `bundle` and `bundle-upgrade` share. The names are operator-sdk's. */
+function addRunFlags(command: Command): Command {
+  const accepted = (flags: string) => new Option(flags).hideHelp();
+  command
+    .option('--index-image <catalog>', 'catalog image or directory that holds the dependencies')
+    .option(
+      '--force',
+      'remove the installed version and install afresh, if it cannot be upgraded or kept',
+    );
+  addRegistryFlags(addCommonFlags(command)).addOption(olmOption());
+  return (
+    command
+      .optionsGroup('For the catalog pod that upstream OLM needs:')
+      .option('--opm-image <image>', 'image that serves the catalog')
+      .option('--decompression-image <image>', 'image with sh, cat and gzip')
+      .addOption(
+        new Option('--image-pull-policy <policy>', 'pull policy of both').choices(PULL_POLICIES),
+      )
+      .option(
+        '--pull-secret-name <secret>',
+        'pull secret for both, also added to the CatalogSource',
+      )
+      .option('--service-account <name>', 'ServiceAccount of the pod')
+      // The pod is always restricted, and the other two concern only SQLite indexes.
+      .addOption(accepted('--security-context-config <mode>').choices(['legacy', 'restricted']))
+      .addOption(accepted('--ca-secret-name <secret>'))
+      .addOption(accepted('--mode <mode>'))
+  );
 }

@@ -1,5 +1,5 @@
 import { InvalidArgumentError, Option, type Command } from 'commander';
-import { addExamples, addRegistryFlags, outputOption } from '../flags.ts';
+import { addExamples, addRegistryFlags, lazyActions, outputOption } from '../flags.ts';
 
 const CATALOG = ['<catalog>', 'directory or image of a file-based catalog'] as const;
 
@@ -14,7 +14,9 @@ const IGNORED_BY_SERVE = [
   '--pprof-capture-profiles',
 ];
 
-const inspect = () => import('../catalog/inspect.ts');
+const MIGRATE_LEVELS = ['none', 'bundle-object-to-csv-metadata', 'all'];
+
+const action = lazyActions(() => import('../catalog/inspect.ts'));
 
 export function addCatalogCommand(program: Command): void {
   const catalog = program
@@ -33,17 +35,13 @@ function addRender(catalog: Command): Command {
     .addOption(outputOption(['json', 'yaml']))
     .addOption(new Option('--migrate', 'apply all migrations').conflicts('migrateLevel'))
     .addOption(
-      new Option('--migrate-level <level>', 'the last migration to apply').choices([
-        'none',
-        'bundle-object-to-csv-metadata',
-        'all',
-      ]),
+      new Option('--migrate-level <level>', 'the last migration to apply').choices(MIGRATE_LEVELS),
     )
     .option(
       '--alpha-image-ref-template <template>',
       'image of a bundle directory, with {{.Package}}, {{.Name}} and {{.Version}}',
-    );
-  command.action(async (sources: string[]) => (await inspect()).render(sources, command.opts()));
+    )
+    .action(action('render'));
   return addExamples(command, {
     'Add a bundle to a catalog':
       'catalog render registry.example/etcd-bundle:1.0 >> catalog/etcd.json',
@@ -51,14 +49,12 @@ function addRender(catalog: Command): Command {
 }
 
 function addValidate(catalog: Command): Command {
-  const command = catalog
+  return catalog
     .command('validate')
     .description('List what is wrong with a catalog, by file and line')
     .argument(...CATALOG)
-    .addOption(outputOption(['text', 'json', 'yaml']));
-  return command.action(async (source: string) =>
-    (await inspect()).validate(source, command.opts()),
-  );
+    .addOption(outputOption(['text', 'json', 'yaml']))
+    .action(action('validate'));
 }
 
 function addServe(catalog: Command): Command {
@@ -86,10 +82,8 @@ function addSearch(catalog: Command): Command {
     .description('Find packages by name, keyword, API, provider or summary')
     .argument(...CATALOG)
     .argument('[words...]', 'all must match; none lists every package')
-    .addOption(outputOption());
-  command.action(async (source: string, words: string[]) =>
-    (await inspect()).search(source, words.join(' '), command.opts()),
-  );
+    .addOption(outputOption())
+    .action(action('search'));
   return addExamples(command, { 'Find database operators': 'catalog search ./catalog postgres' });
 }
 
@@ -100,10 +94,8 @@ function addGraph(catalog: Command): Command {
     .argument(...CATALOG)
     .argument('<package>', 'name of the package')
     .option('--channel <name>', "channel (default: the package's default)")
-    .addOption(outputOption(['text', 'mermaid', 'json']));
-  command.action(async (source: string, name: string) =>
-    (await inspect()).graph(source, name, command.opts()),
-  );
+    .addOption(outputOption(['text', 'mermaid', 'json']))
+    .action(action('graph'));
   return addExamples(command, {
     'A diagram for a README': 'catalog graph ./catalog etcd --channel alpha -o mermaid',
   });

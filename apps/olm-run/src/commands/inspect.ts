@@ -1,8 +1,7 @@
 import type { Command } from 'commander';
-import { addCommonFlags, addExamples, addRegistryFlags, type CommonFlags } from '../flags.ts';
-import type { DiffFlags, ListFlags, ReviewFlags, RollbackFlags } from '../inspect/actions.ts';
+import { addCommonFlags, addExamples, addRegistryFlags, lazyActions } from '../flags.ts';
 
-const actions = () => import('../inspect/actions.ts');
+const action = lazyActions(() => import('../inspect/actions.ts'));
 
 /** `list`, `explain`, `diff` and `approve`, which work on any OLM's installs, and `rollback`. */
 export function addInspectCommands(program: Command): void {
@@ -11,7 +10,7 @@ export function addInspectCommands(program: Command): void {
     .description('show operators, their health and pending upgrades')
     .option('-A, --all-namespaces', 'list the whole cluster')
     .option('--protected-namespace <name...>', 'where copied CSVs stay while copying is disabled')
-    .action(async (flags: ListFlags) => (await actions()).listAction(flags));
+    .action(action('list'));
   addExamples(addCommonFlags(list), {
     'Which operators serve my namespace?': 'list -n team-a',
     'Everything, for a script': 'list -A -o json',
@@ -21,9 +20,7 @@ export function addInspectCommands(program: Command): void {
     .command('explain')
     .description('say what blocks an install, and the way out')
     .argument('<name>', 'Subscription or package')
-    .action(async (name: string, flags: CommonFlags) =>
-      (await actions()).explainAction(name, flags),
-    );
+    .action(action('explain'));
   addExamples(addCommonFlags(explain), { 'Why is it stuck?': 'explain my-operator -n operators' });
 
   const diff = program
@@ -31,9 +28,7 @@ export function addInspectCommands(program: Command): void {
     .description('show the powers, CRDs, images and objects that an upgrade changes')
     .argument('<target>', 'waiting InstallPlan, its Subscription or package; or a bundle')
     .option('--all', 'show every changed field, with its whole value')
-    .action(async (target: string, flags: DiffFlags) =>
-      (await actions()).diffAction(target, flags),
-    );
+    .action(action('diff'));
   addExamples(addRegistryFlags(addCommonFlags(diff)), {
     'Review the upgrade that waits for approval': 'diff my-operator -n operators',
     'Compare a bundle with what is installed': 'diff ./bundle -n demo',
@@ -44,9 +39,7 @@ export function addInspectCommands(program: Command): void {
     .description('approve a waiting InstallPlan, and show what it changes')
     .argument('<name>', 'InstallPlan, or its Subscription or package')
     .option('--all', 'show every changed field, with its whole value')
-    .action(async (name: string, flags: ReviewFlags) =>
-      (await actions()).approveAction(name, flags),
-    );
+    .action(action('approve'));
   addExamples(addCommonFlags(approve), {
     'Let the upgrade go ahead': 'approve my-operator -n operators',
   });
@@ -59,9 +52,7 @@ export function addInspectCommands(program: Command): void {
       '--to <version>',
       'exact version (default: the one that the installed version replaced)',
     )
-    .action(async (name: string, flags: RollbackFlags) =>
-      (await actions()).rollbackAction(name, flags),
-    );
+    .action(action('rollback'));
   addExamples(addCommonFlags(rollback), {
     'Undo the last upgrade': 'rollback my-operator -n operators',
     'Go further back': 'rollback my-operator --to 1.2.0 -n operators',

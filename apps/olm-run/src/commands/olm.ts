@@ -2,13 +2,15 @@ import { InvalidArgumentError, Option, type Command } from 'commander';
 import {
   addClusterFlags,
   addExamples,
+  lazyActions,
   outputOption,
   timeoutOption,
-  type CommonFlags,
 } from '../flags.ts';
-import type { InstallFlags, MigrateFlags, UninstallFlags } from '../olm/actions.ts';
+import type { MigrateFlags } from '../olm/actions.ts';
 
-const actions = () => import('../olm/actions.ts');
+const PULLS = ['auto', 'direct', 'node'];
+
+const action = lazyActions(() => import('../olm/actions.ts'));
 
 export function addOlmCommand(program: Command): void {
   const olm = program
@@ -23,11 +25,7 @@ export function addOlmCommand(program: Command): void {
     .option('-n, --namespace <name>', 'where it runs (default: where it does already, or olm)')
     .option('--replicas <count>', 'number of pods (at first: 1)', parseReplicas)
     .addOption(
-      new Option('--pull <way>', 'who pulls catalogs and bundles (at first: auto)').choices([
-        'auto',
-        'direct',
-        'node',
-      ]),
+      new Option('--pull <way>', 'who pulls catalogs and bundles (at first: auto)').choices(PULLS),
     )
     .option(
       '--allow-registry <host>',
@@ -52,7 +50,7 @@ export function addOlmCommand(program: Command): void {
       addItems,
     )
     .option('--dry-run', 'only print what would change')
-    .action(async (flags: InstallFlags) => (await actions()).install(flags));
+    .action(action('install'));
   addExamples(install, {
     'Install with a standby pod': 'olm install --image registry.example.com/olm-ts:1 --replicas 2',
     'See what an upgrade would change':
@@ -62,7 +60,7 @@ export function addOlmCommand(program: Command): void {
 
   subcommand('status')
     .description('report on the controller, the package API and catalogs; exit 1 unless ready')
-    .action(async (flags: CommonFlags) => (await actions()).status(flags));
+    .action(action('status'));
 
   const migrate = subcommand('migrate')
     .description('take over from upstream OLM without restarting operators, or go back to it')
@@ -74,7 +72,7 @@ export function addOlmCommand(program: Command): void {
     )
     .action(async (flags: MigrateFlags, command: Command) => {
       if (!flags.image && !flags.back) command.error('error: give --image <reference>, or --back');
-      await (await actions()).migrate(flags);
+      await action('migrate')(flags);
     });
   addExamples(migrate, {
     'See what would change': 'olm migrate --image registry.example.com/olm-ts:1 --dry-run',
@@ -86,7 +84,7 @@ export function addOlmCommand(program: Command): void {
   subcommand('uninstall')
     .description('remove the controller, and leave operators and their data running')
     .option('--delete-operators', "also remove all operators and OLM's API; their data stays")
-    .action(async (flags: UninstallFlags) => (await actions()).uninstall(flags));
+    .action(action('uninstall'));
 }
 
 function addItems(text: string, earlier: string[] = []): string[] {

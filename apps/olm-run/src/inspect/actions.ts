@@ -5,18 +5,18 @@ import { printResult } from '../terminal/output.ts';
 import { describeDiff } from './diff-text.ts';
 import { describeApproval, describeExplanation, describeOperators } from './results.ts';
 
-export interface ListFlags extends CommonFlags {
+interface ListFlags extends CommonFlags {
   allNamespaces?: boolean;
   protectedNamespace?: string[];
 }
 
-export interface ReviewFlags extends CommonFlags {
+interface ReviewFlags extends CommonFlags {
   all?: boolean;
 }
 
-export interface DiffFlags extends ReviewFlags, RegistryFlags {}
+interface DiffFlags extends ReviewFlags, RegistryFlags {}
 
-export interface RollbackFlags extends CommonFlags {
+interface RollbackFlags extends CommonFlags {
   to?: string;
 }
 
@@ -31,28 +31,28 @@ async function show<T>(
   printResult(flags, result, toText);
 }
 
-export function listAction(flags: ListFlags): Promise<void> {
+export function list(flags: ListFlags): Promise<void> {
   const { allNamespaces, protectedNamespace: protectedNamespaces } = flags;
   const where = { allNamespaces, protectedNamespaces };
   return show(flags, (task) => inspect.listOperators({ ...task, ...where }), describeOperators);
 }
 
-export function explainAction(name: string, flags: CommonFlags): Promise<void> {
+export function explain(name: string, flags: CommonFlags): Promise<void> {
   return show(flags, (task) => inspect.explain(name, task), describeExplanation);
 }
 
-export function diffAction(target: string, flags: DiffFlags): Promise<void> {
+export function diff(target: string, flags: DiffFlags): Promise<void> {
   const pull = pullOptionsOf(flags);
   const toText = (diff: inspect.UpgradeDiff) => describeDiff(diff, flags.all);
   return show(flags, (task) => inspect.diffUpgrade(target, { ...task, pull }), toText);
 }
 
-export function approveAction(name: string, flags: ReviewFlags): Promise<void> {
+export function approve(name: string, flags: ReviewFlags): Promise<void> {
   const toText = (approval: inspect.Approval) => describeApproval(approval, flags.all);
   return show(flags, (task) => inspect.approve(name, task), toText);
 }
 
-export async function rollbackAction(name: string, flags: RollbackFlags): Promise<void> {
+export async function rollback(name: string, flags: RollbackFlags): Promise<void> {
   const result = await runOnCluster(flags, (task) =>
     inspect.rollback(name, { ...task, to: flags.to }),
   );

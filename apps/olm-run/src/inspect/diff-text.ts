@@ -1,3 +1,4 @@
+import { groupBy } from '@olm-ts/api';
 import type {
   ChangedObject,
   CrdChange,
@@ -33,17 +34,6 @@ function firstOf(entries: readonly Entry[], count: number, all: boolean): readon
   return [...entries.slice(0, count), `and ${entries.length - count} more (see --all)`];
 }
 
-function groupBy<T>(items: readonly T[], keyOf: (item: T) => string): [string, T[]][] {
-  const groups = new Map<string, T[]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    const group = groups.get(key);
-    if (group) group.push(item);
-    else groups.set(key, [item]);
-  }
-  return [...groups];
-}
-
 function holderOf({ holder, scope, namespaces = [], via }: Grant): string {
   if (/^(Cluster)?Role /.test(holder)) return `${holder}, for whoever is bound to it`;
   const where = scope === 'cluster' ? 'cluster-wide' : `in ${namespaces.join(', ')}`;
@@ -75,14 +65,16 @@ function grantEntries(sign: string, grants: readonly Grant[]): Entry[] {
   );
   const verbsOf = ({ rule }: Grant) =>
     rule.verbs.includes('*') ? 'every verb' : rule.verbs.toSorted().join(', ');
-  return groupBy(shown, holderOf).map(([holder, own]) => [
+  return [...groupBy(shown, holderOf)].map(([holder, own]) => [
     `${sign} ${holder}:`,
-    groupBy(own, verbsOf).map(([verbs, same]) => `${verbs} on ${same.map(targetOf).join(', ')}`),
+    [...groupBy(own, verbsOf)].map(
+      ([verbs, same]) => `${verbs} on ${same.map(targetOf).join(', ')}`,
+    ),
   ]);
 }
 
 function powerEntries(sign: string, powers: readonly Power[]): Entry[] {
-  return groupBy(powers, ({ subject }) => subject).map(([subject, own]) => {
+  return [...groupBy(powers, ({ subject }) => subject)].map(([subject, own]) => {
     const texts = own.map(({ text }) => text);
     return texts.length === 1
       ? `${sign} ${subject}: ${texts.join()}`

@@ -4,16 +4,13 @@ import {
   migrateOlm,
   olmStatus,
   uninstallOlm,
-  type Installation,
-  type InstallChanges,
   type InstallOlmOptions,
   type MigrationReport,
 } from '@olm-ts/run-bundle/olm';
 import { runOnCluster, withCluster } from '../cluster.ts';
 import type { CommonFlags } from '../flags.ts';
 import { interruptSignal } from '../interruption.ts';
-import { printResult, printText } from '../terminal/output.ts';
-import { createProgress } from '../terminal/progress.ts';
+import { printResult } from '../terminal/output.ts';
 import {
   describeChanges,
   describeMigration,
@@ -21,10 +18,10 @@ import {
   describeUninstall,
 } from './results.ts';
 
-export interface InstallFlags extends CommonFlags {
+interface InstallFlags extends CommonFlags {
   image?: string;
   replicas?: number;
-  pull?: Installation['pull'];
+  pull?: InstallOlmOptions['pull'];
   allowRegistry?: string[];
   insecureRegistry?: string[];
   protectedNamespace?: string[];
@@ -33,7 +30,7 @@ export interface InstallFlags extends CommonFlags {
   dryRun?: boolean;
 }
 
-export interface UninstallFlags extends CommonFlags {
+interface UninstallFlags extends CommonFlags {
   deleteOperators?: boolean;
 }
 
@@ -48,21 +45,15 @@ const DRY_RUN = 'This was a dry run. Nothing was changed.';
 
 export async function install(flags: InstallFlags): Promise<void> {
   const { image, replicas, pull, defaultCatalog, reset, dryRun } = flags;
-  const progress = createProgress();
-  const onChanges = (changes: InstallChanges) => {
-    progress.end('done');
-    if (flags.output !== 'json') printText(`${describeChanges(changes)}\n`);
-  };
-  const options = {
-    ...{ image, replicas, pull, defaultCatalog, reset, dryRun, onChanges },
-    allowedRegistries: flags.allowRegistry,
-    insecureRegistries: flags.insecureRegistry,
-    protectedNamespaces: flags.protectedNamespace,
-  };
-  const result = await runOnCluster(
-    flags,
-    ({ client, ...task }) => installOlm(client, { ...task, ...options }),
-    progress,
+  const result = await runOnCluster(flags, ({ client, ...task }, announce) =>
+    installOlm(client, {
+      ...task,
+      ...{ image, replicas, pull, defaultCatalog, reset, dryRun },
+      allowedRegistries: flags.allowRegistry,
+      insecureRegistries: flags.insecureRegistry,
+      protectedNamespaces: flags.protectedNamespace,
+      onChanges: (changes) => announce(describeChanges(changes)),
+    }),
   );
   printResult(flags, result, dryRun ? () => DRY_RUN : describeStatus);
 }
@@ -84,18 +75,10 @@ export async function uninstall(flags: UninstallFlags): Promise<void> {
 
 export async function migrate(flags: MigrateFlags): Promise<void> {
   const { image, dryRun } = flags;
-  const progress = createProgress();
-  const onReport = (report: MigrationReport) => {
-    progress.end('done');
-    if (flags.output !== 'json') printText(`${describeMigration(report)}\n`);
-  };
-  const result = await runOnCluster(
-    flags,
-    ({ client, ...task }) => {
-      const options = { ...task, dryRun, onReport };
-      return image ? migrateOlm(client, { ...options, image }) : migrateBack(client, options);
-    },
-    progress,
-  );
+  const result = await runOnCluster(flags, ({ client, ...task }, announce) => {
+    const onReport = (report: MigrationReport) => announce(describeMigration(report));
+    const options = { ...task, dryRun, onReport };
+    return image ? migrateOlm(client, { ...options, image }) : migrateBack(client, options);
+  });
   printResult(flags, result, ({ status }) => (status ? describeStatus(status) : DRY_RUN));
 }

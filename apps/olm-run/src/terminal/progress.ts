@@ -6,7 +6,7 @@ const FRAMES = '⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏';
 const FRAME_MS = 80;
 const stream = process.stderr;
 
-export interface Progress {
+interface Progress {
   readonly report: (event: ProgressEvent) => void;
   /** Closes the current step. Call it before printing anything else. */
   readonly end: (outcome: 'done' | 'failed') => void;
@@ -20,12 +20,9 @@ export function createProgress(): Progress {
 }
 
 /** Runs `work` with progress, and closes its last step whichever way it ends. */
-export async function withProgress<T>(
-  work: (onProgress: Progress['report']) => Promise<T>,
-  progress = createProgress(),
-): Promise<T> {
+export async function withProgress<T>(progress: Progress, work: () => Promise<T>): Promise<T> {
   try {
-    const result = await work(progress.report);
+    const result = await work();
     progress.end('done');
     return result;
   } catch (error) {
