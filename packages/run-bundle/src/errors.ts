@@ -38,6 +38,11 @@ export class RunError extends Error {
   }
 }
 
+/** The caller gave an option or an argument that cannot be used. */
+export function invalidOption(message: string): RunError {
+  return new RunError('INVALID_OPTION', message);
+}
+
 const LABEL_WIDTH = 11;
 
 /** A diagnosis as labelled lines: stage, object, cause, log and way out. */

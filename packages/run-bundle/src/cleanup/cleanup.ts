@@ -39,11 +39,11 @@ export function cleanup(packageName: string, options: CleanupOptions): Promise<C
     const install = { package: packageName, namespace };
 
     task.step(`Looking for ${packageName} in namespace ${namespace}`);
-    const home = options.home ?? (await detectOlm(task));
+    const olm = options.home ?? (await detectOlm(task));
     const look = async () => {
       const snapshot = await readSnapshot(task, namespace, OLM_SOURCES);
       const leaving = await chooseLeaving(install, snapshot);
-      return { ...leaving, home, plans: snapshot.installPlans, snapshot };
+      return { ...leaving, olm, plans: snapshot.installPlans, snapshot };
     };
     const found = await look();
     for (const { metadata } of found.needed)
@@ -63,7 +63,7 @@ export function cleanup(packageName: string, options: CleanupOptions): Promise<C
     // A CSV that was deleted by hand, with no controller to see it, has left its objects too.
     for (const name of late.source ? late.packages : []) {
       const owner = { ...install, labels: componentLabels(name, namespace) };
-      deleted.push(...(await tearDownAsUser(task, home, owner)));
+      deleted.push(...(await tearDownAsUser(task, olm, owner)));
     }
     deleted.push(
       ...(await removeCatalogParts(task, install)),
@@ -71,10 +71,10 @@ export function cleanup(packageName: string, options: CleanupOptions): Promise<C
     );
     const { subscriptions, csvs, operatorGroups } = late.snapshot;
     if (subscriptions.length === late.subscriptions.length && csvs.length === late.csvs.length) {
-      deleted.push(...(await removeGroups(task, operatorGroups, { ...options, home })));
+      deleted.push(...(await removeGroups(task, operatorGroups, olm, options)));
     }
     refuseIfStaying(install, late, late.snapshot);
-    if (home !== 'upstream' || crds.every((crd) => crd.deleted))
+    if (olm !== 'upstream' || crds.every((crd) => crd.deleted))
       await removeOperatorObject(task, install);
     return { ...install, deleted, crds };
   });
@@ -101,11 +101,12 @@ function refuseIfStaying(install: Install, { foreign, csvs }: Leaving, snapshot:
 async function removeGroups(
   task: ClusterTask,
   unused: readonly OperatorGroup[],
-  { home, deleteOperatorGroups }: CleanupOptions,
+  olm: OlmKind,
+  { deleteOperatorGroups }: CleanupOptions,
 ): Promise<Removed[]> {
   const groups = unused.filter(
     (group) => isMadeByRun(group) || (deleteOperatorGroups && group.metadata.name === GROUP_NAME),
   );
-  if (home === 'none') for (const group of groups) await removeGroupTraces(task, group);
+  if (olm === 'none') for (const group of groups) await removeGroupTraces(task, group);
   return removeAll(task, kinds.OperatorGroup, groups);
 }

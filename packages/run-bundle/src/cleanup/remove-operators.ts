@@ -25,7 +25,7 @@ import type { Install } from '../marks.ts';
 import { removeAll, removeLabelled, type Removed } from './remove-labelled.ts';
 
 export interface Operators {
-  readonly home: OlmKind;
+  readonly olm: OlmKind;
   readonly subscriptions: readonly Subscription[];
   readonly csvs: readonly ClusterServiceVersion[];
   /** All plans of the namespace. */
@@ -35,10 +35,10 @@ export interface Operators {
 /** Runs the controller's teardown. Under an OLM, what the user has no right to is left to that. */
 export async function tearDownAsUser(
   { client, signal }: ClusterTask,
-  home: OlmKind,
+  olm: OlmKind,
   owner: LeavingCsv,
 ): Promise<Removed[]> {
-  const unmanaged = home === 'none';
+  const unmanaged = olm === 'none';
   const teardown = tearDown(client, owner, { signal, unmanaged, skipForbidden: !unmanaged });
   const taken = (await (unmanaged ? teardown : teardown.catch(unlessHidden))) ?? [];
   return taken.map(({ kind, metadata: { name, namespace } }) => ({ kind, name, namespace }));
@@ -57,7 +57,7 @@ export async function removeSubscriptions(
 
 /** Uninstalls operators and leaves their CRDs. The Subscriptions go first, or OLM would reinstall. */
 export async function removeOperators(task: ClusterTask, operators: Operators): Promise<Removed[]> {
-  const { home, subscriptions, csvs, plans } = operators;
+  const { olm, subscriptions, csvs, plans } = operators;
   const names = [
     ...csvs.map(({ metadata }) => metadata.name),
     ...subscriptions.map(({ status }) => status?.currentCSV),
@@ -73,9 +73,9 @@ export async function removeOperators(task: ClusterTask, operators: Operators): 
   const removed = [
     ...(await removeSubscriptions(task, subscriptions)),
     ...(await removeAll(task, kinds.InstallPlan, ownPlans)),
-    ...(await removeCsvs(task, home, csvs)),
+    ...(await removeCsvs(task, olm, csvs)),
   ];
-  if (home !== 'upstream') return removed;
+  if (olm !== 'upstream') return removed;
 
   // A dependency may lose its Subscription and stay.
   const staying = subscriptions
@@ -89,21 +89,21 @@ export async function removeOperators(task: ClusterTask, operators: Operators): 
 
 async function removeCsvs(
   task: ClusterTask,
-  home: OlmKind,
+  olm: OlmKind,
   csvs: readonly ClusterServiceVersion[],
 ): Promise<Removed[]> {
   const type = kinds.ClusterServiceVersion;
   const removed: Removed[] = [];
   // Our controller does this itself. Upstream's would leave the CRDs without their converter.
-  for (const csv of home === 'olm-ts' ? [] : csvs) {
+  for (const csv of olm === 'olm-ts' ? [] : csvs) {
     const owner = { ...csv.metadata, csv, alongWith: csvs.map(({ metadata }) => metadata.name) };
-    removed.push(...(await tearDownAsUser(task, home, owner)));
+    removed.push(...(await tearDownAsUser(task, olm, owner)));
   }
   removed.push(...(await removeAll(task, type, csvs)));
   for (const csv of csvs) {
     const { name, namespace } = csv.metadata;
     // A controller that has since been uninstalled may have left its finalizer.
-    if (home === 'none') await dropFinalizer(task, type, csv, CSV_FINALIZER);
+    if (olm === 'none') await dropFinalizer(task, type, csv, CSV_FINALIZER);
     await untilGone(task, type, csv);
     if (!fitsOwnerLabel(name)) continue;
     // Garbage collection would take these too, but perhaps only after a reinstall has adopted them.

@@ -163,7 +163,7 @@ async function compare(
   const placed = { ...csv, metadata: { ...csv.metadata, namespace } };
   const isGenerated = isMadeFromCsv(placed);
   const manifests = candidate.manifests.filter((object) => !isGenerated(object));
-  const [sides, { around, unknown }, home] = await Promise.all([
+  const [sides, { around, unknown }, olm] = await Promise.all([
     readSides(task, { ...candidate, manifests, plans: snapshot.installPlans }),
     readSurroundings(task, namespace, snapshot.operatorGroups),
     detectOlm(task),
@@ -171,7 +171,7 @@ async function compare(
 
   const crds: CrdChange[] = [];
   const after: KubeObject[] = [];
-  const options = { namespace, crdsAsShipped: home === 'upstream', signal: task.signal };
+  const options = { namespace, crdsAsShipped: olm === 'upstream', signal: task.signal };
   for (const object of sides.after) {
     if (!isKind(object, kinds.CustomResourceDefinition)) {
       after.push(object);

@@ -4,7 +4,7 @@ import {
   type ClusterServiceVersion,
   type Subscription,
 } from '@olm-ts/api';
-import { RunError } from '../errors.ts';
+import { invalidOption } from '../errors.ts';
 
 /** The version to pin: the one asked for, that of an interrupted rollback, or the one replaced. */
 export function rollbackTarget(
@@ -21,8 +21,7 @@ export function rollbackTarget(
   if (asked !== undefined) {
     const version = asked.replace(/^v/, '');
     if (order(version) <= 0) return version;
-    throw new RunError(
-      'INVALID_OPTION',
+    throw invalidOption(
       `--to ${asked} is not an exact version older than the installed ${name}. Give one such as 1.2.3.`,
     );
   }
@@ -30,8 +29,7 @@ export function rollbackTarget(
   const hasRolledBack = order(spec.version) === 0 && order(replaced) > 0;
   if (spec.version && (order(spec.version) < 0 || hasRolledBack)) return spec.version;
   if (replaced && order(replaced) < 0) return replaced;
-  throw new RunError(
-    'INVALID_OPTION',
+  throw invalidOption(
     `${name} does not say which older version it replaced. Name the version with --to.`,
   );
 }

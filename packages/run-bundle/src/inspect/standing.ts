@@ -7,7 +7,7 @@ import {
 } from '@olm-ts/api';
 import { awaitsApproval, type Observed } from '@olm-ts/diagnosis';
 import { hasRun } from '@olm-ts/resolver';
-import { csvsOfPackage, type Snapshot } from '../cluster/snapshot.ts';
+import { csvsOfPackage, named, type Snapshot } from '../cluster/snapshot.ts';
 
 /** Something that does not show in `Ready`, or outlasts it. */
 export interface Notice {
@@ -28,14 +28,9 @@ export function runningCsv(
   csvs: readonly ClusterServiceVersion[],
   deployments: readonly Deployment[],
 ): ClusterServiceVersion | undefined {
-  const ownDeployments = (csv: ClusterServiceVersion) =>
-    deployments.filter(
-      ({ metadata }) =>
-        metadata.namespace === csv.metadata.namespace &&
-        deploymentsOf(csv).some(({ name }) => name === metadata.name),
-    );
   function stillServes(csv: ClusterServiceVersion): boolean {
-    const own = ownDeployments(csv);
+    const { namespace } = csv.metadata;
+    const own = deploymentsOf(csv).flatMap(({ name }) => named(deployments, namespace, name) ?? []);
     return own.length > 0
       ? own.some(({ status }) => status?.availableReplicas)
       : csv.status?.phase === 'Replacing';

@@ -76,13 +76,13 @@ export async function checkRights(
 /** Makes an InstallPlan's own checks early. What the user may not see or try is left to OLM. */
 export async function checkInstallable(
   task: ClusterTask,
-  home: OlmKind,
+  olm: OlmKind,
   check: { bundles: readonly Bundle[]; namespace: string; rehearse: boolean },
 ): Promise<void> {
-  const olmInstalls = home !== 'none';
+  const olmInstalls = olm !== 'none';
   const findings = await preflight(task.client, {
     ...check,
-    crdsAsShipped: home === 'upstream',
+    crdsAsShipped: olm === 'upstream',
     signal: task.signal,
   }).catch((error: unknown) => {
     if (olmInstalls && isForbidden(error)) return { refusals: [], warnings: [] };

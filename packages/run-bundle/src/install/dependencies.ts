@@ -66,10 +66,8 @@ async function resolveBundle(
   const catalogs = [{ name: OWN_CATALOG, entries: [entry] as readonly CatalogEntry[] }];
   if (index) catalogs.push({ name: 'index', entries: index.entries });
   const subscriptions = [{ name: bundle.package, package: bundle.package, source: OWN_CATALOG }];
-  const result = await resolve(
-    { namespace, catalogs, subscriptions, installed: asInstalled(csvs) },
-    { signal },
-  );
+  const request = { namespace, catalogs, subscriptions, installed: asInstalled(csvs) };
+  const result = await resolve(request, { signal });
   // A neighbour's own trouble is no reason to refuse this bundle.
   const own = result.groups.find((group) => group.subscriptions.length > 0);
   return own ?? { ...result, subscriptions: [], unmanaged: [] };

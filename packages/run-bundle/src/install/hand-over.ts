@@ -37,13 +37,13 @@ export async function handOver(
   prepared: Prepared,
   server: ServerOptions = {},
 ): Promise<Subscription> {
-  const { request, home, decision, before } = prepared;
+  const { request, olm, decision, before } = prepared;
   const reinstall = decision.action === 'reinstall';
   if (reinstall) {
     task.step(`Removing the earlier install of ${request.package}`);
     const plans = before.installPlans;
     const subscriptions = decision.subscription ? [decision.subscription] : [];
-    await removeOperators(task, { home, subscriptions, csvs: decision.csvs, plans });
+    await removeOperators(task, { olm, subscriptions, csvs: decision.csvs, plans });
   }
 
   task.step('Handing the catalog to OLM');
@@ -59,17 +59,14 @@ async function storeCatalog(
   prepared: Prepared,
   server: ServerOptions,
 ): Promise<void> {
-  const { request, home, chunks } = prepared;
+  const { request, olm, chunks } = prepared;
   for (const chunk of chunks.toReversed()) await apply(task, chunk);
 
   const parts: KubeObject[] = [...chunks];
   let location: Location = { sourceType: 'configmap', configMap: chunks[0]?.metadata.name };
-  if (home === 'upstream') {
-    const runAsUser = await catalogUser(task);
-    const { deployment, service, address } = catalogServer(request, chunks, {
-      runAsUser,
-      ...server,
-    });
+  if (olm === 'upstream') {
+    const options = { runAsUser: await catalogUser(task), ...server };
+    const { deployment, service, address } = catalogServer(request, chunks, options);
     const [applied] = await Promise.all([apply(task, deployment), apply(task, service)]);
     parts.push(deployment, service);
     location = { sourceType: 'grpc', address };

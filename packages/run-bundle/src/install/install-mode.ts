@@ -1,20 +1,19 @@
 import { isDnsLabel, type ClusterServiceVersion } from '@olm-ts/api';
 import { checkInstallModes, type Targets } from '@olm-ts/tenancy';
-import { RunError } from '../errors.ts';
+import { invalidOption, RunError } from '../errors.ts';
 
 const USAGE = 'AllNamespaces, OwnNamespace, SingleNamespace=<name> or MultiNamespace=<name>,<name>';
 
 export function checkNamespaceName(name: string): void {
   if (isDnsLabel(name)) return;
-  throw new RunError(
-    'INVALID_OPTION',
+  throw invalidOption(
     `"${name}" cannot name a namespace. Use up to 63 lower-case letters, digits and dashes.`,
   );
 }
 
 /** The namespaces that an `--install-mode` value asks an operator in `namespace` to serve. */
 export function parseInstallMode(text: string, namespace: string): Targets {
-  const invalid = (why: string) => new RunError('INVALID_OPTION', `--install-mode ${text}: ${why}`);
+  const invalid = (why: string) => invalidOption(`--install-mode ${text}: ${why}`);
   const [, mode, list] = /^([^=]*)(?:=(.*))?$/s.exec(text) ?? [];
   if (mode === 'AllNamespaces' || mode === 'OwnNamespace') {
     if (list !== undefined) throw invalid(`${mode} takes no namespaces. Remove "=${list}".`);

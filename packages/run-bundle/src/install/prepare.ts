@@ -21,7 +21,7 @@ import { fitUpstream } from './upstream-limits.ts';
 /** Everything that a run will write. Working it out writes nothing. */
 export interface Prepared extends GroupPlan {
   readonly request: InstallRequest;
-  readonly home: OlmKind;
+  readonly olm: OlmKind;
   readonly decision: Decision;
   readonly before: Snapshot;
   readonly newNamespaces: readonly string[];
@@ -54,19 +54,19 @@ export async function prepare(
   task.step(`Checking the cluster at ${client.server}`);
   const namespaces = [namespace, ...(asked === 'all' ? [] : (asked ?? []))];
   const newNamespaces = await missingNamespaces(task, namespaces, options.createNamespace ?? false);
-  const home = options.home ?? (await detectOlm(task));
-  await checkRights(task, namespace, home === 'none' ? [EVERYTHING] : WRITTEN[home]);
+  const olm = options.home ?? (await detectOlm(task));
+  await checkRights(task, namespace, olm === 'none' ? [EVERYTHING] : WRITTEN[olm]);
   const before = await readSnapshot(task, namespace);
   const serving = servingCsvs(before, request.package);
   const hold = await findHold(task, serving);
   // With no OLM, the API may still be the one that upstream left, which has no pins.
   const recovers =
-    home === 'none'
+    olm === 'none'
       ? before.csvs.length === 0 || (await hasOurCrds(client, signal))
-      : home === 'olm-ts';
+      : olm === 'olm-ts';
   const source = named(before.catalogSources, namespace, catalogName(request));
   const isCatalogUnread =
-    home === 'upstream' &&
+    olm === 'upstream' &&
     source !== undefined &&
     (source.spec.sourceType !== 'grpc' ||
       source.status?.connectionState?.lastObservedState !== 'READY');
@@ -79,16 +79,16 @@ export async function prepare(
   }
 
   const neighbours = before.csvs.filter((csv) => !decision.csvs.includes(csv));
-  const dependencies = await fetchDependencies(
-    task,
-    bundle,
-    { namespace, csvs: neighbours, hasOtherCatalogs: () => hasOtherCatalogs(task, home) },
-    options,
-  );
+  const around = {
+    namespace,
+    csvs: neighbours,
+    hasOtherCatalogs: () => hasOtherCatalogs(task, olm),
+  };
+  const dependencies = await fetchDependencies(task, bundle, around, options);
   const bundles = [bundle, ...dependencies];
   const csvs = bundles.map(({ csv }) => csv);
   const groupPlan = await planGroup(task, namespace, csvs, { local: before.operatorGroups, asked });
-  const found = { ...groupPlan, request, home, decision, before, newNamespaces };
+  const found = { ...groupPlan, request, olm, decision, before, newNamespaces };
   if (decision.action === 'none') return { ...found, packages: [], chunks: [] };
 
   const offers: Offer[] = bundles.map((each) => ({
@@ -98,15 +98,15 @@ export async function prepare(
   }));
   const hadDependencies = source?.metadata.annotations?.[PACKAGES_ANNOTATION]?.includes(',');
   const catalog = buildCatalog(
-    home === 'upstream' ? fitUpstream(offers) : offers,
+    olm === 'upstream' ? fitUpstream(offers) : offers,
     hadDependencies ? await readStoredCatalog(task, source) : undefined,
   );
 
-  if (groupPlan.isNew && home !== 'none') await checkRights(task, namespace, [kinds.OperatorGroup]);
+  if (groupPlan.isNew && olm !== 'none') await checkRights(task, namespace, [kinds.OperatorGroup]);
   // Dry runs need the namespace, and would trip over what an earlier version owns.
   const isFresh = decision.action === 'install' && newNamespaces.length === 0;
   const rehearse = isFresh && !options.sandboxed;
-  await checkInstallable(task, home, { bundles, namespace, rehearse });
+  await checkInstallable(task, olm, { bundles, namespace, rehearse });
   return { ...found, packages: [...catalog.keys()], chunks: await toChunks(catalog, request) };
 }
 
@@ -117,8 +117,8 @@ const WRITTEN = {
 };
 
 /** Which namespace is the global one is OLM's own setting, so any catalog may be visible. */
-async function hasOtherCatalogs({ client, signal }: ClusterTask, home: OlmKind): Promise<boolean> {
-  if (home === 'none') return false;
+async function hasOtherCatalogs({ client, signal }: ClusterTask, olm: OlmKind): Promise<boolean> {
+  if (olm === 'none') return false;
   const sources = await client.list(kinds.CatalogSource, { signal }).catch(unlessHidden);
   return sources?.some((source) => !isRunCatalog(source)) ?? true;
 }

@@ -35,11 +35,8 @@ export function renderInstall(
       const [placed = each.csv, ...rest] = bundleObjects(each, { namespace });
       const annotations = memberAnnotations(placed, group, targets);
       const csv = { ...each.csv, metadata: { ...placed.metadata, namespace, annotations } };
-      return [
-        csv,
-        ...rest.map((object) => inNamespace(object, namespace)),
-        ...csvObjects(csv, { group }),
-      ];
+      const shipped = rest.map((object) => inNamespace(object, namespace));
+      return [csv, ...shipped, ...csvObjects(csv, { group })];
     });
     return [group, ...objects];
   });

@@ -1,11 +1,13 @@
 import { kinds, LABELS, typeMeta } from '@olm-ts/api';
+import { installCrds } from '@olm-ts/kube';
+import { startOlm } from '@olm-ts/lifecycle';
 import { apply, runClusterTask, type ClusterTask } from '../cluster/cluster-task.ts';
 import { planOf, type Snapshot } from '../cluster/snapshot.ts';
 import { watchNamespace } from '../cluster/watcher.ts';
+import { catalogName, type Install } from '../marks.ts';
 import { awaitReady } from './await-ready.ts';
 import type { InstallRequest } from './decide.ts';
 import { handOver } from './hand-over.ts';
-import { ensureOlmCrds, withEngine } from './in-process.ts';
 import { loadBundle, type BundleSource } from './load-bundle.ts';
 import type { RunOptions, RunResult } from './options.ts';
 import { prepare, type Prepared } from './prepare.ts';
@@ -42,11 +44,11 @@ async function install(
   prepared: Prepared,
   options: RunOptions,
 ): Promise<Snapshot> {
-  const { request, home } = prepared;
+  const { request, olm } = prepared;
   for (const name of prepared.newNamespaces) {
     await apply(task, { ...typeMeta(kinds.Namespace), metadata: { name } });
   }
-  if (home === 'none') await ensureOlmCrds(task);
+  if (olm === 'none') await ensureOlmCrds(task);
 
   const watcher = watchNamespace(task, request.namespace);
   const work = async () => {
@@ -54,10 +56,10 @@ async function install(
     task.step(`Installing ${request.csvName}`);
     return awaitReady(task, watcher, request, subscription, options);
   };
-  return home === 'none' ? withEngine(task, request, work) : work();
+  return olm === 'none' ? withEngine(task, request, work) : work();
 }
 
-function resultOf({ request, home, decision, targets }: Prepared, seen: Snapshot): RunResult {
+function resultOf({ request, olm, decision, targets }: Prepared, seen: Snapshot): RunResult {
   const subscription = seen.subscriptions.find(({ spec }) => spec.name === request.package);
   const plan = subscription && planOf(seen, subscription);
   const csvs = plan?.spec.clusterServiceVersionNames ?? [request.csvName];
@@ -71,9 +73,44 @@ function resultOf({ request, home, decision, targets }: Prepared, seen: Snapshot
     csv: request.csvName,
     namespace: request.namespace,
     targets,
-    home,
+    home: olm,
     subscription: subscription?.metadata.name ?? '',
     dependencies: csvs.filter((name) => name !== request.csvName),
     objects: [...resources.map(({ kind, name }) => ({ kind, name })), ...deployments],
   };
+}
+
+/** Adds those of OLM's CRDs that the cluster lacks. Existing ones are never changed. */
+async function ensureOlmCrds({ client, signal, step }: ClusterTask): Promise<void> {
+  const { olmCrds } = await import('@olm-ts/api/crds');
+  const crds = olmCrds();
+  const live = await Promise.all(
+    crds.map(({ metadata }) =>
+      client.get(kinds.CustomResourceDefinition, metadata, { metadataOnly: true, signal }),
+    ),
+  );
+  const missing = crds.filter((_, index) => !live[index]);
+  if (missing.length === 0) return;
+  step("Adding OLM's CRDs, as the cluster has no OLM");
+  await installCrds(client, missing, { signal });
+}
+
+/** Reconciles one install in this process while `work` runs, and until the engine has settled. */
+async function withEngine<T>(
+  { client, signal }: ClusterTask,
+  install: Install,
+  work: () => Promise<T>,
+): Promise<T> {
+  const only = { namespace: install.namespace, catalogSource: catalogName(install) };
+  const olm = await startOlm({ client, signal, settings: { only } });
+  try {
+    const result = await Promise.race([
+      work(),
+      olm.stopped.then(() => Promise.reject(signal.reason as Error)),
+    ]);
+    await olm.idle();
+    return result;
+  } finally {
+    await olm.stop();
+  }
 }

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { statSync, watch } from 'node:fs';
 import { pause, toError } from '@olm-ts/kube';
-import { RunError } from '../errors.ts';
+import { invalidOption } from '../errors.ts';
 import type { RunOptions, RunResult } from './options.ts';
 import { run } from './run-bundle.ts';
 
@@ -19,10 +19,7 @@ export interface WatchOptions extends RunOptions {
 export async function watchBundle(directory: string, options: WatchOptions): Promise<void> {
   if (!statSync(directory, { throwIfNoEntry: false })?.isDirectory()) {
     const remedy = 'Give the directory that holds manifests/ and metadata/.';
-    throw new RunError(
-      'INVALID_OPTION',
-      `--watch needs a directory, and ${directory} is none. ${remedy}`,
-    );
+    throw invalidOption(`--watch needs a directory, and ${directory} is none. ${remedy}`);
   }
   let saved = new AbortController();
   const watcher = watch(directory, { recursive: true }, () => saved.abort());

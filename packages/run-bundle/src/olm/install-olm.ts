@@ -3,7 +3,7 @@ import { installCrds, type KubeClient } from '@olm-ts/kube';
 import { parseReference } from '@olm-ts/oci/reference';
 import { runClusterTask, type Connection } from '../cluster/cluster-task.ts';
 import { awaitRollout } from '../cluster/watcher.ts';
-import { RunError } from '../errors.ts';
+import { invalidOption, RunError } from '../errors.ts';
 import type { TaskOptions } from '../task.ts';
 import { controllerDeployment } from './controller-objects.ts';
 import { findOurController, refuseHelmRelease } from './find-controllers.ts';
@@ -101,16 +101,14 @@ function chooseSettings(
 ): Installation {
   const image = options.image ?? before?.image;
   if (!image) {
-    throw new RunError(
-      'INVALID_OPTION',
+    throw invalidOption(
       'No controller is installed, so its image is needed. Give it with --image.',
     );
   }
   parseReference(image);
   const unknown = reset.find((name) => !SETTINGS.includes(name));
   if (unknown !== undefined) {
-    throw new RunError(
-      'INVALID_OPTION',
+    throw invalidOption(
       `There is no setting "${unknown}" to reset. Choose from: ${SETTINGS.join(', ')}.`,
     );
   }

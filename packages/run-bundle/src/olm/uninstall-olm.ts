@@ -13,7 +13,7 @@ import { accessObjects } from './access-objects.ts';
 import { networkObjects } from './controller-objects.ts';
 import { findOurController, refuseHelmRelease } from './find-controllers.ts';
 import { DEFAULT_INSTALLATION, NAMES, PART_OF } from './installation.ts';
-import { OLM_CRDS } from './manifests.ts';
+import { OLM_CRDS, typeOf } from './manifests.ts';
 import { liftGuard } from './removal/guard.ts';
 import { releaseFinalizers, stopController } from './removal/stop-controller.ts';
 
@@ -117,10 +117,8 @@ async function removeController(task: ClusterTask, namespace: string, withApi = 
       OLM_CRDS.map((name) => removeAndWait(task, kinds.CustomResourceDefinition, name)),
     );
   }
-  for (const object of [...networkObjects(namespace), ...accessObjects(namespace).reverse()]) {
-    const type = await client.discover(object.apiVersion, object.kind, { signal });
-    if (type) await client.delete(type, object.metadata, { signal });
-  }
+  for (const object of [...networkObjects(namespace), ...accessObjects(namespace).reverse()])
+    await client.delete(typeOf(object), object.metadata, { signal });
 }
 
 async function listOperators(task: Connection): Promise<KubeObject[]> {

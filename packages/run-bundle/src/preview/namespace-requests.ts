@@ -1,7 +1,7 @@
 import { parseTolerantVersion, type CatalogEntry, type KubeObject } from '@olm-ts/api';
 import type { InstalledOperator, SubscriptionRequest } from '@olm-ts/resolver';
 import { hidesGlobalCatalogs, viewNamespace } from '@olm-ts/v0-rules';
-import { RunError } from '../errors.ts';
+import { invalidOption } from '../errors.ts';
 import type { FileObjects } from './object-files.ts';
 
 export interface NamespaceRequest {
@@ -26,13 +26,13 @@ export function namespaceRequests(
 ): NamespaceRequest[] {
   const inFiles = new Set(objects.Subscription.map(({ metadata }) => metadata.namespace));
   const [only, ...others] = inFiles;
-  const home = additions.namespace ?? (only && others.length === 0 ? only : 'default');
+  const addedTo = additions.namespace ?? (only && others.length === 0 ? only : 'default');
 
-  return [...new Set([...inFiles, home])]
+  return [...new Set([...inFiles, addedTo])]
     .sort()
     .map((namespace) => {
       const request = fromFiles(objects, namespace, entries);
-      return namespace === home ? withAdditions(request, additions) : request;
+      return namespace === addedTo ? withAdditions(request, additions) : request;
     })
     .filter(({ subscriptions }) => subscriptions.length > 0);
 }
@@ -52,7 +52,7 @@ function fromFiles(objects: FileObjects, namespace: string, entries: readonly Ca
     now: new Date(),
   });
   for (const [name, { message }] of overLimit)
-    throw new RunError('INVALID_OPTION', `Subscription ${namespace}/${name}: ${message}`);
+    throw invalidOption(`Subscription ${namespace}/${name}: ${message}`);
   // A Subscription that was exported without its CSV still says what is installed.
   const omitted = progress.map(({ csv, subscription }) =>
     csv ? undefined : subscription.status?.installedCSV,
@@ -83,8 +83,7 @@ function withAdditions(request: NamespaceRequest, additions: Additions): Namespa
 export function parseSubscription(text: string): SubscriptionRequest {
   const [, name, channel, version] = /^([^/@]+)(?:\/([^@]+))?(?:@(.+))?$/.exec(text) ?? [];
   if (!name) {
-    throw new RunError(
-      'INVALID_OPTION',
+    throw invalidOption(
       `"${text}" is not a subscription. Write package[/channel][@version], or name a file with -f.`,
     );
   }
@@ -107,8 +106,7 @@ export function findInstalled(text: string, entries: readonly CatalogEntry[]): I
   if (name && parseTolerantVersion(written)) {
     return { name: `${name}.v${written}`, package: name, version: written, properties: [] };
   }
-  throw new RunError(
-    'INVALID_OPTION',
+  throw invalidOption(
     `No catalog has the installed bundle "${text}". Give it as --installed package@1.2.3, ` +
       'or add its ClusterServiceVersion with -f.',
   );

@@ -13,7 +13,7 @@ import {
   subscriptionSchema,
 } from '@olm-ts/api/schemas';
 import { parseYamlDocuments } from '@olm-ts/bundle';
-import { RunError } from '../errors.ts';
+import { invalidOption } from '../errors.ts';
 
 /** The objects in some files that bear on resolution. */
 export interface FileObjects {
@@ -56,10 +56,7 @@ export async function readObjectFiles(
       const problems = problemsIn(SCHEMAS[kind], { ...object, status: undefined });
       if (problems.length > 0) {
         const subject = [kind, metadata?.name].filter(Boolean).join(' ');
-        throw new RunError(
-          'INVALID_OPTION',
-          `${file}: ${subject} is invalid: ${problems.join('; ')}.`,
-        );
+        throw invalidOption(`${file}: ${subject} is invalid: ${problems.join('; ')}.`);
       }
       (objects[kind] as unknown[]).push(object);
     }
@@ -72,7 +69,7 @@ async function readText(file: string, signal?: AbortSignal): Promise<string> {
     return await readFile(file, { encoding: 'utf8', signal });
   } catch (error) {
     signal?.throwIfAborted();
-    throw new RunError('INVALID_OPTION', `Cannot read ${file}: ${(error as Error).message}`);
+    throw invalidOption(`Cannot read ${file}: ${(error as Error).message}`);
   }
 }
 
@@ -90,8 +87,7 @@ function inOlmGroup({ apiVersion }: Document): boolean {
 function checkKind(document: Document, file: string): void {
   const { kind } = document;
   if (!inOlmGroup(document) || (typeof kind === 'string' && Object.hasOwn(kinds, kind))) return;
-  throw new RunError(
-    'INVALID_OPTION',
+  throw invalidOption(
     `${file}: ${OLM_GROUP} has no kind ${JSON.stringify(kind ?? '')}. Check its spelling.`,
   );
 }

@@ -10,7 +10,7 @@ import {
   type SubscriptionRequest,
   type UpgradePath,
 } from '@olm-ts/resolver';
-import { RunError } from '../errors.ts';
+import { invalidOption } from '../errors.ts';
 import {
   findInstalled,
   namespaceRequests,
@@ -65,10 +65,7 @@ export async function previewResolution(options: PreviewOptions): Promise<Previe
       files.length > 0
         ? `${files.join(', ')} holds no Subscription`
         : 'There is nothing to resolve';
-    throw new RunError(
-      'INVALID_OPTION',
-      `${cause}. Name a package, or a file of Subscriptions with -f.`,
-    );
+    throw invalidOption(`${cause}. Name a package, or a file of Subscriptions with -f.`);
   }
 
   const { catalogs, warnings } = await loadCatalogs(options);

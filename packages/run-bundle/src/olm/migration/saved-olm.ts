@@ -12,6 +12,7 @@ import { apply, type ClusterTask } from '../../cluster/cluster-task.ts';
 import { accessObjects } from '../access-objects.ts';
 import { PART_OF } from '../installation.ts';
 import { OLM_CRDS } from '../manifests.ts';
+import { readLive } from '../plan-writes.ts';
 import { packageServerName } from './package-server.ts';
 
 /** A Secret, because a Deployment's environment may hold a proxy's password. */
@@ -36,14 +37,13 @@ function manifestOf<T extends KubeObject>(object: T): T {
 }
 
 export async function readLiveOlm(
-  { client, signal }: ClusterTask,
+  task: ClusterTask,
   namespace: string,
   deployments: readonly Deployment[],
 ): Promise<SavedOlm> {
+  const { client, signal } = task;
   const crds = OLM_CRDS.map((name) => client.get(kinds.CustomResourceDefinition, name, { signal }));
-  const access = accessObjects(namespace).map(({ kind, metadata }) =>
-    client.get<KubeObject>(kinds[kind as 'ServiceAccount'], metadata, { signal }),
-  );
+  const access = accessObjects(namespace).map((object) => readLive(task, object));
   const manifests = <T extends KubeObject>(found: readonly (T | undefined)[]) =>
     found.flatMap((object) => (object ? [manifestOf(object)] : []));
   const [liveCrds, liveAccess, csv] = await Promise.all([
