@@ -1,4 +1,4 @@
-import { kinds, type CatalogSource, type ConfigMap } from '@olm-ts/api';
+import { groupBy, kinds, type CatalogSource, type ConfigMap } from '@olm-ts/api';
 import { splitIntoChunks, type Bundle } from '@olm-ts/bundle';
 import { renderBundle, type CatalogDocument } from '@olm-ts/catalog';
 import { checkPin, readChunks } from '@olm-ts/content-store/chunks';
@@ -54,23 +54,21 @@ export function toChunks(catalog: RunCatalog, install: Install): Promise<ConfigM
   });
 }
 
+type StoredDocument = CatalogDocument & { package?: string; name: string };
+
 /** What an earlier run stored. It is empty if that has gone. */
 export async function readStoredCatalog(
   { client, signal }: ClusterTask,
   source: CatalogSource | undefined,
 ): Promise<RunCatalog> {
-  const catalog = new Map<string, CatalogDocument[]>();
   const firstName = source?.metadata.annotations?.[CHUNK_ANNOTATION];
-  if (!source || !firstName) return catalog;
+  if (!source || !firstName) return new Map();
   const { namespace } = source.metadata;
   const first = await client.get(kinds.ConfigMap, { name: firstName, namespace }, { signal });
   // Someone else's chunks must not find their way into the next catalog.
-  if (!first || checkPin(source, first) === 'replaced') return catalog;
+  if (!first || checkPin(source, first) === 'replaced') return new Map();
 
-  for (const line of (await readChunks(client, first, signal)).toString().split('\n')) {
-    const document = JSON.parse(line) as CatalogDocument & { package?: string; name: string };
-    const name = document.package ?? document.name;
-    catalog.set(name, [...(catalog.get(name) ?? []), document]);
-  }
-  return catalog;
+  const lines = (await readChunks(client, first, signal)).toString().split('\n');
+  const documents = lines.map((line) => JSON.parse(line) as StoredDocument);
+  return groupBy(documents, (document) => document.package ?? document.name);
 }

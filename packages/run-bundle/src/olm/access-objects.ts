@@ -14,6 +14,7 @@ import { NAMES, PART_OF } from './installation.ts';
 
 const RBAC_GROUP = kinds.Role.group;
 const READ = ['get', 'list', 'watch'];
+const WRITE = ['create', 'update', 'patch', 'delete'];
 const EVERYONE = { apiGroup: RBAC_GROUP, kind: 'Group', name: 'system:authenticated' };
 const OLM_MADE = ['clusterserviceversions', 'catalogsources', 'installplans'];
 
@@ -35,24 +36,13 @@ export function accessObjects(
     }),
     clusterRole(
       'aggregate-olm-edit',
-      [
-        {
-          apiGroups: [OLM_GROUP],
-          resources: ['subscriptions'],
-          verbs: ['create', 'update', 'patch', 'delete'],
-        },
-        { apiGroups: [OLM_GROUP], resources: OLM_MADE, verbs: ['delete'] },
-      ],
+      [olmRule(['subscriptions'], WRITE), olmRule(OLM_MADE, ['delete'])],
       ['admin', 'edit'],
     ),
     clusterRole(
       'aggregate-olm-view',
       [
-        {
-          apiGroups: [OLM_GROUP],
-          resources: [...OLM_MADE, 'subscriptions', 'operatorgroups'],
-          verbs: READ,
-        },
+        olmRule([...OLM_MADE, 'subscriptions', 'operatorgroups'], READ),
         {
           apiGroups: [`packages.${OLM_GROUP}`],
           resources: ['packagemanifests', 'packagemanifests/icon'],
@@ -81,7 +71,7 @@ export function copyViewerObjects(namespace: string): [Role, RoleBinding] {
     {
       ...typeMeta(kinds.Role),
       metadata,
-      rules: [{ apiGroups: [OLM_GROUP], resources: ['clusterserviceversions'], verbs: READ }],
+      rules: [olmRule(['clusterserviceversions'], READ)],
     },
     {
       ...typeMeta(kinds.RoleBinding),
@@ -90,6 +80,10 @@ export function copyViewerObjects(namespace: string): [Role, RoleBinding] {
       subjects: [EVERYONE],
     },
   ];
+}
+
+function olmRule(resources: string[], verbs: string[]): PolicyRule {
+  return { apiGroups: [OLM_GROUP], resources, verbs };
 }
 
 function clusterRole(name: string, rules: PolicyRule[], aggregateTo: string[] = []): ClusterRole {
