@@ -6,11 +6,7 @@ import {
   type ResourceType,
   type Secret,
 } from '@olm-ts/api';
-import {
-  issueServingCertificate,
-  serviceDnsNames,
-  type ServingCertificate,
-} from '@olm-ts/certificates';
+import { issueServingCertificate, serviceDnsNames } from '@olm-ts/certificates';
 import { together } from '@olm-ts/controller-kit';
 import {
   belongsTo,

@@ -26,7 +26,7 @@ function belongsToCondition({ metadata }: KubeObject): boolean {
 export const operatorConditionController: Controller = {
   name: 'operator-condition',
   concurrency: 4,
-  setUp(runtime, enqueue) {
+  setUp(runtime) {
     const { client, signal } = runtime;
     const csvs = runtime.cache(csvCache);
     const conditions = runtime.cache(operatorConditionCache);

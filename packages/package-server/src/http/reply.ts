@@ -46,5 +46,9 @@ export function refusalReply({ status: code, message }: Refusal): Reply {
   const reason = code === 500 ? 'InternalError' : STATUS_CODES[code]?.replaceAll(' ', '');
   const status = { apiVersion: 'v1', kind: 'Status', metadata: {}, status: 'Failure' };
   const { headers, body } = jsonReply({ ...status, message, reason, code });
-  return { status: code, headers: code === 429 ? { ...headers, 'retry-after': '1' } : headers, body };
+  return {
+    status: code,
+    headers: code === 429 ? { ...headers, 'retry-after': '1' } : headers,
+    body,
+  };
 }

@@ -26,7 +26,7 @@ function answer(url, review, convert) {
  * Stands in on loopback for the pods of Deployment `name`, which a sandbox cannot run. The API
  * server reaches it through the Deployment's Service, and verifies its certificate as usual.
  */
-export async function operatorPod(tenant, name, convert = (object, _apiVersion) => object) {
+export async function operatorPod(tenant, name, convert = (object) => object) {
   const server = createServer(async (request, response) => {
     const review = request.method === 'POST' ? await json(request) : undefined;
     // The aggregator falls back to a group's own discovery, which is the one served here.
