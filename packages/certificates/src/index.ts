@@ -1,2 +1,16 @@
-export * from './inspect.ts';
-export * from './issue.ts';
+export {
+  inspectServingCertificate,
+  mergeCaBundles,
+  parseCertificates,
+  type Inspection,
+} from './inspect.ts';
+export {
+  createAuthority,
+  issueServingCertificate,
+  serviceDnsNames,
+  type Authority,
+  type AuthorityOptions,
+  type CertificateRequest,
+  type KeyPair,
+  type ServingCertificate,
+} from './issue.ts';

@@ -1,4 +1,10 @@
-export * from './names.ts';
+export {
+  certificateSecretName,
+  PACKAGE_API_SERVICE,
+  PACKAGE_API_VERSION,
+  PACKAGE_GROUP,
+  PACKAGE_RESOURCE,
+} from './names.ts';
 export {
   startPackageServer,
   type PackageServer,

@@ -1,1 +1,7 @@
-export * from './preview-resolution.ts';
+export {
+  previewResolution,
+  type NamespacePreview,
+  type Preview,
+  type PreviewedBundle,
+  type PreviewOptions,
+} from './preview-resolution.ts';
