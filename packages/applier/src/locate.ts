@@ -21,10 +21,7 @@ export function createLocator({ client, signal }: Access, objects: readonly Plan
   const crds = objects.flatMap(({ object }) => asCrd(object) ?? []);
   const wellKnown: ResourceType[] = Object.values(kinds);
 
-  return async ({
-    apiVersion,
-    kind,
-  }: Pick<KubeObject, 'apiVersion' | 'kind'>): Promise<Location> => {
+  return async ({ apiVersion, kind }: Omit<KubeObject, 'metadata'>): Promise<Location> => {
     const { group, version } = gvkOf({ apiVersion, kind });
     const crd = crds.find(
       ({ spec }) =>

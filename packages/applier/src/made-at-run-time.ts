@@ -1,8 +1,8 @@
 import {
+  accountsOf,
   gvkOf,
   kinds,
   ownedCrdNamesOf,
-  permissionsOf,
   type KubeObject,
   type ResourceType,
 } from '@olm-ts/api';
@@ -28,7 +28,7 @@ async function couldHaveMade(
     resource: plural,
     namespace: metadata.namespace,
   };
-  for (const name of new Set(permissionsOf(csv).map((each) => each.serviceAccountName))) {
+  for (const name of accountsOf(csv)) {
     const account = await client.get(kinds.ServiceAccount, { name, namespace }, { signal });
     const since = account?.metadata.creationTimestamp;
     if (!since || since > (metadata.creationTimestamp ?? '')) continue;

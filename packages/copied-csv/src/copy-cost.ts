@@ -1,4 +1,4 @@
-import { keyOf, LABELS, type ClusterServiceVersion } from '@olm-ts/api';
+import { getOrCreate, keyOf, LABELS, type ClusterServiceVersion } from '@olm-ts/api';
 import { copyOf, type CopyDetail } from './copy-of.ts';
 import { servesAllNamespaces } from './operators-serving.ts';
 
@@ -51,8 +51,8 @@ export async function measureCopies(
     const { name, labels, namespace: target } = copy.metadata;
     const namespace = labels?.[LABELS.copiedFrom] ?? '';
     const key = keyOf({ name, namespace });
-    const model = operators.get(key) ?? modelOf(originalByKey.get(key) ?? copy, namespace);
-    operators.set(key, model);
+    const original = originalByKey.get(key) ?? copy;
+    const model = getOrCreate(operators, key, () => modelOf(original, namespace));
 
     const now = jsonBytes(copy);
     const overhead = now - contentBytes(copy);

@@ -1,5 +1,6 @@
 import {
   ANNOTATIONS,
+  getOrCreate,
   keyOf,
   kinds,
   LABELS,
@@ -66,10 +67,8 @@ export function knownCopy(copy: ClusterServiceVersion): KnownCopy {
   const { namespace, uid, resourceVersion } = copy.metadata;
   // The copies of one original differ only in identity, so they share everything else.
   const own = { name: copy.metadata.name, fingerprint: fingerprintOf(copy) };
-  const key = JSON.stringify(own);
   if (shared.size >= MAX_SHARED) shared.clear();
-  if (!shared.has(key)) shared.set(key, own);
-  const { name, fingerprint } = shared.get(key) ?? own;
+  const { name, fingerprint } = getOrCreate(shared, JSON.stringify(own), () => own);
   const { apiVersion, kind } = kinds.ClusterServiceVersion;
   return { apiVersion, kind, metadata: { name, namespace, uid, resourceVersion }, fingerprint };
 }

@@ -1,5 +1,4 @@
 import type { Condition, OLMConfig } from '@olm-ts/api';
-import type { CopyDetail } from './copy-of.ts';
 
 /** The only OLMConfig that counts. */
 export const OLM_CONFIG_NAME = 'cluster';
@@ -7,13 +6,8 @@ export const OLM_CONFIG_NAME = 'cluster';
 /** The annotation of the OLMConfig that tells tenants where copies remain while disabled. */
 export const PROTECTED_NAMESPACES_ANNOTATION = 'olm.protectedCopiedCSVNamespaces';
 
-export interface CopySettings {
-  readonly disabled: boolean;
-  readonly detail: CopyDetail;
-}
-
 /** What the OLMConfig asks of copies, with the defaults filled in. */
-export function copySettingsOf(config: OLMConfig | undefined): CopySettings {
+export function copySettingsOf(config: OLMConfig | undefined) {
   const { disableCopiedCSVs = false, copiedCSVDetail = 'Console' } = config?.spec?.features ?? {};
   return { disabled: disableCopiedCSVs, detail: copiedCSVDetail };
 }

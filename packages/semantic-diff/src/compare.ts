@@ -51,13 +51,8 @@ function compareValues(desired: unknown, live: unknown, at: Place): void {
 function compareObjects(desired: JsonObject, live: JsonObject, at: Place): void {
   const compareAt = (name: string) => {
     const field = childField(at.field, name);
-    const place = {
-      parent: at,
-      step: name,
-      field,
-      exact: field.exact ?? at.exact,
-      found: at.found,
-    };
+    const exact = field.exact ?? at.exact;
+    const place = { parent: at, step: name, field, exact, found: at.found };
     compareField(fieldValue(desired, name), fieldValue(live, name), place);
   };
   for (const name of Object.keys(desired)) {

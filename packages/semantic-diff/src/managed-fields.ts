@@ -1,4 +1,4 @@
-import { isRecord } from '@olm-ts/api';
+import { isRecord, recordOf } from '@olm-ts/api';
 import { stepsOf } from './keyed-list.ts';
 import { allParts, partsOf, type Part } from './parts.ts';
 import { fieldValue } from './values.ts';
@@ -29,7 +29,7 @@ export function managedFieldsOf(live: Part): Managed[] {
 
 function* partsNamedIn(fields: unknown, parent: Part): Generator<Part & { isLeaf: boolean }> {
   const parts = new Map(partsOf(parent)?.map((part) => [part.name, part]));
-  for (const [key, inner] of Object.entries(isRecord(fields) ? fields : {})) {
+  for (const [key, inner] of Object.entries(recordOf(fields))) {
     const part = parts.get(nameOf(key, parent));
     if (!part) continue;
     yield { ...part, isLeaf: isRecord(inner) && Object.keys(inner).length === 0 };

@@ -2,14 +2,11 @@ import { isDeepStrictEqual } from 'node:util';
 import { isRecord } from '@olm-ts/api';
 import { asStored } from './as-stored.ts';
 import { diff } from './diff.ts';
-import { Ownership, type OwnershipOptions } from './ownership.ts';
+import { Ownership, type MergeOptions } from './ownership.ts';
 import { partsOf, rootPart, versionAndKindOf, type Part } from './parts.ts';
 import { withAncestors } from './paths.ts';
 import { ALTERNATIVES, DEFAULTED_FROM, DERIVED, DISPLACES } from './server-behaviour.ts';
 import type { JsonObject } from './values.ts';
-
-/** The options of `merge`. */
-export type MergeOptions = OwnershipOptions;
 
 /** What `merge` returns. */
 export interface Merged<T> {

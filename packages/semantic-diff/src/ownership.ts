@@ -3,8 +3,8 @@ import { managedFieldsOf, type Managed } from './managed-fields.ts';
 import { allParts, type Part } from './parts.ts';
 import { isWithin } from './paths.ts';
 
-/** What is known of who wrote an object. */
-export interface OwnershipOptions {
+/** The options of `merge`: what is known of who wrote an object. */
+export interface MergeOptions {
   /** What `recordFields` gave when we last wrote it. Without one, `managedFields` are read. */
   readonly record?: string | undefined;
   /** The records of other writers. What they ask for is never removed. */
@@ -35,7 +35,7 @@ export class Ownership {
   readonly #setByUs: ReadonlySet<string>;
   readonly #setByOthers: ReadonlySet<string>;
 
-  constructor(desired: Part, live: Part, versionAndKind: string, options: OwnershipOptions) {
+  constructor(desired: Part, live: Part, versionAndKind: string, options: MergeOptions) {
     const { record, previous, fieldManager, formerManagers = [], startingValues = [] } = options;
     this.#hasRecord = record !== undefined;
     this.#recordsValues = recordsValues(versionAndKind);

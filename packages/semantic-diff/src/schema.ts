@@ -1,3 +1,4 @@
+import { getOrCreate } from '@olm-ts/api';
 import { UNKNOWN, type Field, type Fields } from './field.ts';
 import generated from './kubernetes-types.json' with { type: 'json' };
 import { EXACT_TYPES, REFINEMENTS } from './server-behaviour.ts';
@@ -27,11 +28,9 @@ export function rootField(versionAndKind: string): Field {
 /** How to compare the field `name` of a value of `type`. */
 export function fieldOf(type: string | undefined, name: string): Field {
   if (!type) return PLAIN;
-  let fields = fieldsByType.get(type);
-  if (!fields) {
-    fields = type === UNKNOWN ? embeddedFields() : definedFields(type);
-    fieldsByType.set(type, fields);
-  }
+  const fields = getOrCreate(fieldsByType, type, () =>
+    type === UNKNOWN ? embeddedFields() : definedFields(type),
+  );
   return fields.get(name) ?? (type === UNKNOWN ? UNKNOWN_FIELD : PLAIN);
 }
 

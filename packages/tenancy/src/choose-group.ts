@@ -8,25 +8,17 @@ export type GroupChoice =
 /** The one OperatorGroup of a namespace. `groups` may hold those of other namespaces too. */
 export function chooseGroup(namespace: string, groups: readonly OperatorGroup[]): GroupChoice {
   const local = groups.filter(({ metadata }) => metadata.namespace === namespace);
-  const [group] = local;
+  const [group, another] = local;
   if (!group) {
-    return {
-      problem: {
-        reason: 'NoOperatorGroup',
-        message: 'csv in namespace with no operatorgroups',
-        remedy: `Create one OperatorGroup in namespace ${namespace}.`,
-      },
-    };
+    const message = 'csv in namespace with no operatorgroups';
+    const remedy = `Create one OperatorGroup in namespace ${namespace}.`;
+    return { problem: { reason: 'NoOperatorGroup', message, remedy } };
   }
-  if (local.length === 1) return { group };
+  if (!another) return { group };
 
   const names = local.map(({ metadata }) => metadata.name).sort();
-  return {
-    problem: {
-      reason: 'TooManyOperatorGroups',
-      message:
-        "csv created in namespace with multiple operatorgroups, can't pick one automatically",
-      remedy: `Delete all but one of the OperatorGroups in ${namespace}: ${names.join(', ')}.`,
-    },
-  };
+  const message =
+    "csv created in namespace with multiple operatorgroups, can't pick one automatically";
+  const remedy = `Delete all but one of the OperatorGroups in ${namespace}: ${names.join(', ')}.`;
+  return { problem: { reason: 'TooManyOperatorGroups', message, remedy } };
 }

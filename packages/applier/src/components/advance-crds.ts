@@ -38,10 +38,8 @@ export async function advanceCrds(
   writer: ComponentWriter,
   { view, components, waitedMs }: { view: ClusterView; components: Components; waitedMs: number },
 ): Promise<number | undefined> {
-  const {
-    csv,
-    owner: { namespace },
-  } = writer.install;
+  const { csv } = writer.install;
+  const { namespace } = writer.install.owner;
   let isBlocked = false;
   for (const name of ownedCrdNamesOf(csv)) {
     const crd = view.get(kinds.CustomResourceDefinition, { name });

@@ -6,12 +6,8 @@ import type { ComponentWriter } from './write-components.ts';
  * OLM v0 gave every webhook server the bindings that only an aggregated API needs, at times without
  * labels. We make none, but claim those that exist, so that they go when their owner does.
  */
-export async function claimLegacyBindings({
-  client,
-  install,
-  memory,
-  signal,
-}: ComponentWriter): Promise<void> {
+export async function claimLegacyBindings(writer: ComponentWriter): Promise<void> {
+  const { client, install, memory, signal } = writer;
   if (memory.legacyBindingsClaimed) return;
   async function claim(type: ResourceType, { metadata }: KubeObject): Promise<void> {
     const live = await client.get(type, metadata, { signal });

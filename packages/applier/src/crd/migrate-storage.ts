@@ -80,10 +80,8 @@ async function touchAll(
     const { metadata } = object;
     const patch = { ...force, metadata: { resourceVersion: metadata.resourceVersion } };
     try {
-      inspect(
-        object,
-        await client.patch(typeIn(crd, version), metadata, patch, { dryRun, signal }),
-      );
+      const reply = await client.patch(typeIn(crd, version), metadata, patch, { dryRun, signal });
+      inspect(object, reply);
     } catch (error) {
       // Somebody else has just stored it in the new version, or removed it.
       if (isConflict(error) || isNotFound(error)) return;
@@ -209,12 +207,10 @@ export async function migrateStorage(
     if (error instanceof MigrationError && required) await giveUp(access, live, error.obstacle);
     throw error;
   }
-  return amend(access, crd, (now) =>
-    client.updateStatus(
-      { ...now, status: { ...now.status, storedVersions: [storage] } },
-      { signal },
-    ),
-  );
+  return amend(access, crd, (now) => {
+    const status = { ...now.status, storedVersions: [storage] };
+    return client.updateStatus({ ...now, status }, { signal });
+  });
 }
 
 /** Gives storage back, so that the old API works as before. A killed try left its version sealed. */

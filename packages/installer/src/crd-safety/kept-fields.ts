@@ -82,17 +82,8 @@ const otherSources = (sources: Sources, wanted: Schema) =>
  */
 function retired(schema: Schema, keys: readonly string[] = [], isKey = false): Schema {
   const { properties, additionalProperties, items, required = [], ...rest } = schema;
-  const {
-    default: fallback,
-    enum: choices,
-    minProperties,
-    allOf,
-    anyOf,
-    oneOf,
-    not,
-    ...own
-  } = rest;
-  const { 'x-kubernetes-validations': rules, ...shape } = own;
+  const { default: fallback, enum: choices, minProperties, ...own } = rest;
+  const { allOf, anyOf, oneOf, not, 'x-kubernetes-validations': rules, ...shape } = own;
   const requiredKeys = required.filter((name) => keys.includes(name));
   const fields = Object.entries(properties ?? {}).map(
     ([name, field]) => [name, retired(field, [], keys.includes(name))] as const,
@@ -193,12 +184,8 @@ export function keepDroppedFields(
   held?: ReadonlySet<string>,
 ): KeptFields {
   const keeping: Keeping = { held, kept: [], unkeepable: [] };
-  const { [EMBEDDED]: isResource, ...schema } = keepIn(
-    [asResource(live)],
-    asResource(wanted),
-    '',
-    keeping,
-  );
+  const root = keepIn([asResource(live)], asResource(wanted), '', keeping);
+  const { [EMBEDDED]: isResource, ...schema } = root;
   return {
     schema: keeping.kept.length > 0 ? allowDroppingKept(wanted, schema) : wanted,
     kept: keeping.kept.sort(),

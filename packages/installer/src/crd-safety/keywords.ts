@@ -1,4 +1,4 @@
-import { isRecord } from '@olm-ts/api';
+import { getOrCreate, isRecord } from '@olm-ts/api';
 import { contentHash } from '@olm-ts/naming';
 import { Ajv, type ErrorObject, type ValidateFunction } from 'ajv';
 import { RE2JS } from 're2js';
@@ -155,9 +155,7 @@ export function createKeywordCheck(): (place: Place) => Violation[] {
   function compile(schema: Schema): ValidateFunction {
     try {
       const text = JSON.stringify(ownKeywords(schema));
-      const validate = byText.get(text) ?? ajv.compile(JSON.parse(text) as object);
-      byText.set(text, validate);
-      return validate;
+      return getOrCreate(byText, text, () => ajv.compile(JSON.parse(text) as object));
     } catch {
       // A malformed schema is for the API server to refuse, which says what is wrong with it.
       return ajv.compile(true);
@@ -167,8 +165,7 @@ export function createKeywordCheck(): (place: Place) => Violation[] {
   return (place) => {
     const { value, schema, path } = place;
     if (value === null) return [...refusedNull(place)];
-    const validate = bySchema.get(schema) ?? compile(schema);
-    bySchema.set(schema, validate);
+    const validate = getOrCreate(bySchema, schema, () => compile(schema));
     const errors = validate(value) ? [] : (validate.errors ?? []);
     return [
       ...errors.filter(isCause).map((error) => asViolation(error, path)),

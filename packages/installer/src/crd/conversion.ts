@@ -1,5 +1,6 @@
 import type { Conversion } from '../render/registrations.ts';
-import { isConvertedBy, leadsToSameService, type CrdOwner } from './owner.ts';
+import type { CrdChange } from './decision.ts';
+import { isConvertedBy, leadsToSameService } from './owner.ts';
 import { crdStateOf } from './state.ts';
 import * as v from './versions.ts';
 
@@ -15,12 +16,7 @@ export interface ConversionChoice {
   readonly converts: boolean;
 }
 
-export function chooseConversion(
-  live: v.Crd,
-  wanted: v.Crd,
-  owner: CrdOwner | undefined,
-  others: readonly CrdOwner[],
-): ConversionChoice {
+export function chooseConversion({ live, wanted, owner, others }: CrdChange): ConversionChoice {
   const running = v.hasWebhook(live) ? live.spec.conversion : undefined;
   const served = v.servedOf(wanted);
   const provider = others.find((other) => isConvertedBy(live, other));

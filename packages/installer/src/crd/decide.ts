@@ -5,17 +5,11 @@ import {
   migrationBefore,
   type ConversionChoice,
 } from './conversion.ts';
-import type { CrdDecision, Refusal, CrdWrite, StoredFacts } from './decision.ts';
+import type { CrdChange, CrdDecision, Refusal, CrdWrite, StoredFacts } from './decision.ts';
 import { isOwnCrd, laterDefiner, mayBorrowRights, placeCrd } from './origin.ts';
 import type { CrdOwner } from './owner.ts';
 import { inUse, newerOwner, shareCrd } from './share.ts';
-import {
-  isRollback,
-  keepInVersions,
-  neighboursOf,
-  stageVersions,
-  type CrdChange,
-} from './stage.ts';
+import { isRollback, keepInVersions, neighboursOf, stageVersions } from './stage.ts';
 import { crdStateOf, withState, type CrdOrigin, type PendingChange } from './state.ts';
 import { misfitRefusal } from './survey.ts';
 import * as v from './versions.ts';
@@ -61,11 +55,10 @@ function decideDefinition(write: CrdWrite, facts: StoredFacts): CrdDecision {
 
   // A tenant may take a global operator's CRD forwards, but never back.
   const mayGoBack = !claim?.isScoped || !claim.origin.package;
+  const change = { ...write, live };
   const newer =
-    owner &&
-    (newerOwner(live, wanted, owner, neighboursOf(write)) ??
-      (mayGoBack ? undefined : laterDefiner(live, owner)));
-  if (!newer) return replace({ ...write, live }, facts);
+    owner && (newerOwner(change, owner) ?? (mayGoBack ? undefined : laterDefiner(live, owner)));
+  if (!newer) return replace(change, facts);
   const shared = shareCrd(live, wanted, owner, newer);
   const untouched = { ...wanted, metadata: { name: wanted.metadata.name } };
   const crd = placeCrd({ ...write, live: shared.crd, wanted: untouched }, shared.crd.spec);
@@ -93,15 +86,11 @@ function identityRefusals(live: v.Crd, wanted: v.Crd): Refusal[] {
 
 /** The wanted definition, as far as it can be had before the incoming operator runs. */
 function replace(change: CrdChange, facts: StoredFacts): CrdDecision {
-  const { live, wanted, owner, others } = change;
-  const choice = chooseConversion(live, wanted, owner, others);
+  const { live, wanted, owner } = change;
+  const choice = chooseConversion(change);
   const { during, converts } = choice;
   const keepings = keepInVersions(change, choice, facts);
-  const versions = stageVersions(
-    change,
-    choice,
-    keepings.map(({ version }) => version),
-  );
+  const versions = stageVersions(change, choice, keepings);
   const keeping = keepings.filter(({ kept }) => kept.length > 0);
   const keptFields = Object.fromEntries(keeping.map(({ version, kept }) => [version.name, kept]));
   const crd = withState(placeCrd(change, { ...wanted.spec, versions, conversion: during }), {

@@ -20,6 +20,9 @@ export interface CrdWrite {
   readonly claim?: CrdClaim | undefined;
 }
 
+/** A write to a CRD that exists. */
+export type CrdChange = CrdWrite & { readonly live: CustomResourceDefinition };
+
 /** Why an install must not start. */
 export interface Refusal {
   readonly reason: string;

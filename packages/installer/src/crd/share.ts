@@ -1,7 +1,8 @@
 import { isRecord, keyOf } from '@olm-ts/api';
 import { fieldPath, type Schema } from '../crd-safety/schema-walk.ts';
-import type { CrdDecision, Refusal } from './decision.ts';
+import type { CrdChange, CrdDecision, Refusal } from './decision.ts';
 import { isNewer, isSameOperator, type CrdOwner } from './owner.ts';
+import { neighboursOf } from './stage.ts';
 import { crdStateOf, withState } from './state.ts';
 import * as v from './versions.ts';
 
@@ -28,14 +29,10 @@ function lacksAnythingOf(crd: v.Crd, other: v.Crd): boolean {
 }
 
 /** The install elsewhere whose definition `wanted` would take a step back. */
-export function newerOwner(
-  live: v.Crd,
-  wanted: v.Crd,
-  owner: CrdOwner,
-  neighbours: readonly CrdOwner[],
-) {
+export function newerOwner(change: CrdChange, owner: CrdOwner) {
+  const { live, wanted } = change;
   // The versions of two operators say nothing of each other, so their definitions are compared.
-  return neighbours.find((other) =>
+  return neighboursOf(change).find((other) =>
     isSameOperator(other, owner)
       ? isNewer(other, owner)
       : lacksAnythingOf(wanted, live) && !lacksAnythingOf(live, wanted),

@@ -2,7 +2,7 @@ import { contentHash } from '@olm-ts/naming';
 import { keepDroppedFields } from '../crd-safety/kept-fields.ts';
 import { loosened } from '../crd-safety/loosening.ts';
 import { dependsOnConverter, type ConversionChoice } from './conversion.ts';
-import type { CrdWrite, Reading, StoredFacts } from './decision.ts';
+import type { CrdChange, CrdWrite, Reading, StoredFacts } from './decision.ts';
 import { isNewer } from './owner.ts';
 import { crdStateOf } from './state.ts';
 import { withoutSeal } from './transitions.ts';
@@ -69,8 +69,6 @@ function keptInAllVersions(keepings: readonly Keeping[]): Keeping[] {
   );
 }
 
-export type CrdChange = CrdWrite & { readonly live: v.Crd };
-
 /** The installs in other namespaces, which stay. */
 export const neighboursOf = ({ owner, others }: CrdWrite) =>
   others.filter(({ namespace }) => namespace !== owner?.namespace);
@@ -112,7 +110,7 @@ function hasNeighbourBehind(change: CrdChange): boolean {
 export function stageVersions(
   change: CrdChange,
   { during, converts }: ConversionChoice,
-  kept: readonly v.CrdVersion[],
+  keepings: readonly Keeping[],
 ): v.CrdVersion[] {
   const { live, wanted, others } = change;
   const relabels = during.strategy === 'None';
@@ -127,7 +125,7 @@ export function stageVersions(
   const hasOldConverter = v.hasWebhook(live) && others.some(({ converter }) => converter);
   const mayTighten = !hasNeighbourBehind(change);
 
-  const incoming = kept.map((shipped) => {
+  const incoming = keepings.map(({ version: shipped }) => {
     const old = v.versionOf(live, shipped.name);
     const version =
       old && !mayTighten

@@ -1,10 +1,5 @@
-import {
-  keyOf,
-  parseJson,
-  recordOf,
-  type CustomResourceDefinition,
-  type ObjectName,
-} from '@olm-ts/api';
+import { keyOf, parseJson, recordOf, type ObjectName } from '@olm-ts/api';
+import type { Crd } from './versions.ts';
 
 export const CRD_STATE = 'olm.crd-state';
 
@@ -54,27 +49,24 @@ export interface CrdState {
 }
 
 /** What a CRD's `olm.crd-state` annotation says. */
-export function crdStateOf(crd: CustomResourceDefinition | undefined): CrdState {
+export function crdStateOf(crd: Crd | undefined): CrdState {
   // Without a record nothing is dropped, so a mangled one is safe to forget.
   return recordOf(parseJson(crd?.metadata.annotations?.[CRD_STATE] ?? '{}'));
 }
 
-export function withState(
-  crd: CustomResourceDefinition,
-  change: CrdState,
-): CustomResourceDefinition {
+export function withState(crd: Crd, change: CrdState): Crd {
   const state = JSON.stringify({ ...crdStateOf(crd), ...change });
   const annotations = { ...crd.metadata.annotations, [CRD_STATE]: state };
   return { ...crd, metadata: { ...crd.metadata, annotations } };
 }
 
 /** Whether a change to a CRD waits for that install to run. */
-export function waitsFor(crd: CustomResourceDefinition | undefined, owner: ObjectName): boolean {
+export function waitsFor(crd: Crd | undefined, owner: ObjectName): boolean {
   return crdStateOf(crd).pending?.waitingFor.includes(keyOf(owner)) ?? false;
 }
 
 /** Records an obstacle, unless one like it is there: a server's error text differs from try to try. */
-export function withObstacle(crd: CustomResourceDefinition, obstacle: Obstacle) {
+export function withObstacle(crd: Crd, obstacle: Obstacle) {
   const isKnown = crdStateOf(crd).obstacle?.kind === obstacle.kind && !obstacle.witness;
   return isKnown ? crd : withState(crd, { obstacle });
 }

@@ -1,17 +1,15 @@
-import { keyOf, type CustomResourceDefinition, type KubeObject } from '@olm-ts/api';
+import { keyOf, type KubeObject } from '@olm-ts/api';
 import { heldPaths, keepDroppedFields } from '../crd-safety/kept-fields.ts';
 import { prunedFields } from '../crd-safety/pruning.ts';
 import type { Refusal, Reading, StoredFacts } from './decision.ts';
+import type { Crd } from './versions.ts';
 
 /** The existing custom resources in one version, page by page. */
 export type ListResources = (
   version: string,
 ) => AsyncIterable<KubeObject[]> | Iterable<KubeObject[]>;
 
-export function misfitRefusal(
-  { metadata: { name } }: CustomResourceDefinition,
-  misfit: string,
-): Refusal {
+export function misfitRefusal({ metadata: { name } }: Crd, misfit: string): Refusal {
   return {
     reason: 'UnsafeCrdChange',
     message: `error validating existing CRs against new CRD's schema for "${name}": ${misfit}`,

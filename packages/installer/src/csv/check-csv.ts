@@ -29,10 +29,8 @@ export function checkCsv(
   if (version?.met === false)
     problems.unshift({ reason: 'RequirementsNotMet', message: version.message });
   for (const cause of configProblems(deploymentsOf(csv), config)) {
-    problems.push({
-      reason: 'InstallComponentFailed',
-      message: `install strategy failed: ${cause}`,
-    });
+    const message = `install strategy failed: ${cause}`;
+    problems.push({ reason: 'InstallComponentFailed', message });
   }
   return problems;
 }

@@ -61,6 +61,7 @@ export interface Removal<T> {
   readonly relabel: { readonly object: T; readonly labels: Record<string, string | null> }[];
 }
 
+type Csvs = readonly ClusterServiceVersion[];
 type Fate = 'take' | 'keep' | 'share' | ClusterServiceVersion;
 
 /** A longer name is no legal label value, so nothing bears it and no selector may hold it. */
@@ -81,7 +82,7 @@ const isInUse = ({ metadata }: ClusterServiceVersion) =>
   !metadata.deletionTimestamp || metadata.finalizers?.includes(CSV_FINALIZER) === true;
 
 /** The Operators that a CSV's labels name. Its tenant can write those, so only its own namespace's count. */
-function operatorsOf(owner: Pick<LeavingCsv, 'namespace' | 'labels'>): string[] {
+function operatorsOf(owner: LeavingCsv): string[] {
   return operatorNamesOf(owner).filter((name) => {
     const own = componentLabels(packageIn(name), owner.namespace);
     return operatorNamesOf({ labels: own }).includes(name);
@@ -90,10 +91,7 @@ function operatorsOf(owner: Pick<LeavingCsv, 'namespace' | 'labels'>): string[] 
 
 const packageIn = (operator: string) => operator.replace(/\.[^.]*$/, '');
 
-function isPartOf(
-  owner: Pick<LeavingCsv, 'namespace' | 'labels'>,
-  { metadata }: KubeObject,
-): boolean {
+function isPartOf(owner: LeavingCsv, { metadata }: KubeObject): boolean {
   const names = operatorNamesOf(metadata);
   return operatorsOf(owner).some((name) => names.includes(name));
 }
@@ -111,11 +109,7 @@ const hasClaim = (csv: ClusterServiceVersion, object: KubeObject) =>
   isPartOf(csv.metadata, object) || hasWritten(csv, object);
 
 /** Leaves out the owner's own install, if that has upgraded to a version that lacks a Shared object. */
-function mayStillShip(
-  object: KubeObject,
-  { csv, namespace }: LeavingCsv,
-  others: readonly ClusterServiceVersion[],
-): readonly ClusterServiceVersion[] {
+function mayStillShip(object: KubeObject, { csv, namespace }: LeavingCsv, others: Csvs): Csvs {
   if (!csv || !isShared(object)) return others;
   const neighbours = others.filter(({ metadata }) => metadata.namespace === namespace);
   const { ancestors, descendants } = lineageOf(csv, neighbours);
@@ -125,7 +119,7 @@ function mayStillShip(
 }
 
 /** The roles that let people use a CRD go once no operator owns or requires it. */
-function fateOfApiRole({ metadata }: KubeObject, others: readonly ClusterServiceVersion[]): Fate {
+function fateOfApiRole({ metadata }: KubeObject, others: Csvs): Fate {
   const [crd, another] = metadata.ownerReferences ?? [];
   const isApiRole =
     crd?.kind === kinds.CustomResourceDefinition.kind &&
@@ -168,7 +162,7 @@ function heirTo(
   object: KubeObject,
   owner: LeavingCsv,
   csv: ClusterServiceVersion | undefined,
-  staying: readonly ClusterServiceVersion[],
+  staying: Csvs,
 ): ClusterServiceVersion | undefined {
   const neighbours = staying.filter(({ metadata }) => metadata.namespace === owner.namespace);
   // A successor's plan has relabelled all that it ships, so what `csv` still has was dropped.
@@ -184,11 +178,7 @@ function heirTo(
   return wasTakenOver ? lineageOf(csv, neighbours).ancestors[0] : undefined;
 }
 
-function fateOf(
-  object: KubeObject,
-  owner: LeavingCsv,
-  others: readonly ClusterServiceVersion[],
-): Fate {
+function fateOf(object: KubeObject, owner: LeavingCsv, others: Csvs): Fate {
   const { metadata } = object;
   if (isShared(object))
     return others.some((csv) => isInUse(csv) && hasClaim(csv, object)) ? 'share' : 'take';
@@ -207,7 +197,7 @@ function fateOf(
 function lapsedClaims(
   { metadata: { labels } }: KubeObject,
   { namespace }: LeavingCsv,
-  others: readonly ClusterServiceVersion[],
+  others: Csvs,
 ): Record<string, null> {
   const live = others.filter(isInUse).flatMap(({ metadata }) => operatorsOf(metadata));
   const lapsed = operatorsOf({ namespace, labels }).filter((name) => !live.includes(name));
@@ -221,7 +211,7 @@ function lapsedClaims(
 export function planRemoval<T extends KubeObject>(
   owner: LeavingCsv,
   found: readonly T[],
-  csvs: readonly ClusterServiceVersion[],
+  csvs: Csvs,
 ): Removal<T> {
   const staying = csvs.filter((csv) => !isLeaving(owner, csv));
   const removal: Removal<T> = { take: [], relabel: [] };

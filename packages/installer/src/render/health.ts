@@ -113,9 +113,8 @@ export function healthOf(
       if (rollout.state !== 'complete') ailments.push(rollout);
     }
   }
-  for (const { type, desired } of registrations.filter(
-    ({ live, deferred }) => !live && !deferred,
-  )) {
+  for (const { type, desired, live, deferred } of registrations) {
+    if (live || deferred) continue;
     const message = `${type.kind} ${desired.metadata.name} is missing`;
     note(type === kinds.APIService ? 'api-missing' : 'missing', message);
   }
@@ -135,10 +134,8 @@ export function healthOf(
     const { status, message, lastTransitionTime } = findCondition(conditions, 'Available') ?? {};
     if (status === 'True' && view.serves(api)) continue;
     const cause = status === 'True' ? `does not list kind ${api.kind}` : 'is not available';
-    note(
-      'unavailable',
-      `APIServices not installed: ${name} ${cause}${message ? `: ${message}` : ''}`,
-    );
+    const detail = message ? `: ${message}` : '';
+    note('unavailable', `APIServices not installed: ${name} ${cause}${detail}`);
     if (lastTransitionTime) {
       graceUntil = new Date(Date.parse(lastTransitionTime) + API_SERVICE_GRACE_MS);
     }

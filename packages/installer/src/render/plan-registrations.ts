@@ -95,22 +95,21 @@ export function planRegistrations(
     return { type: kinds.APIService, desired, live, deferred };
   }
 
-  const conversions = convertedCrds(install, view).flatMap(
-    ({ crd, description }): CrdConversion[] => {
-      const live = crd.spec.conversion;
-      const { caBundle, deferred } = reroute(
-        description.deploymentName,
-        live?.webhook?.clientConfig,
-      );
-      const desired = build.conversionFor(namespace, description, caBundle);
-      // Every field is given, so the server adds no defaults.
-      return deferred || contentHash(desired) === contentHash(live) ? [] : [{ crd, desired }];
-    },
-  );
+  function conversion(name: string): CrdConversion[] {
+    const crd = view.get(kinds.CustomResourceDefinition, { name });
+    const description = conversionWebhookOf(csv, name);
+    if (!crd || !description || isSuperseded(install, crd)) return [];
+    const live = crd.spec.conversion;
+    const { caBundle, deferred } = reroute(description.deploymentName, live?.webhook?.clientConfig);
+    const desired = build.conversionFor(namespace, description, caBundle);
+    // Every field is given, so the server adds no defaults.
+    return deferred || contentHash(desired) === contentHash(live) ? [] : [{ crd, desired }];
+  }
+
   const admitting = webhooksOf(csv).filter(({ type }) => type !== 'ConversionWebhook');
   return {
     registrations: [...admitting.map(admission), ...ownedApiServicesOf(csv).map(aggregation)],
-    conversions,
+    conversions: ownedCrdNamesOf(csv).flatMap(conversion),
   };
 }
 
@@ -132,12 +131,4 @@ function isSuperseded({ csv, owner }: Install, crd: CustomResourceDefinition): b
   const { name = ours.name } = crdStateOf(crd).definedBy ?? {};
   const cameByPlan = recordedOwners(crd).some((each) => keyOf(each) === keyOf(ours));
   return cameByPlan && name !== ours.name && !hasWebhook(crd);
-}
-
-function convertedCrds(install: Install, view: Pick<ClusterView, 'get'>) {
-  return ownedCrdNamesOf(install.csv).flatMap((name) => {
-    const crd = view.get(kinds.CustomResourceDefinition, { name });
-    const description = conversionWebhookOf(install.csv, name);
-    return crd && description && !isSuperseded(install, crd) ? { crd, description } : [];
-  });
 }

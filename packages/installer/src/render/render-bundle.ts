@@ -1,4 +1,4 @@
-import { ANNOTATIONS, type ClusterServiceVersion, type Manifest } from '@olm-ts/api';
+import { ANNOTATIONS, deploymentsOf, type ClusterServiceVersion, type Manifest } from '@olm-ts/api';
 import { READ_NAMESPACES } from '@olm-ts/tenancy';
 import type { InstallOwner } from '../owner.ts';
 import { distinctAndNew, type BundleContent } from '../plan/bundle-objects.ts';
@@ -24,11 +24,8 @@ export function renderBundle(
 
 // What a global OperatorGroup would do: tell the pods, and extend their permissions to the cluster.
 function watchingAllNamespaces(csv: ClusterServiceVersion): ClusterServiceVersion {
-  const {
-    permissions = [],
-    clusterPermissions = [],
-    deployments = [],
-  } = csv.spec.install.spec ?? {};
+  const { permissions = [], clusterPermissions = [] } = csv.spec.install.spec ?? {};
+  const deployments = deploymentsOf(csv);
   const extended = permissions.map((each) => ({
     ...each,
     rules: [...each.rules, READ_NAMESPACES],

@@ -124,11 +124,8 @@ export function accessOf(release: Release, around: Surroundings): Access {
       const why = around.rbacIsPartial
         ? 'whose rules could not be read'
         : 'which does not exist yet';
-      unresolved.push({
-        kind: 'role',
-        subject: holder,
-        text: `is bound ${where} to ${title}, ${why}`,
-      });
+      const text = `is bound ${where} to ${title}, ${why}`;
+      unresolved.push({ kind: 'role', subject: holder, text });
     }
   }
 
@@ -147,21 +144,16 @@ export function accessOf(release: Release, around: Surroundings): Access {
     .map((role) => ({ name: role.metadata.name, sources: sourcesOf(role, roles) }));
   for (const role of ownRoles) {
     // Kubernetes' own labels tell the parent even where its selector cannot be read.
-    const labelled = Object.entries(
-      role.kind === kinds.ClusterRole.kind ? (role.metadata.labels ?? {}) : {},
-    )
+    const labels = role.kind === kinds.ClusterRole.kind ? role.metadata.labels : undefined;
+    const labelled = Object.entries(labels ?? {})
       .filter(([key, value]) => key.startsWith(AGGREGATE_TO) && value === 'true')
       .map(([key]) => key.slice(AGGREGATE_TO.length));
     const selecting = parents.filter(({ sources }) => sources.has(role)).map(({ name }) => name);
+    const via = titleOf(role);
     for (const rule of rulesIn(role)) {
-      grants.push({ holder: titleOf(role), ...reachOf(role), rule });
+      grants.push({ holder: via, ...reachOf(role), rule });
       for (const name of new Set([...labelled, ...selecting]))
-        grants.push({
-          holder: `Everyone with ClusterRole ${name}`,
-          scope: 'cluster',
-          rule,
-          via: titleOf(role),
-        });
+        grants.push({ holder: `Everyone with ClusterRole ${name}`, scope: 'cluster', rule, via });
     }
   }
   return { grants, unresolved };

@@ -91,14 +91,9 @@ function compare(before: KubeObject | undefined, after: KubeObject | undefined):
     fields.unshift(...fieldChanges(before.metadata.name, metadata.name, 'metadata.name'));
     if (fields.length === 0) return [];
   }
-  return [
-    {
-      kind,
-      name: metadata.name,
-      change: before ? (after ? 'changed' : 'removed') : 'added',
-      fields: kind === kinds.Secret.kind ? fields.map(hidingValues) : fields,
-    },
-  ];
+  const change = before ? (after ? 'changed' : 'removed') : 'added';
+  const shown = kind === kinds.Secret.kind ? fields.map(hidingValues) : fields;
+  return [{ kind, name: metadata.name, change, fields: shown }];
 }
 
 /** The CSV, compared with the one that it replaces, and then the other objects by kind and name. */

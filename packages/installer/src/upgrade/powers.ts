@@ -20,10 +20,13 @@ export interface Power {
 
 const APP_ARMOR = 'container.apparmor.security.beta.kubernetes.io/';
 
-const holding = (claims: (string | false | undefined)[]) =>
-  claims.filter((claim) => typeof claim === 'string');
+type Claim = string | false | undefined;
 
-function containerPowers(container: Container, { pod, annotations }: Workload): string[] {
+/** A power for each of the claims that hold. */
+const holding = (kind: Power['kind'], subject: string, claims: Claim[]): Power[] =>
+  claims.filter((claim) => typeof claim === 'string').map((text) => ({ kind, subject, text }));
+
+function containerClaims(container: Container, { pod, annotations }: Workload): Claim[] {
   const own = container.securityContext ?? {};
   const context = { ...pod.securityContext, ...own };
   const { runAsUser, runAsNonRoot, seLinuxOptions } = context;
@@ -32,7 +35,7 @@ function containerPowers(container: Container, { pod, annotations }: Workload): 
   const isUnconfined =
     context.appArmorProfile?.type === 'Unconfined' ||
     annotations[APP_ARMOR + container.name] === 'unconfined';
-  return holding([
+  return [
     own.privileged === true && 'is privileged',
     context.windowsOptions?.hostProcess === true && 'is a Windows host process',
     ...itemsOf(own.capabilities?.add).map((name) => `has capability ${name}`),
@@ -51,13 +54,13 @@ function containerPowers(container: Container, { pod, annotations }: Workload): 
     context.seccompProfile?.type === 'Unconfined' && 'turns seccomp off',
     isUnconfined && 'turns AppArmor off',
     !!seLinuxOptions?.type && `has SELinux type ${seLinuxOptions.type}`,
-  ]);
+  ];
 }
 
 function podPowers(workload: Workload): Power[] {
   const { pod } = workload;
   const subject = `Deployment ${workload.name}`;
-  const ofPod = holding([
+  const ofPod = holding('pod', subject, [
     pod.hostNetwork === true && "shares the host's network (hostNetwork)",
     pod.hostPID === true && "shares the host's processes (hostPID)",
     pod.hostIPC === true && "shares the host's IPC (hostIPC)",
@@ -66,14 +69,14 @@ function podPowers(workload: Workload): Power[] {
   ]);
   const ofContainers = (title: string, containers: Container[] | undefined) =>
     itemsOf(containers).flatMap((container) =>
-      containerPowers(container, workload).map((text): Power => ({
-        kind: 'pod',
-        subject: `${subject}, ${title} ${container.name}`,
-        text,
-      })),
+      holding(
+        'pod',
+        `${subject}, ${title} ${container.name}`,
+        containerClaims(container, workload),
+      ),
     );
   return [
-    ...ofPod.map((text): Power => ({ kind: 'pod', subject, text })),
+    ...ofPod,
     ...ofContainers('init container', pod.initContainers),
     ...ofContainers('container', pod.containers),
   ];
@@ -81,17 +84,10 @@ function podPowers(workload: Workload): Power[] {
 
 function webhookPowers(webhook: WebhookDescription, { targets }: Surroundings): Power[] {
   const { type, generateName, rules, failurePolicy, objectSelector } = webhook;
-  const powers = (title: string, texts: string[]) =>
-    texts.map((text): Power => ({
-      kind: 'webhook',
-      subject: `${title} webhook ${generateName}`,
-      text,
-    }));
-  if (type === 'ConversionWebhook')
-    return powers(
-      'Conversion',
-      itemsOf(webhook.conversionCRDs).map((name) => `converts ${name}`),
-    );
+  if (type === 'ConversionWebhook') {
+    const claims = itemsOf(webhook.conversionCRDs).map((name) => `converts ${name}`);
+    return holding('webhook', `Conversion webhook ${generateName}`, claims);
+  }
 
   const mutates = type === 'MutatingAdmissionWebhook';
   const where =
@@ -115,7 +111,8 @@ function webhookPowers(webhook: WebhookDescription, { targets }: Surroundings): 
   );
   const blocks =
     calls.length > 0 && failurePolicy !== 'Ignore' && 'blocks its requests while it is down';
-  return powers(mutates ? 'Mutating' : 'Validating', holding([...calls, blocks]));
+  const subject = `${mutates ? 'Mutating' : 'Validating'} webhook ${generateName}`;
+  return holding('webhook', subject, [...calls, blocks]);
 }
 
 function manifestPowers(object: KubeObject): Power[] {

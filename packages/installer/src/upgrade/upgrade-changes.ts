@@ -54,13 +54,8 @@ function accountSwitches(
       isStronger && accounts.length > 0
         ? `which may do more than ${accounts.join(', ')}`
         : 'whose rights are not all known';
-    return [
-      {
-        kind: 'account',
-        subject: `Deployment ${name}`,
-        text: `runs as ServiceAccount ${account}, ${verdict}`,
-      },
-    ];
+    const text = `runs as ServiceAccount ${account}, ${verdict}`;
+    return [{ kind: 'account', subject: `Deployment ${name}`, text }];
   });
 }
 

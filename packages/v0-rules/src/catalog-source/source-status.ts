@@ -32,12 +32,8 @@ export interface SourceObservation {
 function pathCondition({ way, because }: PullPath, digest: string | undefined): Undated {
   const how = way === 'direct' ? 'OLM pulls the image itself' : 'A pod serves the image';
   const message = `${how}, because ${because}.${digest ? ` It has read ${digest}.` : ''}`;
-  return {
-    type: 'PullPath',
-    status: 'True',
-    reason: way === 'direct' ? 'Direct' : 'Node',
-    message,
-  };
+  const reason = way === 'direct' ? 'Direct' : 'Node';
+  return { type: 'PullPath', status: 'True', reason, message };
 }
 
 function skippedCondition(problems: readonly string[]): Undated {

@@ -49,11 +49,8 @@ export function afterInstall(failure?: InstallFailure): Transition {
   if (!failure) {
     return to('Installing', 'InstallSucceeded', 'waiting for install components to report healthy');
   }
-  return to(
-    'Failed',
-    FAILURE_REASONS[failure.cause],
-    `install strategy failed: ${failure.message}`,
-  );
+  const { cause, message } = failure;
+  return to('Failed', FAILURE_REASONS[cause], `install strategy failed: ${message}`);
 }
 
 function refused({ problem }: CsvFacts): Transition | undefined {

@@ -73,20 +73,12 @@ function refTo({ apiVersion, kind, metadata, status }: OperatorComponent): Compo
       ? [{ ...status, type: status?.phase, status: 'True' }]
       : (status?.conditions ?? []);
   // Other fields would be pruned, and the status would then never look settled.
-  const conditions = reported.flatMap(
-    ({ type, status = 'Unknown', reason, message, lastTransitionTime, lastUpdateTime }) =>
-      type
-        ? {
-            type,
-            status,
-            reason,
-            message,
-            // Go writes an unset time as null.
-            lastTransitionTime: lastTransitionTime ?? undefined,
-            lastUpdateTime: lastUpdateTime ?? undefined,
-          }
-        : [],
-  );
+  const conditions = reported.flatMap(({ type, status = 'Unknown', reason, message, ...times }) => {
+    // Go writes an unset time as null.
+    const lastTransitionTime = times.lastTransitionTime ?? undefined;
+    const lastUpdateTime = times.lastUpdateTime ?? undefined;
+    return type ? { type, status, reason, message, lastTransitionTime, lastUpdateTime } : [];
+  });
   const { name, namespace } = metadata;
   return { apiVersion, kind, name, namespace, ...(conditions.length > 0 && { conditions }) };
 }

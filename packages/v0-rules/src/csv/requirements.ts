@@ -1,7 +1,7 @@
 import {
   accountsOf,
   apiServiceName,
-  compareText,
+  byName,
   deploymentsOf,
   isConditionTrue,
   keyOf,
@@ -48,7 +48,7 @@ export function checkRequirements(
       ? [entry(kinds.ClusterServiceVersion, csv.metadata.name, verdict, version.message)]
       : []),
     ...neededCrds(csv)
-      .sort((a, b) => compareText(a.name, b.name))
+      .sort(byName)
       .map((crd) => crdRequirement(crd, owned.includes(crd) ? lineage.ancestors : [], csv, view)),
     ...(csv.spec.apiservicedefinitions?.required ?? []).map((api) => {
       const name = apiServiceName(api);
@@ -165,12 +165,10 @@ function accountRequirement(
       }));
     });
   if (dependents.length === 0) return result('Present');
-  return dependents.every(({ status }) => status === 'Satisfied')
-    ? { ...result('Present'), dependents }
-    : {
-        ...result('PresentNotSatisfied', 'Policy rule not satisfied for service account'),
-        dependents,
-      };
+  const summary = dependents.every(({ status }) => status === 'Satisfied')
+    ? result('Present')
+    : result('PresentNotSatisfied', 'Policy rule not satisfied for service account');
+  return { ...summary, dependents };
 }
 
 function ruleAsJson(rule: PolicyRule): string {

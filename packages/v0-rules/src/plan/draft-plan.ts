@@ -122,10 +122,8 @@ export function draftPlan(
   generation: number,
 ): InstallPlan & { status: InstallPlanStatus } {
   const { namespace, subscriptions, selections, manual } = request;
-  const content = planContentHash(
-    request,
-    contents.map(({ stored }) => stored),
-  );
+  const chunks = contents.map(({ stored }) => stored);
+  const content = planContentHash(request, chunks);
   const name = `install-${contentHash([content, generation]).slice(0, 10)}`;
   const steps = selections.flatMap((selection, index) => {
     const { catalog, entry, replaces = entry.replaces ?? '' } = selection;
@@ -136,10 +134,8 @@ export function draftPlan(
       { namespace, replaces, properties: entry.properties },
     );
     if (selection.subscriptions.length > 0) return own;
-    return [
-      ...own,
-      stepFor(dependencySubscription(selection, namespace, name), selection.name, catalog),
-    ];
+    const dependency = dependencySubscription(selection, namespace, name);
+    return [...own, stepFor(dependency, selection.name, catalog)];
   });
   const rollbacks = selections.filter(({ rollback }) => rollback).map((each) => each.name);
   const bypasses = selections.flatMap((each) => each.bypasses ?? []);

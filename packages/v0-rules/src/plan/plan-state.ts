@@ -60,21 +60,15 @@ export function statusAfter(
   now: Date,
 ): InstallPlanStatus {
   const plan = attempt.steps ?? status.plan ?? [];
-  const installed = (fields: { status: string; reason?: string; message?: string }) =>
-    datedConditions([{ type: 'Installed', ...fields }], status.conditions, now).map(
-      (condition) => ({
-        ...condition,
-        lastUpdateTime: condition.lastTransitionTime,
-      }),
-    );
+  const installed = (fields: { status: string; reason?: string; message?: string }) => {
+    const dated = datedConditions([{ type: 'Installed', ...fields }], status.conditions, now);
+    return dated.map((each) => ({ ...each, lastUpdateTime: each.lastTransitionTime }));
+  };
 
   if (attempt.outcome === 'held') {
     const message = attempt.cause;
-    return {
-      ...status,
-      message,
-      conditions: installed({ status: 'False', reason: 'InstallCheckFailed', message }),
-    };
+    const conditions = installed({ status: 'False', reason: 'InstallCheckFailed', message });
+    return { ...status, message, conditions };
   }
   const startTime = status.startTime ?? timestamp(now);
   const started = {

@@ -1,5 +1,6 @@
 import {
   apiVersionOf,
+  getOrCreate,
   gvkOf,
   keyOf,
   kinds,
@@ -56,15 +57,12 @@ export function stepFor(
 /** Whether the bundle's `olm.manifests.optional` property lists an object. */
 export function isOptional(object: KubeObject, properties: readonly Property[]): boolean {
   const { group, kind } = gvkOf(object);
+  const { name } = object.metadata;
   return properties
     .filter(({ type }) => type === OPTIONAL_MANIFESTS)
-    .flatMap(({ value }) => (value as { manifests?: unknown } | null)?.manifests)
-    .some((listed) => {
-      const each = listed as Record<string, unknown> | undefined;
-      return (
-        (each?.group ?? '') === group && each?.kind === kind && each.name === object.metadata.name
-      );
-    });
+    .flatMap(({ value }) => recordOf(value).manifests)
+    .map(recordOf)
+    .some((each) => (each.group ?? '') === group && each.kind === kind && each.name === name);
 }
 
 /** Chunks are immutable, but whoever may write ConfigMaps can put others under their names. */
@@ -201,8 +199,7 @@ export async function loadSteps(
     if (!bundle)
       throw new InvalidStepError(step, `refers to ConfigMap ${keyOf(stored)}, which is gone`);
     bundles.set(keyOf(stored), bundle);
-    const objects = byCsv.get(step.resolving) ?? objectsOf(bundle, step);
-    byCsv.set(step.resolving, objects);
+    const objects = getOrCreate(byCsv, step.resolving, () => objectsOf(bundle, step));
     const object = objects.get(`${kindOfStep(step)}/${step.resource.name}`);
     if (!object) throw new InvalidStepError(step, 'names an object that its bundle lacks');
     const source = { ...stored, package: bundle.package, csvName: bundle.csv.metadata.name };
