@@ -80,7 +80,7 @@ export function isNotFound(error: unknown): boolean {
 
 /** The result of a call, or undefined if it answered 404. */
 export function unlessMissing<T>(call: Promise<T>): Promise<T | undefined> {
-  return call.catch((error: Error) => (isNotFound(error) ? undefined : Promise.reject(error)));
+  return call.catch(ignoring(isNotFound));
 }
 
 export function isForbidden(error: unknown): boolean {

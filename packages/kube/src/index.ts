@@ -2,12 +2,32 @@ export { onAbort, withDeadline, withinScope } from './abort.ts';
 export { backoffMs, pause } from './backoff.ts';
 export type { Page, WatchEvent } from './client/collections.ts';
 export type { KubeClient, ServerVersion } from './client/kube-client.ts';
-export type * from './client/options.ts';
+export type {
+  ApplyOptions,
+  DeleteOptions,
+  GetOptions,
+  ListOptions,
+  PatchOptions,
+  Scope,
+  WatchOptions,
+  WriteOptions,
+} from './client/options.ts';
 export type { Write } from './client/write-feed.ts';
 export { connect, connectWith, type ConnectOptions } from './connection/connect.ts';
 export type { KubeConfigLike } from './connection/kubeconfig-endpoint.ts';
-export type * from './connection/request.ts';
-export * from './ensure-object.ts';
+export type {
+  ApiRequest,
+  CallOptions,
+  ClientOptions,
+  ResponseRecord,
+} from './connection/request.ts';
+export {
+  ensureObject,
+  OwnedByAnotherError,
+  satisfies,
+  type Ensured,
+  type EnsureOptions,
+} from './ensure-object.ts';
 export {
   ApiError,
   hasStatus,

@@ -46,13 +46,10 @@ export function awaitUnpack(
     await Promise.all([jobs.start(signal), pods.start(signal), refusals.start(signal)]);
 
     let wake = (): void => undefined;
-    for (const watch of [jobs, pods, refusals, runtime.cache(chunkCache)]) {
-      onAbort(
-        signal,
-        watch.onChange(() => wake()),
-      );
-    }
-    onAbort(signal, () => wake());
+    const onChange = () => wake();
+    for (const watch of [jobs, pods, refusals, runtime.cache(chunkCache)])
+      onAbort(signal, watch.onChange(onChange));
+    onAbort(signal, onChange);
 
     let trouble: Trouble | undefined;
     function observe(): string | undefined {

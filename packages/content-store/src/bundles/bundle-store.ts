@@ -115,18 +115,18 @@ export function createBundleStore<Owner extends KubeObject>(
       ([, { state }]) => state.status === 'ready' && keyOf(state.stored) === setKey,
     );
 
+  const busyRequests = () => [...requests.values()].filter(({ isBusy }) => isBusy);
+
   const retain = startCollector(runtime, {
     isWanted: (stored) => fetcher.isWriting(stored.name) || requestsFor(keyOf(stored)).length > 0,
-    isUnpacking: () => [...requests.values()].some(({ isBusy }) => isBusy),
+    isUnpacking: () => busyRequests().length > 0,
     release(stored, namespace) {
       for (const [key, request] of requestsFor(keyOf(stored))) {
         if (request.namespace === namespace) requests.delete(key);
       }
     },
     forgetLapsed(isRetained) {
-      const waiting = new Set(
-        [...requests.values()].filter((r) => r.isBusy).map((r) => r.namespace),
-      );
+      const waiting = new Set(busyRequests().map(({ namespace }) => namespace));
       for (const [key, { namespace, askedAt, state }] of requests) {
         const isLive = waiting.has(namespace) || Date.now() - askedAt < GRACE_MS;
         if (!isLive && !(state.status === 'ready' && isRetained(state.stored)))
@@ -144,10 +144,8 @@ export function createBundleStore<Owner extends KubeObject>(
       const known = requests.get(key);
       const catalog = entry.image ? undefined : catalogs.get(owner.metadata)?.catalog;
       const isCurrent = known && known.catalog === catalog;
-      const pending = {
-        status: 'pending',
-        message: `Unpacking ${entry.image ?? entry.name}.`,
-      } as const;
+      const message = `Unpacking ${entry.image ?? entry.name}.`;
+      const pending = { status: 'pending', message } as const;
       const request: Request = isCurrent
         ? known
         : { namespace, entry, catalog, state: pending, askedAt: 0, failures: 0, isBusy: false };
@@ -165,14 +163,12 @@ export function createBundleStore<Owner extends KubeObject>(
       }
       return request.state;
     },
-    read: (stored) =>
-      readStoredBundle(
-        runtime,
-        stored,
-        (found) =>
-          isOlmsOwn(stored, settings) ||
-          requestsFor(keyOf(stored)).some(([, { checksum }]) => checksum && checksum === found),
-      ),
+    read(stored) {
+      const isGenuine = (found: string | undefined) =>
+        isOlmsOwn(stored, settings) ||
+        requestsFor(keyOf(stored)).some(([, { checksum }]) => checksum && checksum === found);
+      return readStoredBundle(runtime, stored, isGenuine);
+    },
     onChange(listener) {
       listeners.add(listener);
       return () => listeners.delete(listener);

@@ -1,4 +1,4 @@
-import type { CatalogEntry } from '@olm-ts/api';
+import { getOrCreate, type CatalogEntry } from '@olm-ts/api';
 import { bundleFromManifests, pullBundle, type Bundle, type ChunkPlace } from '@olm-ts/bundle';
 import { withDeadline } from '@olm-ts/kube';
 import { contentHash } from '@olm-ts/naming';
@@ -68,8 +68,7 @@ export function createFetcher(runtime: StoreRuntime) {
   }
 
   async function limited<T>({ namespace }: ContentSource, work: () => Promise<T>): Promise<T> {
-    const limit = limits.get(namespace) ?? pLimit(PULLS_AT_ONCE);
-    limits.set(namespace, limit);
+    const limit = getOrCreate(limits, namespace, () => pLimit(PULLS_AT_ONCE));
     try {
       return await limit(work);
     } finally {

@@ -87,12 +87,9 @@ export function createCatalogStore<Owner extends KubeObject>(
     const next = { ...known, ...found };
     if (catalog === before && isSameJson(known, next)) return;
     if (catalog !== before) retire(before);
-    if (next.problem && next.problem !== known.problem) {
-      runtime.log.warn(
-        { source: keyOf(source.metadata), problem: next.problem },
-        'cannot read a catalog',
-      );
-    }
+    const { problem } = next;
+    if (problem && problem !== known.problem)
+      runtime.log.warn({ source: keyOf(source.metadata), problem }, 'cannot read a catalog');
     slot.state = { ...next, source, catalog };
     announce(source);
   }

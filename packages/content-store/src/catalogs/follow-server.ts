@@ -1,5 +1,6 @@
 import { isIPv6 } from 'node:net';
 import type { KubeObject, Pod } from '@olm-ts/api';
+import type { LoadOptions } from '@olm-ts/catalog';
 import { onAbort, pause } from '@olm-ts/kube';
 import { POD_SEALS_ANNOTATION } from '../pods/evidence.ts';
 import { isOwnedBySource } from '../pods/helper-pod.ts';
@@ -16,13 +17,10 @@ export async function followAddress(follower: Follower, address: string): Promis
   const messageBytes = follower.shares.messageBytes(follower.source.namespace);
   const client = new RegistryClient(address, { messageBytes });
   const loading = latestTask(follower);
+  const load = async (options: LoadOptions) => ({ catalog: await client.loadCatalog(options) });
   client.onStateChange((state) => {
     if (state === 'READY') {
-      loading.start((task) =>
-        loadUntilDone(task, async (options) => ({
-          catalog: await client.loadCatalog(options),
-        })),
-      );
+      loading.start((task) => loadUntilDone(task, load));
     } else if (state === 'TRANSIENT_FAILURE') {
       loading.stop();
       const problem =

@@ -30,11 +30,8 @@ export async function ensurePolicy(
   policy: NetworkPolicy,
 ): Promise<void> {
   const live = await client.get(kinds.NetworkPolicy, policy.metadata, { signal });
-  await ensureObject(client, kinds.NetworkPolicy, policy, {
-    live,
-    mayAdopt: belongsToSource(source),
-    signal,
-  });
+  const mayAdopt = belongsToSource(source);
+  await ensureObject(client, kinds.NetworkPolicy, policy, { live, mayAdopt, signal });
 }
 
 async function ensureServer(runtime: StoreRuntime, source: ContentSource): Promise<void> {
@@ -142,10 +139,8 @@ export async function runCatalogPod(
   const desired = catalogPodOf({ source, image, namespace, helperImage });
 
   const serving = servingPodOf(catalogPodsOf(runtime, source));
-  const checkedAt = Math.max(
-    lastCheckedAt,
-    Date.parse(serving?.metadata.creationTimestamp ?? '') || 0,
-  );
+  const startedAt = Date.parse(serving?.metadata.creationTimestamp ?? '') || 0;
+  const checkedAt = Math.max(lastCheckedAt, startedAt);
   const isDue = serving && Date.now() >= checkedAt + (source.pollIntervalMs ?? Infinity);
   const needsPod = isDue && !(await isKnownCurrent(runtime, source, image, serving));
 

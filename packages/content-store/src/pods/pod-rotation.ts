@@ -77,11 +77,8 @@ export function rotateCatalogPods(
   const keeping = (...kept: (Pod | undefined)[]): PodStep[] =>
     alive.filter((pod) => !kept.includes(pod)).map((pod) => ({ action: 'delete', pod }));
 
-  if (
-    update &&
-    isPodReady(update) &&
-    (!serving || pulledImageOf(update) !== pulledImageOf(serving))
-  ) {
+  const isOtherImage = (pod: Pod) => !serving || pulledImageOf(pod) !== pulledImageOf(serving);
+  if (update && isPodReady(update) && isOtherImage(update)) {
     const source = desired.metadata.labels?.[CATALOG_POD_LABEL] ?? '';
     const labels = { [CATALOG_POD_LABEL]: source, [UPDATE_LABEL]: '' };
     return [{ action: 'relabel', pod: update, labels }, ...keeping(update)];

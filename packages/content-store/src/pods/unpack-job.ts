@@ -61,10 +61,8 @@ const TOKEN_SOURCES = [
 
 function unpackPodSpec({ source, image, output, namespace, helperImage }: UnpackInputs): PodSpec {
   const directories = ['/manifests', '/metadata'];
-  const { initContainers, volumes } = extractionOf(image, directories, helperImage, [
-    'util',
-    'pull',
-  ]);
+  const names = ['util', 'pull'] as const;
+  const { initContainers, volumes } = extractionOf(image, directories, helperImage, names);
   const secrets = pullSecretsOf(source);
   const { nodeSelector = LINUX, tolerations } = source.pod;
   return {

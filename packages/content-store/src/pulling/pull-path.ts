@@ -25,14 +25,11 @@ export function choosePullPath(
   const isAllowed = allowedRegistries.some((allowed) => allowed.toLowerCase() === registry);
   if (mayHavePolicy && !isAllowed)
     return node(`${mayHavePolicy}, and ${registry} is not an allowed registry`);
-  if (namespace === globalCatalogNamespace) {
-    return direct('it is in the global catalog namespace');
-  }
-  return isAllowed
-    ? direct(`${registry} is an allowed registry`)
-    : node(
-        `it is outside the global catalog namespace, and ${registry} is not an allowed registry`,
-      );
+  if (namespace === globalCatalogNamespace) return direct('it is in the global catalog namespace');
+  if (isAllowed) return direct(`${registry} is an allowed registry`);
+  return node(
+    `it is outside the global catalog namespace, and ${registry} is not an allowed registry`,
+  );
 }
 
 /** The node path, if the source asks for it and no way is forced. */

@@ -1,4 +1,4 @@
-import { isRecord, kinds, parseJson, resourceType, type Manifest, type Secret } from '@olm-ts/api';
+import { kinds, parseJson, recordOf, resourceType, type Manifest, type Secret } from '@olm-ts/api';
 import { isForbidden, isNotFound, type KubeClient } from '@olm-ts/kube';
 import {
   dockerConfigCredentials,
@@ -30,7 +30,7 @@ const RULES_FRESH_MS = 10_000;
 
 /** Every OpenShift cluster has an Image, which is a rule only if it restricts registries. */
 function isRule({ kind, spec }: Manifest): boolean {
-  return kind !== 'Image' || (isRecord(spec) && Object.keys(spec.registrySources ?? {}).length > 0);
+  return kind !== 'Image' || Object.keys(recordOf(spec).registrySources ?? {}).length > 0;
 }
 
 async function findImageRule({ client, signal }: StoreRuntime): Promise<string | undefined> {
@@ -54,9 +54,7 @@ const NODE = resourceType<Manifest>('v1', 'Node', 'Cluster');
 
 async function findCriO({ client, signal }: StoreRuntime): Promise<string | undefined> {
   const runsCriO = ({ status }: Manifest) =>
-    isRecord(status) &&
-    isRecord(status.nodeInfo) &&
-    String(status.nodeInfo.containerRuntimeVersion).startsWith('cri-o:');
+    String(recordOf(recordOf(status).nodeInfo).containerRuntimeVersion).startsWith('cri-o:');
   try {
     for await (const page of client.pages(NODE, { pageSize: 100, signal }))
       if (page.some(runsCriO)) return 'nodes run CRI-O, which may check signatures';
@@ -138,9 +136,8 @@ export function pullOptionsFor(
       // One at a time, keeping only what has a login for this image: each may hold a megabyte.
       const configs: DockerConfig[] = [];
       for (const name of new Set(pullSecrets)) {
-        const config = dockerConfigIn(
-          await client.get(kinds.Secret, { name, namespace }, { signal }),
-        );
+        const secret = await client.get(kinds.Secret, { name, namespace }, { signal });
+        const config = dockerConfigIn(secret);
         const logins = await dockerConfigCredentials([config])(reference);
         if ([logins ?? []].flat().length > 0) configs.push(config);
         if (configs.length === MAX_LOGINS) break;

@@ -29,9 +29,8 @@ export async function connectWith(
 }
 
 async function findEndpoint({ kubeconfig, context }: ConnectOptions): Promise<Endpoint> {
-  const candidates = (process.env.KUBECONFIG || join(homedir(), '.kube', 'config')).split(
-    delimiter,
-  );
+  const listed = process.env.KUBECONFIG || join(homedir(), '.kube', 'config');
+  const candidates = listed.split(delimiter);
   const paths = kubeconfig ? [kubeconfig] : candidates.filter((path) => existsSync(path));
   if (paths.length > 0) {
     const { loadKubeconfig } = await import('./load-kubeconfig.ts');

@@ -39,10 +39,9 @@ export async function createSockets(
   }
 }
 
-async function agentFactory({
-  server,
-  proxyUrl,
-}: Endpoint): Promise<(options: http.AgentOptions) => http.Agent> {
+type AgentFactory = (options: http.AgentOptions) => http.Agent;
+
+async function agentFactory({ server, proxyUrl }: Endpoint): Promise<AgentFactory> {
   const { hostname, protocol } = new URL(server);
   const proxy = proxyUrl ?? (LOOPBACK.test(hostname) ? '' : getProxyForUrl(server));
   if (proxy.startsWith('socks')) {

@@ -94,13 +94,8 @@ export class Transport {
       throw unreachable(this.endpoint.server, error);
     } finally {
       const durationMs = performance.now() - started;
-      this.#options.onResponse?.({
-        method,
-        path,
-        status: response?.statusCode,
-        durationMs,
-        ...(query?.dryRun && { dryRun: true }),
-      });
+      const record = { method, path, status: response?.statusCode, durationMs };
+      this.#options.onResponse?.(query?.dryRun ? { ...record, dryRun: true } : record);
     }
   }
 

@@ -91,10 +91,8 @@ export class Cache<T extends KubeObject, U extends KubeObject> {
     for (const namespace of over) this.#leaveOut(namespace);
     const gone = this.store.list().filter(({ metadata }) => !listed.get(metadata));
     const changes = [...gone, ...listed.list()]
-      .filter(
-        ({ metadata }) =>
-          !this.#ownWrites.isAhead(metadata) && !this.#ownWrites.wasDeleted(metadata),
-      )
+      .filter(({ metadata }) => !this.#ownWrites.isAhead(metadata))
+      .filter(({ metadata }) => !this.#ownWrites.wasDeleted(metadata))
       .map(({ metadata }) => this.#put(metadata, listed.get(metadata)));
     await this.#announceInTurns(changes);
     return resourceVersion;

@@ -117,11 +117,8 @@ export class Informer<T extends KubeObject = KubeObject, U extends KubeObject = 
           listed = true;
           onSynced();
         }
-        const events = await this.#client.watch(this.type, {
-          ...options,
-          maxSilenceMs,
-          resourceVersion,
-        });
+        const watching = { ...options, maxSilenceMs, resourceVersion };
+        const events = await this.#client.watch(this.type, watching);
         this.#health = { synced: true, stale: false };
         watchingSince = Date.now();
         for await (const event of events) {

@@ -27,10 +27,8 @@ export class OwnWrites {
 
   /** Whether a recorded write is at least as new as this state of an object. */
   supersedes(metadata: Metadata): boolean {
-    return (
-      this.#deletedAt.has(metadata.uid ?? '') ||
-      (this.#versions.get(keyOf(metadata)) ?? -1) >= Number(metadata.resourceVersion)
-    );
+    const written = this.#versions.get(keyOf(metadata)) ?? -1;
+    return this.wasDeleted(metadata) || written >= Number(metadata.resourceVersion);
   }
 
   /** Whether the object was written after the list or event that was last reached. */
