@@ -12,6 +12,7 @@ export {
   awaitsItsPlan,
   needsForeignRbac,
   needsOnlyRepairs,
+  recheckAt,
   type Assessment,
 } from './csv/assess.ts';
 export { configFor, installOf, subscriptionOf, type CsvInstall } from './csv/install.ts';
@@ -19,7 +20,6 @@ export { afterInstall, handOver, nextTransition } from './csv/next-phase.ts';
 export { mirroredConditions, upgradeBlocker } from './csv/operator-condition.ts';
 export { operatorsFoundedBy, operatorStatus } from './csv/operator.ts';
 export { isOwnedBy, owningCsvs } from './csv/ownership.ts';
-export { recheckAt } from './csv/recheck.ts';
 export type { Relink } from './csv/replacement.ts';
 export { apiNamesOf, apisToDiscover } from './csv/requirements.ts';
 export { afterTransition, statusAfterPass, type Transition } from './csv/transitions.ts';

@@ -1,5 +1,6 @@
 import {
   kinds,
+  ownedApiServicesOf,
   type ClusterServiceVersion,
   type CsvStatus,
   type InstallPlan,
@@ -19,7 +20,7 @@ import {
 import { owesPodInputs } from '../plan/object-set.ts';
 import { isRunning } from '../plan/plan-state.ts';
 import type { CsvInstall } from './install.ts';
-import type { CsvFacts } from './next-phase.ts';
+import { installDeadline, type CsvFacts } from './next-phase.ts';
 import { mayHoldBack, upgradeBlocker } from './operator-condition.ts';
 import { crdConflict, isOwnedBy, owningCsvs } from './ownership.ts';
 import { checkRequirements, isMet } from './requirements.ts';
@@ -120,4 +121,27 @@ export function needsOnlyRepairs(
     phase === 'Installing' || phase === 'Succeeded' || reason === 'InstallCheckFailed';
   const whole = ['healthy', 'rolling', 'unavailable', 'stalled'].includes(health.state);
   return installed && whole && lineage.descendants.length === 0;
+}
+
+/** Discovery and the server's version cannot be watched. */
+const DISCOVERY_INTERVAL_MS = 5000;
+const WATCHED: string[] = [kinds.CustomResourceDefinition.kind, kinds.ServiceAccount.kind];
+
+/** When a CSV may move although nothing that can be watched has changed. */
+export function recheckAt(
+  csv: ClusterServiceVersion,
+  status: CsvStatus,
+  assessment: Assessment,
+): Date | undefined {
+  const { now, health, rotateAt, requirements } = assessment;
+  const unavailable = health.state === 'unavailable';
+  const awaitsDiscovery =
+    requirements.some((each) => !isMet(each) && !WATCHED.includes(each.kind)) ||
+    (unavailable && ownedApiServicesOf(csv).length > 0);
+  const times = [
+    rotateAt,
+    status.phase === 'Installing' ? installDeadline(status, assessment) : undefined,
+    awaitsDiscovery ? new Date(now.getTime() + DISCOVERY_INTERVAL_MS) : undefined,
+  ].flatMap((time) => (time && time > now ? time.getTime() : []));
+  return times.length > 0 ? new Date(Math.min(...times)) : undefined;
 }

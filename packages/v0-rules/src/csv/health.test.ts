@@ -1,9 +1,8 @@
 import { csvObjects, lineageOf } from '@olm-ts/installer';
 import { appCsv, NOW, viewOf, webhook } from '@olm-ts/testing/cluster-views';
 import { expect, test } from 'vitest';
-import { assessCsv } from './assess.ts';
+import { assessCsv, recheckAt } from './assess.ts';
 import { installOf } from './install.ts';
-import { recheckAt } from './recheck.ts';
 
 const source = appCsv('app.v1', { webhookdefinitions: [webhook()] });
 const rotateAt = new Date('2031-01-01');

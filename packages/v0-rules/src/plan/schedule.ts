@@ -1,5 +1,6 @@
 import {
   isConditionTrue,
+  keyOf,
   type CustomResourceDefinition,
   type InstallPlan,
   type OperatorGroup,
@@ -65,18 +66,13 @@ export function plansWokenByCrd(unfinished: InstallPlan[], current: Crd, previou
 
 /** The group whose rights a namespace's plans run with, or why they cannot run, in OLM's words. */
 export function groupToInstallUnder(groupsInNamespace: readonly OperatorGroup[]) {
-  const [group, ...others] = groupsInNamespace;
+  const [group] = groupsInNamespace;
+  const count = groupsInNamespace.length;
   if (!group) return { cause: 'no operator group found that is managing this namespace' };
-  if (others.length > 0) {
-    return {
-      cause: `more than one operator group(s) are managing this namespace count=${groupsInNamespace.length}`,
-    };
-  }
+  if (count > 1)
+    return { cause: `more than one operator group(s) are managing this namespace count=${count}` };
   const account = group.spec?.serviceAccountName;
-  if (account && group.status?.serviceAccountRef?.name !== account) {
-    return {
-      cause: `please make sure the service account exists. sa=${account} operatorgroup=${group.metadata.namespace}/${group.metadata.name}`,
-    };
-  }
-  return { group };
+  if (!account || group.status?.serviceAccountRef?.name === account) return { group };
+  const names = `sa=${account} operatorgroup=${keyOf(group.metadata)}`;
+  return { cause: `please make sure the service account exists. ${names}` };
 }
