@@ -29,7 +29,7 @@ export {
 export { csvInstall, csvObjects, type CsvOptions } from './csv/csv-objects.ts';
 export { lineageOf, type Lineage } from './csv/lineage.ts';
 export { operatorConditionAccess, operatorConditionFor } from './csv/operator-condition.ts';
-export { coversRule, rulesOf, type Account } from './csv/rule-coverage.ts';
+export { coversRule, rulesOf, type Account, type RbacView } from './csv/rule-coverage.ts';
 
 // CRD safety, a bundle's other objects, upgrades and removals.
 export { checkCrdUpgrade, type CrdProblem, type CrdUpgrade } from './crd-safety/crd-upgrade.ts';
