@@ -216,7 +216,7 @@ describe.concurrent('Ready', () => {
 });
 
 /** Copies a tenant to a new namespace, without status, UIDs or owners. */
-async function restoreElsewhere(it) {
+async function restoreElsewhere(it, beforeStart = undefined, settings = {}) {
   await cluster.stop();
   const namespace = await cluster.namespace('restored');
   const types = [kinds.ServiceAccount, kinds.Role, kinds.RoleBinding, Deployment, InstallPlan];
@@ -234,7 +234,8 @@ async function restoreElsewhere(it) {
     });
     await cluster.client.create(JSON.parse(text.replaceAll(it.namespace, namespace)));
   }
-  await cluster.start();
+  await beforeStart?.(namespace);
+  await cluster.start(settings);
   return namespace;
 }
 
@@ -295,6 +296,24 @@ describe('with the controller stopped in between', () => {
       const owners = found.map(({ metadata }) => metadata.ownerReferences?.[0].name);
       expect(new Set(owners), type.kind).toEqual(new Set([V1]));
     }
+  });
+
+  test('an uninstall straight after a restore leaves nothing', async () => {
+    const it = await running(app('1.0.0'), { deletionPolicy: 'Uninstall' });
+    const namespace = await restoreElsewhere(
+      it,
+      async (namespace) => {
+        const name = { name: 'app', namespace };
+        const metadata = { finalizers: ['operators.coreos.com/uninstall'] };
+        await cluster.client.patch(Subscription, name, { metadata });
+        await cluster.client.delete(Subscription, name);
+      },
+      { uninstallGraceMs: 0 },
+    );
+    await cluster.until(Subscription, { name: 'app', namespace }, (live) => !live);
+    const labelSelector = `operators.coreos.com/app.${namespace}`;
+    for (const type of [kinds.ServiceAccount, kinds.Role, kinds.RoleBinding, Deployment])
+      await expect.poll(() => cluster.client.list(type, { namespace, labelSelector })).toEqual([]);
   });
 
   test('a restored upgrade ties the old version’s Deployment to the old CSV', async () => {

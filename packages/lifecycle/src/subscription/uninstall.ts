@@ -10,6 +10,7 @@ import {
 } from '@olm-ts/v0-rules';
 import { withPlans } from '../install-plan/plan-lock.ts';
 import type { Context } from '../runtime/context.ts';
+import { adoptRestored } from './adopt-restored.ts';
 import { observeNamespace } from './observe.ts';
 
 export const setUninstallFinalizer = (context: Context, object: Subscription, held: boolean) =>
@@ -26,6 +27,10 @@ async function removeOperator(context: Context, leaving: Progress): Promise<bool
         .filter(({ metadata }) => !metadata.deletionTimestamp)
         .map(({ metadata }) => client.delete(type, metadata, { uid: metadata.uid, signal })),
     );
+
+  // Straight after a restore from backup, garbage collection would not take a CSV's objects.
+  const view = observeNamespace(context, namespace);
+  if (view.plans.some(({ status }) => !status)) await adoptRestored(context, view);
 
   // A plan that is being applied ends its attempt first, or it could make a CSV afterwards.
   await withPlans(remains().plans, async () => {
