@@ -14,7 +14,11 @@ export async function expectQuiet({ engine }, worlds) {
   await engine.restart();
   await Promise.race([engine.idle(), sleep(60_000, undefined, { ref: false })]);
   await sleep(LISTEN_MS);
-  for (const world of worlds.filter(({ writes }) => writes.length > 0)) {
-    world.fail(2, `The controller wrote to a settled cluster:\n${world.writes.join('\n')}`);
+  for (const world of worlds) {
+    // A stored bundle that nothing needs is deleted half a minute later, which may be now.
+    const isSweep = new RegExp(`^DELETE \\S+/configmaps/${world.id}-v\\d`);
+    const writes = world.writes.filter((write) => !isSweep.test(write));
+    if (writes.length > 0)
+      world.fail(2, `The controller wrote to a settled cluster:\n${writes.join('\n')}`);
   }
 }
