@@ -11,14 +11,15 @@ const LAYERS = {
     'semantic-diff',
     'kube',
     'oci',
+    'signatures',
     'sandbox',
     'controller-kit',
   ],
   content: ['bundle', 'catalog'],
   engines: ['resolver', 'tenancy', 'copied-csv', 'installer', 'diagnosis', 'v0-rules'],
   services: ['content-store', 'applier'],
-  apis: ['package-server', 'lifecycle'],
-  workflows: ['run-bundle'],
+  apis: ['package-server', 'lifecycle', 'extensions'],
+  workflows: ['run-bundle', 'authoring', 'mirror', 'fleet'],
 };
 const PACKAGES = Object.values(LAYERS).flat();
 const TESTS = ['**/*.test.ts', '**/testing/**', 'tools/{e2e,histories,soak}/**'];
