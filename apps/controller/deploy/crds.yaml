@@ -1441,6 +1441,87 @@ spec:
                       description: 'Has no effect: the package API serves a catalog''s new content once it is loaded.'
                       type: string
                       pattern: ^([0-9]+(\.[0-9]+)?(s|m|h))+$
+                upgradePolicy:
+                  description: The default for every Subscription and extension, and the cluster-wide freeze.
+                  type: object
+                  properties:
+                    requireApprovalFor:
+                      description: An automatic upgrade that does one of these waits for approval.
+                      maxItems: 512
+                      type: array
+                      items:
+                        type: string
+                        enum:
+                          - NewPermissions
+                          - CrdChanges
+                          - MajorVersion
+                    windows:
+                      description: Upgrades start only inside one of these. With none, they start at any time.
+                      maxItems: 16
+                      type: array
+                      items:
+                        type: object
+                        required:
+                          - schedule
+                          - duration
+                        properties:
+                          schedule:
+                            type: string
+                            maxLength: 253
+                            description: 'When the window opens, as five cron fields: "0 2 * * sat".'
+                          duration:
+                            type: string
+                            maxLength: 253
+                            description: How long it stays open, such as 4h or 90m.
+                          timeZone:
+                            description: An IANA name such as Europe/Berlin. Unset is UTC.
+                            type: string
+                            maxLength: 253
+                    onFailure:
+                      description: Rollback returns to the last healthy version if an upgrade fails. Unset is Hold.
+                      type: string
+                      enum:
+                        - Hold
+                        - Rollback
+                    paused:
+                      description: No upgrade starts anywhere. Repairs and first installs go on.
+                      type: boolean
+                packagePolicy:
+                  description: A namespace that some rules select may see and install only what one of them allows.
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      namespaceSelector:
+                        description: Unset or empty selects every namespace.
+                        type: object
+                        properties:
+                          matchLabels:
+                            type: object
+                            additionalProperties:
+                              type: string
+                          matchExpressions:
+                            type: array
+                            items:
+                              type: object
+                              required:
+                                - key
+                                - operator
+                              properties:
+                                key:
+                                  type: string
+                                operator:
+                                  type: string
+                                values:
+                                  type: array
+                                  items:
+                                    type: string
+                      allow:
+                        description: Package names, in which * stands for any text. Unset or empty allows none.
+                        type: array
+                        items:
+                          type: string
+                          maxLength: 253
             status:
               type: object
               properties:
@@ -2155,6 +2236,48 @@ spec:
                   enum:
                     - Orphan
                     - Uninstall
+                upgradePolicy:
+                  description: When upgrades go ahead by themselves. Each unset field is the OLMConfig's.
+                  type: object
+                  properties:
+                    requireApprovalFor:
+                      description: An automatic upgrade that does one of these waits for approval.
+                      maxItems: 512
+                      type: array
+                      items:
+                        type: string
+                        enum:
+                          - NewPermissions
+                          - CrdChanges
+                          - MajorVersion
+                    windows:
+                      description: Upgrades start only inside one of these. With none, they start at any time.
+                      maxItems: 16
+                      type: array
+                      items:
+                        type: object
+                        required:
+                          - schedule
+                          - duration
+                        properties:
+                          schedule:
+                            type: string
+                            maxLength: 253
+                            description: 'When the window opens, as five cron fields: "0 2 * * sat".'
+                          duration:
+                            type: string
+                            maxLength: 253
+                            description: How long it stays open, such as 4h or 90m.
+                          timeZone:
+                            description: An IANA name such as Europe/Berlin. Unset is UTC.
+                            type: string
+                            maxLength: 253
+                    onFailure:
+                      description: Rollback returns to the last healthy version if an upgrade fails. Unset is Hold.
+                      type: string
+                      enum:
+                        - Hold
+                        - Rollback
                 config:
                   description: Changes to the operator's Deployments.
                   type: object
@@ -2314,6 +2437,11 @@ spec:
                 runningVersion:
                   description: The last version that Succeeded.
                   type: string
+                failedCSVs:
+                  description: The upgrades that were rolled back, and are not tried again.
+                  type: array
+                  items:
+                    type: string
                 state:
                   type: string
                 reason:

@@ -98,6 +98,7 @@ export type {
   Operator,
   OperatorCondition,
   OperatorGroup,
+  PackageRule,
   Permission,
   PlanStep,
   RequirementStatus,
@@ -106,6 +107,7 @@ export type {
   SubscriptionCondition,
   SubscriptionConfig,
   SubscriptionStatus,
+  UpgradePolicy,
   WebhookDescription,
 } from './schemas/types.ts';
 export {

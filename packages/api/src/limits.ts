@@ -6,6 +6,8 @@ export const FIELD_LIMITS = {
   version: 256,
   /** Entries of a list or a map. */
   items: 512,
+  /** Maintenance windows of one upgrade policy. */
+  windows: 16,
   /** Characters of `spec.config` as JSON, which a CRD has no way to state. */
   config: 128 * 1024,
 } as const;

@@ -6,4 +6,5 @@ export { olmConfigSchema } from './olm-config.ts';
 export { operatorConditionSchema } from './operator-condition.ts';
 export { operatorGroupSchema } from './operator-group.ts';
 export { operatorSchema } from './operator.ts';
+export { upgradePolicySchema } from './policy.ts';
 export { subscriptionSchema } from './subscription.ts';

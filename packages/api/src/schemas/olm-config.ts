@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { clusterObject, conditions } from './common.ts';
+import { clusterUpgradePolicy, packageRule } from './policy.ts';
 
 const features = z.object({
   disableCopiedCSVs: z
@@ -20,7 +21,22 @@ const features = z.object({
 export const olmConfigSchema = z
   .object({
     ...clusterObject,
-    spec: z.object({ features: features.optional() }).optional(),
+    spec: z
+      .object({
+        features: features.optional(),
+        upgradePolicy: clusterUpgradePolicy
+          .optional()
+          .describe(
+            'The default for every Subscription and extension, and the cluster-wide freeze.',
+          ),
+        packagePolicy: z
+          .array(packageRule)
+          .optional()
+          .describe(
+            'A namespace that some rules select may see and install only what one of them allows.',
+          ),
+      })
+      .optional(),
     status: z.object({ conditions }).optional(),
   })
   .describe('Cluster-wide settings of OLM. Only the object named "cluster" counts.');

@@ -13,8 +13,10 @@ import {
   objectReference,
   olderCondition,
   text,
+  texts,
   time,
 } from './common.ts';
+import { upgradePolicySchema } from './policy.ts';
 
 const named = <T>() => boundedList(embedded<T>({ name: z.string() })).optional();
 const deployment = z.string().min(1).describe('The name of a Deployment in the CSV.');
@@ -78,6 +80,9 @@ const spec = z.object({
       'What deleting the Subscription does: Orphan (the default) leaves the operator running; ' +
         'Uninstall removes it and keeps its CRDs and custom resources.',
     ),
+  upgradePolicy: upgradePolicySchema
+    .optional()
+    .describe("When upgrades go ahead by themselves. Each unset field is the OLMConfig's."),
   config: subscriptionConfig.optional().describe("Changes to the operator's Deployments."),
 });
 
@@ -89,6 +94,7 @@ const status = z.object({
   currentCSV: text.describe('The CSV that the Subscription is moving to.'),
   installedCSV: text.describe('The CSV that exists in the namespace.'),
   runningVersion: text.describe('The last version that Succeeded.'),
+  failedCSVs: texts.describe('The upgrades that were rolled back, and are not tried again.'),
   state: text,
   reason: text,
   installPlanGeneration: z.int().optional(),

@@ -7,6 +7,7 @@ import type { olmConfigSchema } from './olm-config.ts';
 import type { operatorConditionSchema } from './operator-condition.ts';
 import type { operatorGroupSchema } from './operator-group.ts';
 import type { operatorSchema } from './operator.ts';
+import type * as policy from './policy.ts';
 import type * as subscription from './subscription.ts';
 
 /** Where a catalog of operators comes from. */
@@ -36,6 +37,10 @@ export type SubscriptionConfig = z.infer<typeof subscription.subscriptionConfig>
 
 /** OLM's settings for the whole cluster. */
 export type OLMConfig = z.infer<typeof olmConfigSchema>;
+/** When upgrades go ahead by themselves, and what follows one that fails. */
+export type UpgradePolicy = z.infer<typeof policy.upgradePolicySchema>;
+/** Which packages some namespaces may see and install. */
+export type PackageRule = z.infer<typeof policy.packageRule>;
 /** Lists the objects that belong to one installed package. */
 export type Operator = z.infer<typeof operatorSchema>;
 /** What a running operator tells OLM, such as that it must not be upgraded now. */
