@@ -57,7 +57,15 @@ export {
 } from './csv.ts';
 export { parseDuration } from './duration.ts';
 export { compareText, isRecord, parseJson, recordOf, textOf } from './json.ts';
-export { kinds, OLM_GROUP, resourceType, typeMeta, type ResourceType } from './kinds.ts';
+export {
+  kinds,
+  OLM_GROUP,
+  OLM_V1_GROUP,
+  resourceType,
+  typeMeta,
+  v1Kinds,
+  type ResourceType,
+} from './kinds.ts';
 export { exceededLimit, FIELD_LIMITS } from './limits.ts';
 export { isDnsLabel, isDnsSubdomain } from './names.ts';
 export {
@@ -88,6 +96,8 @@ export type {
   ApiServiceDescription,
   CatalogSource,
   CatalogSourceStatus,
+  ClusterCatalog,
+  ClusterExtension,
   ClusterServiceVersion,
   Condition,
   CrdDescription,

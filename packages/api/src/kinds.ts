@@ -62,6 +62,16 @@ export const kinds = {
   ValidatingWebhookConfiguration: resourceType<builtIn.ValidatingWebhookConfiguration>(ADMISSION, 'ValidatingWebhookConfiguration', 'Cluster'),
 } as const;
 
+/** The API group of OLM v1's kinds. */
+export const OLM_V1_GROUP = 'olm.operatorframework.io';
+
+/** OLM v1's two kinds. Unlike `kinds`, a cluster with OLM may lack them, or have upstream's. */
+// prettier-ignore
+export const v1Kinds = {
+  ClusterCatalog: resourceType<olm.ClusterCatalog>(`${OLM_V1_GROUP}/v1`, 'ClusterCatalog', 'Cluster'),
+  ClusterExtension: resourceType<olm.ClusterExtension>(`${OLM_V1_GROUP}/v1`, 'ClusterExtension', 'Cluster'),
+} as const;
+
 /** The `apiVersion` and `kind` fields of a new object: `{ ...typeMeta(kinds.Role), metadata }`. */
 export function typeMeta({ apiVersion, kind }: ResourceType): Omit<KubeObject, 'metadata'> {
   return { apiVersion, kind };

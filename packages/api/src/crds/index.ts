@@ -1,6 +1,6 @@
 import type { z } from 'zod';
 import type { CustomResourceDefinition } from '../built-in-types.ts';
-import { kinds, typeMeta, type ResourceType } from '../kinds.ts';
+import { kinds, typeMeta, v1Kinds, type ResourceType } from '../kinds.ts';
 import * as schemas from '../schemas/index.ts';
 import { operatorConditionV1Schema } from '../schemas/operator-condition.ts';
 import { operatorGroupV1alpha2Schema } from '../schemas/operator-group.ts';
@@ -17,7 +17,12 @@ interface Definition {
 
 const AGE = '.metadata.creationTimestamp';
 const APPROVED = '.spec.approved';
-const COLUMN_TYPES: Record<string, string> = { [AGE]: 'date', [APPROVED]: 'boolean' };
+const UNPACKED = '.status.lastUnpacked';
+const COLUMN_TYPES: Record<string, string> = {
+  [AGE]: 'date',
+  [UNPACKED]: 'date',
+  [APPROVED]: 'boolean',
+};
 
 const DEFINITIONS: Definition[] = [
   {
@@ -81,6 +86,29 @@ const DEFINITIONS: Definition[] = [
   },
 ];
 
+const statusOf = (type: string) => `.status.conditions[?(@.type=="${type}")].status`;
+
+// Upstream's columns come first, because scripts read them by position.
+const V1_DEFINITIONS: Definition[] = [
+  {
+    type: v1Kinds.ClusterCatalog,
+    versions: { v1: schemas.clusterCatalogSchema },
+    columns: { LastUnpacked: UNPACKED, Serving: statusOf('Serving'), Age: AGE },
+  },
+  {
+    type: v1Kinds.ClusterExtension,
+    versions: { v1: schemas.clusterExtensionSchema },
+    columns: {
+      'Installed Bundle': '.status.install.bundle.name',
+      Version: '.status.install.bundle.version',
+      Installed: statusOf('Installed'),
+      Progressing: statusOf('Progressing'),
+      Age: AGE,
+      Ready: statusOf('Ready'),
+    },
+  },
+];
+
 function crdOf({ type, versions, shortNames, columns }: Definition): CustomResourceDefinition {
   const { group, kind, plural } = type;
   const additionalPrinterColumns =
@@ -119,4 +147,13 @@ function crdOf({ type, versions, shortNames, columns }: Definition): CustomResou
 /** The CRDs of OLM's eight kinds, generated from the schemas. */
 export function olmCrds(): CustomResourceDefinition[] {
   return DEFINITIONS.map(crdOf);
+}
+
+/** The CRDs of OLM v1's two kinds. Their label tells them from upstream's, which are never overwritten. */
+export function extensionCrds(): CustomResourceDefinition[] {
+  const labels = { 'app.kubernetes.io/part-of': 'olm-ts' };
+  return V1_DEFINITIONS.map(crdOf).map((crd) => ({
+    ...crd,
+    metadata: { ...crd.metadata, labels },
+  }));
 }

@@ -1,5 +1,7 @@
 export { catalogSourceSchema } from './catalog-source.ts';
 export { checkList, problemsIn, type CheckedList } from './check.ts';
+export { clusterCatalogSchema } from './cluster-catalog.ts';
+export { clusterExtensionSchema } from './cluster-extension.ts';
 export { clusterServiceVersionSchema } from './cluster-service-version.ts';
 export { installPlanSchema } from './install-plan.ts';
 export { olmConfigSchema } from './olm-config.ts';

@@ -1,5 +1,7 @@
 import type { z } from 'zod';
 import type { catalogSourceSchema } from './catalog-source.ts';
+import type { clusterCatalogSchema } from './cluster-catalog.ts';
+import type { clusterExtensionSchema } from './cluster-extension.ts';
 import type * as csv from './cluster-service-version.ts';
 import type { condition } from './common.ts';
 import type { installPlanSchema, planStep } from './install-plan.ts';
@@ -34,6 +36,11 @@ export type Subscription = z.infer<typeof subscription.subscriptionSchema>;
 export type SubscriptionStatus = NonNullable<Subscription['status']>;
 export type SubscriptionCondition = z.infer<typeof subscription.subscriptionCondition>;
 export type SubscriptionConfig = z.infer<typeof subscription.subscriptionConfig>;
+
+/** OLM v1's catalog, which the whole cluster shares. */
+export type ClusterCatalog = z.infer<typeof clusterCatalogSchema>;
+/** OLM v1's request to install a package and keep it up to date. */
+export type ClusterExtension = z.infer<typeof clusterExtensionSchema>;
 
 /** OLM's settings for the whole cluster. */
 export type OLMConfig = z.infer<typeof olmConfigSchema>;
