@@ -9,7 +9,19 @@ export {
 } from './credentials/docker-config.ts';
 export { localCredentials } from './credentials/local.ts';
 export { OciError, type OciErrorCode } from './errors.ts';
-export type { PullOptions } from './options.ts';
-export { formatReference, isReference, parseReference, type Reference } from './reference.ts';
-export { openImage, resolveDigest } from './registry/pull.ts';
+export type { FoundImage, PullOptions, RegistryRule } from './options.ts';
+export {
+  formatReference,
+  isReference,
+  parseReference,
+  scopesOf,
+  type Reference,
+} from './reference.ts';
+export { locationsOf } from './registry/mirrors.ts';
+export { findImage, openImage, resolveDigest } from './registry/pull.ts';
+export {
+  listSignatureArtifacts,
+  type SignatureArtifact,
+  type SignatureLayer,
+} from './registry/signature-artifacts.ts';
 export { digestOf } from './content/bytes.ts';

@@ -68,3 +68,16 @@ export function parseReference(text: string): Reference {
 export function formatReference({ registry, repository, tag, digest }: Reference): string {
   return `${registry}/${repository}${tag ? `:${tag}` : ''}${digest ? `@${digest}` : ''}`;
 }
+
+/** The scopes that a rule for this image may name, most specific first. `*` is for every image. */
+export function scopesOf({ registry, repository, tag, digest }: Reference): string[] {
+  const name = `${registry}/${repository}`;
+  const parts = name.split('/');
+  const labels = registry.replace(/:\d+$/, '').split('.');
+  return [
+    ...(digest ? [`${name}@${digest}`] : []),
+    ...(tag ? [`${name}:${tag}`] : []),
+    ...parts.map((_, dropped) => parts.slice(0, parts.length - dropped).join('/')),
+    ...labels.map((_, dropped) => ['*', ...labels.slice(dropped + 1)].join('.')),
+  ];
+}

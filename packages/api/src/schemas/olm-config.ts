@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { clusterObject, conditions } from './common.ts';
+import { imagePolicy, registryMirrors } from './image-rules.ts';
 import { clusterUpgradePolicy, packageRule } from './policy.ts';
 
 const features = z.object({
@@ -29,6 +30,8 @@ export const olmConfigSchema = z
           .describe(
             'The default for every Subscription and extension, and the cluster-wide freeze.',
           ),
+        imagePolicy: imagePolicy.optional(),
+        registryMirrors: registryMirrors.optional(),
         packagePolicy: z
           .array(packageRule)
           .optional()

@@ -38,7 +38,7 @@ export function localArchitecture(): string {
   return renamed[process.arch] ?? process.arch;
 }
 
-function isDescriptor(value: unknown): value is Descriptor {
+export function isDescriptor(value: unknown): value is Descriptor {
   const { digest, size } = Object(value) as Partial<Descriptor>;
   return isDigest(digest) && Number.isSafeInteger(size);
 }

@@ -1,15 +1,10 @@
 import { buffer } from 'node:stream/consumers';
 import { digestOf } from '../content/bytes.ts';
 import { readConfig, type ImageConfig, type RunConfig } from '../content/image.ts';
-import {
-  localArchitecture,
-  OCI_MANIFEST,
-  resolveManifest,
-  type Descriptor,
-} from '../content/manifest.ts';
+import { localArchitecture, OCI_MANIFEST, type Descriptor } from '../content/manifest.ts';
 import { OciError } from '../errors.ts';
 import type { PullOptions } from '../options.ts';
-import { fetchRoot, storeOf } from '../registry/pull.ts';
+import { openManifest } from '../registry/pull.ts';
 import { Repository } from '../registry/repository.ts';
 import { buildLayer, type LayerFiles } from './layer.ts';
 
@@ -50,9 +45,8 @@ async function uploadNew(target: Repository, mediaType: string, bytes: Buffer) {
   return { mediaType, digest, size: bytes.length };
 }
 
-async function copyBase(source: Repository, target: Repository) {
-  const store = storeOf(source);
-  const manifest = await resolveManifest((await fetchRoot(source)).bytes, store);
+async function copyBase(image: string, options: PullOptions, target: Repository) {
+  const { store, manifest } = await openManifest(image, options);
   for (const layer of manifest.layers) {
     await upload(target, layer.digest, () => buffer(store.blob(layer)));
   }
@@ -69,7 +63,7 @@ export async function pushImage(
   options: PullOptions = {},
 ): Promise<string> {
   const target = new Repository(reference, options, 'pull,push');
-  const base = recipe.base ? await copyBase(new Repository(recipe.base, options), target) : null;
+  const base = recipe.base ? await copyBase(recipe.base, options, target) : null;
   const layer = await buildLayer(recipe.files);
   const config: ImageConfig = {
     architecture: base?.config.architecture ?? localArchitecture(),

@@ -6,10 +6,11 @@ import {
   type ContentStore,
   type Descriptor,
 } from '../content/manifest.ts';
-import type { PullOptions } from '../options.ts';
+import type { FoundImage, PullOptions } from '../options.ts';
 import { isDigest } from '../reference.ts';
 import { connectionError } from './failures.ts';
-import { Repository } from './repository.ts';
+import { atFirstLocation } from './mirrors.ts';
+import type { Repository } from './repository.ts';
 import { waitToRetry } from './retry.ts';
 
 const ACCEPT = { accept: MANIFEST_TYPES.join(', ') };
@@ -58,23 +59,42 @@ export async function fetchRoot(repository: Repository) {
   return { bytes, digest: digest ?? digestOf(bytes) };
 }
 
+function foundAt({ name, options }: Repository, image: string, digest: string): FoundImage {
+  return { image, digest, location: name, options };
+}
+
+/** The manifest of an image that has passed `checkImage`, and where its parts come from. */
+export function openManifest(reference: string, options: PullOptions) {
+  return atFirstLocation(reference, options, async (repository) => {
+    const store = storeOf(repository);
+    const { bytes, digest } = await fetchRoot(repository);
+    await options.checkImage?.(foundAt(repository, reference, digest));
+    return { digest, store, manifest: await resolveManifest(bytes, store) };
+  });
+}
+
 /** Fetches an image's manifest and config. Layers are fetched when its files are read. */
 export async function openImage(reference: string, options: PullOptions = {}): Promise<Image> {
-  const repository = new Repository(reference, options);
-  const store = storeOf(repository);
-  const { bytes, digest } = await fetchRoot(repository);
-  return assembleImage(digest, await resolveManifest(bytes, store), store);
+  const { digest, manifest, store } = await openManifest(reference, options);
+  return assembleImage(digest, manifest, store);
 }
 
 /**
- * The digest that a reference names now, by one HEAD request. The registry is asked even if the
- * reference holds a digest, so success also proves that these credentials may pull the image.
+ * Where an image is and the digest that it has now, by one HEAD request. The registry is asked even
+ * if the reference holds a digest, so success also proves that these credentials may pull the image.
  */
+export function findImage(reference: string, options: PullOptions = {}): Promise<FoundImage> {
+  return atFirstLocation(reference, options, async (repository) => {
+    const path = manifestPath(repository);
+    const { message } = await repository.request({ method: 'HEAD', path, headers: ACCEPT });
+    message.resume();
+    const told = repository.reference.digest ?? message.headers['docker-content-digest'];
+    const digest = isDigest(told) ? told : (await fetchRoot(repository)).digest;
+    return foundAt(repository, reference, digest);
+  });
+}
+
+/** The digest that `findImage` finds. */
 export async function resolveDigest(reference: string, options: PullOptions = {}): Promise<string> {
-  const repository = new Repository(reference, options);
-  const path = manifestPath(repository);
-  const { message } = await repository.request({ method: 'HEAD', path, headers: ACCEPT });
-  message.resume();
-  const digest = repository.reference.digest ?? message.headers['docker-content-digest'];
-  return isDigest(digest) ? digest : (await fetchRoot(repository)).digest;
+  return (await findImage(reference, options)).digest;
 }

@@ -1486,6 +1486,78 @@ spec:
                     paused:
                       description: No upgrade starts anywhere. Repairs and first installs go on.
                       type: boolean
+                imagePolicy:
+                  type: array
+                  description: Catalogs and bundles in scope must be signed. The most specific scope applies.
+                  items:
+                    type: object
+                    required:
+                      - scopes
+                    properties:
+                      scopes:
+                        minItems: 1
+                        type: array
+                        description: Images, repositories, their prefixes, hosts, *.domain, or * for all content.
+                        items:
+                          type: string
+                          maxLength: 512
+                          pattern: ^(\*|\*\.[a-z0-9][a-z0-9.-]*|[a-z0-9]([a-z0-9.-]*[a-z0-9])?(:[0-9]+)?(\/[a-z0-9][a-z0-9._-]*)*(:[a-zA-Z0-9_][a-zA-Z0-9_.-]*|@sha256:[a-f0-9]{64})?)$
+                      publicKeys:
+                        description: PEM public keys. A signature by any one of them will do.
+                        minItems: 1
+                        type: array
+                        items:
+                          type: string
+                      keyless:
+                        description: A signer with a certificate from Fulcio.
+                        type: object
+                        required:
+                          - issuer
+                          - trustedRoot
+                        properties:
+                          issuer:
+                            type: string
+                            minLength: 1
+                            description: The OIDC issuer in the signer's certificate.
+                          identity:
+                            description: The signer's e-mail address or URI.
+                            type: string
+                            minLength: 1
+                          identityRegExp:
+                            description: 'In place of identity: a regular expression that all of it must match.'
+                            type: string
+                            minLength: 1
+                          trustedRoot:
+                            type: string
+                            minLength: 1
+                            description: The text of Sigstore's trusted_root.json.
+                registryMirrors:
+                  type: array
+                  description: Where OLM looks first when it pulls an image itself.
+                  items:
+                    type: object
+                    required:
+                      - source
+                      - mirrors
+                    properties:
+                      source:
+                        type: string
+                        maxLength: 512
+                        pattern: ^(\*\.[a-z0-9][a-z0-9.-]*|[a-z0-9]([a-z0-9.-]*[a-z0-9])?(:[0-9]+)?(\/[a-z0-9][a-z0-9._-]*)*)$
+                        description: A repository, its prefix, a host or *.domain.
+                      mirrors:
+                        type: array
+                        description: What takes the place of source. They are tried in order.
+                        items:
+                          type: string
+                          maxLength: 512
+                          pattern: ^([a-z0-9]([a-z0-9.-]*[a-z0-9])?(:[0-9]+)?(\/[a-z0-9][a-z0-9._-]*)*)$
+                      mirrorSourcePolicy:
+                        description: Whether the source is tried after its mirrors. By default it is.
+                        type: string
+                        enum:
+                          - AllowContactingSource
+                          - NeverContactSource
                 packagePolicy:
                   description: A namespace that some rules select may see and install only what one of them allows.
                   type: array
