@@ -4,7 +4,7 @@ import {
   type ClusterServiceVersion,
   type CustomResourceDefinition,
 } from '@olm-ts/api';
-import { checkCrdUpgrade, checkCsv } from '@olm-ts/installer';
+import { checkCrdUpgrade, checkCsv, isAddOn } from '@olm-ts/installer';
 import { crdOwnerOf, type Refusal } from '@olm-ts/installer/crd';
 import { ApiError, isForbidden, OwnedByAnotherError, type KubeClient } from '@olm-ts/kube';
 import { pagesIn, readCrd } from './crd/access.ts';
@@ -22,6 +22,8 @@ export interface Findings {
 export interface CheckOptions {
   /** For upstream OLM, which neither keeps dropped fields nor migrates storage. */
   readonly crdsAsShipped?: boolean | undefined;
+  /** For upstream OLM, which does not skip the monitoring and console objects that have no API. */
+  readonly requiresAddOns?: boolean | undefined;
   readonly signal: AbortSignal;
 }
 
@@ -124,7 +126,9 @@ export async function checkObjects(
   const { namespace, objects } = set;
   const access = { client, signal: options.signal };
   const located = await locateAll(access, objects);
-  const refusals = located.filter(({ type, optional }) => !type && !optional).map(unserved);
+  const maySkip = ({ object, optional }: PlannedObject) =>
+    optional || (isAddOn(object) && !options.requiresAddOns);
+  const refusals = located.filter((each) => !each.type && !maySkip(each)).map(unserved);
   const warnings: string[] = [];
   refusals.push(...(await checkOwners(access, set)));
   for (const { object, owner } of objects) {

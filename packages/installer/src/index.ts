@@ -33,6 +33,7 @@ export { coversRule, rulesOf, type Account, type RbacView } from './csv/rule-cov
 
 // CRD safety, a bundle's other objects, upgrades and removals.
 export { checkCrdUpgrade, type CrdProblem, type CrdUpgrade } from './crd-safety/crd-upgrade.ts';
+export { describeSkipped, isAddOn, servesKind } from './plan/add-ons.ts';
 export {
   bundleObjects,
   identityOf,

@@ -3,6 +3,7 @@ import { copies } from './copies/copy-controller.ts';
 import { noticeController } from './copies/notice-controller.ts';
 import { olmConfigController } from './copies/olm-config-controller.ts';
 import { csvController } from './csv/csv-controller.ts';
+import { addOnController } from './install-plan/add-on-controller.ts';
 import { installPlanController } from './install-plan/controller.ts';
 import { operatorConditionController } from './operator-condition/operator-condition-controller.ts';
 import { apiRoleController } from './operator-group/api-roles.ts';
@@ -24,6 +25,7 @@ export const CONTROLLERS: Record<Duty, readonly Controller[]> = {
     catalogSourceController,
     subscriptionController,
     installPlanController,
+    addOnController,
     csvController,
     operatorConditionController,
     operatorGroupController,

@@ -42,6 +42,7 @@ export {
   planRetryMs,
   plansWokenByCrd,
 } from './plan/schedule.ts';
+export { owedSteps, skippedSteps } from './plan/skipped-steps.ts';
 export {
   InvalidStepError,
   kindOfStep,

@@ -25,6 +25,14 @@ export function crd(group, { versions = ['v1'], schema = undefined } = {}) {
   };
 }
 
+/** A CRD that serves a resource type at v1. */
+export function crdFor({ group, kind, plural, namespaced }) {
+  const { spec, ...rest } = crd(group);
+  const scope = namespaced ? 'Namespaced' : 'Cluster';
+  const metadata = { name: `${plural}.${group}` };
+  return { ...rest, metadata, spec: { ...spec, scope, names: { kind, plural } } };
+}
+
 /**
  * The CSV `<name>.v<version>`, with one Deployment called `name`. `metadata`, `strategy`, `pod` and
  * `container` add to those parts, and the options that are not listed go into its spec.

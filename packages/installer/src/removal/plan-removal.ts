@@ -15,18 +15,15 @@ import { extendedFrom } from '@olm-ts/tenancy';
 import { recordedOwners } from '../crd/origin.ts';
 import { componentLabels, operatorNamesOf } from '../csv/component-labels.ts';
 import { lineageOf } from '../csv/lineage.ts';
+import { CONSOLE_KINDS } from '../plan/add-ons.ts';
 import { PERMISSIONS_HASH } from '../plan/generated-rbac.ts';
-
-const CONSOLE_KINDS = ['CLIDownload', 'Link', 'Plugin', 'QuickStart', 'YAMLSample'];
 
 /** The cluster-scoped kinds that a bundle may ship, CRDs aside. Several installs can want one object. */
 export const SHAREABLE_KINDS: readonly ResourceType[] = [
   kinds.ClusterRoleBinding,
   kinds.ClusterRole,
   resourceType('scheduling.k8s.io/v1', 'PriorityClass', 'Cluster', 'priorityclasses'),
-  ...CONSOLE_KINDS.map((kind) =>
-    resourceType('console.openshift.io/v1', `Console${kind}`, 'Cluster'),
-  ),
+  ...CONSOLE_KINDS.map((kind) => resourceType('console.openshift.io/v1', kind, 'Cluster')),
 ];
 
 /** What sends the API server's calls to an operator's pods. */

@@ -11,6 +11,7 @@ import {
   catalogLocationOf,
   pollingOf,
   setsScheduling,
+  skippedSteps,
   storedBundleOf,
   unpackTimingOf,
 } from '@olm-ts/v0-rules';
@@ -67,7 +68,7 @@ export function startCatalogStore(runtime: Runtime): CatalogStore {
   );
 }
 
-/** Keeps a bundle while a Subscription asks for it, or a plan that is not Complete refers to it. */
+/** Keeps a bundle while a Subscription asks for it, or a plan has yet to write one of its objects. */
 export function startBundleStore(
   runtime: Runtime,
   catalogs: CatalogStore,
@@ -81,7 +82,8 @@ export function startBundleStore(
   });
   runtime.cache(installPlanCache).onChange((current, previous) => {
     const plan = current ?? previous;
-    const steps = plan?.status?.phase === 'Complete' ? [] : (plan?.status?.plan ?? []);
+    const steps =
+      plan?.status?.phase === 'Complete' ? skippedSteps(plan) : (plan?.status?.plan ?? []);
     if (plan)
       bundles.retain(plan.metadata, current && steps.flatMap((step) => storedBundleOf(step) ?? []));
   });

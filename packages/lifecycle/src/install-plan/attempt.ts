@@ -16,7 +16,7 @@ import type { Context } from '../runtime/context.ts';
 import { createOlmObject, installerClient } from '../runtime/scope.ts';
 import { loadForInstall } from './read-plan.ts';
 
-function writerFor(context: Context, plan: InstallPlan, group: OperatorGroup): Writer {
+export function writerFor(context: Context, plan: InstallPlan, group: OperatorGroup): Writer {
   const { client, scope, signal } = context;
   const installer = installerClient(context, group);
   const csvs = context.cache(csvCache);
@@ -70,18 +70,27 @@ async function relink(
   }
 }
 
+/** The objects of steps, as the namespace is now. */
+export function objectsOfSteps(
+  context: Context,
+  loaded: readonly rules.StepObject[],
+  visible: rules.PlanNamespaces,
+): rules.PlanObjects {
+  return rules.objectSetOfSteps(loaded, {
+    ...visible,
+    csvs: context.cache(csvCache).list(visible.namespace),
+    tenancy: tenancyView(context),
+    holdsFinalizers: context.scope.holdsFinalizers,
+  });
+}
+
 /** Writes what is left of `steps`, and updates the status of each as it goes. */
 async function run(context: Context, plan: InstallPlan, group: OperatorGroup, steps: PlanStep[]) {
-  const { client, settings, scope, signal } = context;
+  const { client, settings, signal } = context;
   const { namespace } = plan.metadata;
   const visible = { namespace, globalNamespace: settings.globalCatalogNamespace };
   const csvs = () => context.cache(csvCache).list(namespace);
-  const set = rules.objectSetOfSteps(await loadForInstall(context, steps, visible), {
-    ...visible,
-    csvs: csvs(),
-    tenancy: tenancyView(context),
-    holdsFinalizers: scope.holdsFinalizers,
-  });
+  const set = objectsOfSteps(context, await loadForInstall(context, steps, visible), visible);
   const writer = writerFor(context, plan, group);
   // Not from the cache, so that a hold that was set just before an approval counts.
   await rules.respectHolds(set, csvs(), (csv) =>

@@ -1,7 +1,7 @@
 import { gzipSync } from 'node:zlib';
-import { kinds, timestamp, typeMeta } from '@olm-ts/api';
+import { kinds, resourceType, timestamp, typeMeta } from '@olm-ts/api';
 import { ApiError } from '@olm-ts/kube';
-import { bundle, crd, csv, READ_CONFIG_MAPS, tenant, useOlmCluster } from '@olm-ts/testing';
+import { bundle, crd, crdFor, csv, READ_CONFIG_MAPS, tenant, useOlmCluster } from '@olm-ts/testing';
 import { describe, expect, test } from 'vitest';
 
 /** Outlasts every test. One that needs it to have passed backdates its plan. */
@@ -28,9 +28,9 @@ const widget = (group, namespace, spec) => ({
   metadata: { name: 'mine', namespace },
   spec,
 });
-const monitor = {
-  apiVersion: 'monitoring.coreos.com/v1',
-  kind: 'ServiceMonitor',
+const autoscaler = {
+  apiVersion: 'autoscaling.k8s.io/v1',
+  kind: 'VerticalPodAutoscaler',
   metadata: { name: 'metrics' },
 };
 
@@ -140,16 +140,16 @@ describe.concurrent('steps', () => {
     expect,
   }) => {
     const value = {
-      manifests: [{ group: 'monitoring.coreos.com', kind: 'ServiceMonitor', name: 'metrics' }],
+      manifests: [{ group: 'autoscaling.k8s.io', kind: 'VerticalPodAutoscaler', name: 'metrics' }],
     };
     const it = await installed([
-      bundle(csv('app'), [monitor], [{ type: 'olm.manifests.optional', value }]),
-      bundle(csv('strict'), [monitor]),
+      bundle(csv('app'), [autoscaler], [{ type: 'olm.manifests.optional', value }]),
+      bundle(csv('strict'), [autoscaler]),
     ]);
     const { status } = await it.plan('app', '1.0.0', 'Complete');
     expect(status.plan.at(-1)).toMatchObject({
       status: 'NotCreated',
-      resource: { kind: 'ServiceMonitor' },
+      resource: { kind: 'VerticalPodAutoscaler' },
     });
     await expect
       .poll(async () => (await it.list(kinds.Event)).map(({ reason }) => reason))
@@ -158,8 +158,28 @@ describe.concurrent('steps', () => {
     await it.condition(
       'strict',
       'Ready',
-      /^False.*resource not found installing ServiceMonitor metrics/,
+      /^False.*resource not found installing VerticalPodAutoscaler metrics/,
     );
+  });
+
+  test('an add-on is skipped, and created for the running version when its API appears', async ({
+    expect,
+  }) => {
+    const type = resourceType('monitoring.coreos.com/v1', 'ServiceMonitor', 'Namespaced');
+    const it = await installed([
+      bundle(csv('app'), [object(type, 'old')]),
+      bundle(csv('app', '2.0.0', { replaces: 'app.v1.0.0' }), [object(type, 'metrics')]),
+    ]);
+    await it.condition('app', 'AddOnsSkipped', /without ServiceMonitor metrics.*coreos.com\/v1/);
+
+    await cluster.client.create(crdFor(type));
+    const conditions = async () => (await it.list(kinds.Subscription))[0].status.conditions;
+    await expect
+      .poll(conditions)
+      .not.toContainEqual(expect.objectContaining({ type: 'AddOnsSkipped' }));
+    expect((await it.list(type)).map(({ metadata }) => metadata)).toMatchObject([
+      { name: 'metrics', ownerReferences: [{ name: 'app.v2.0.0' }] },
+    ]);
   });
 
   test('a scoped account that lacks rights gets nothing created, until it has them', async () => {

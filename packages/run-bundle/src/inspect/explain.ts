@@ -11,6 +11,7 @@ import { standingOf, type Notice, type Standing } from './standing.ts';
 const TITLES: Record<Notice['type'], string> = {
   UpgradeHeld: 'Upgrade held',
   Deprecated: 'Deprecated',
+  AddOnsSkipped: 'Add-ons skipped',
   UninstallBlocked: 'Uninstall blocked',
   Uninstalling: 'Uninstalling',
 };

@@ -11,7 +11,8 @@ import { csvsOfPackage, named, type Snapshot } from '../cluster/snapshot.ts';
 
 /** Something that does not show in `Ready`, or outlasts it. */
 export interface Notice {
-  readonly type: 'UpgradeHeld' | 'Deprecated' | 'UninstallBlocked' | 'Uninstalling';
+  readonly type:
+    'UpgradeHeld' | 'Deprecated' | 'AddOnsSkipped' | 'UninstallBlocked' | 'Uninstalling';
   readonly reason?: string | undefined;
   readonly message: string;
 }
@@ -48,7 +49,12 @@ function noticesOf({ metadata, status }: Subscription, ready: boolean): Notice[]
   const notices = (status?.conditions ?? []).flatMap(
     ({ type, status, reason, message = '' }): Notice[] => {
       if (status !== 'True') return [];
-      if (type === 'UpgradeHeld' || type === 'Deprecated' || type === 'UninstallBlocked')
+      if (
+        type === 'UpgradeHeld' ||
+        type === 'Deprecated' ||
+        type === 'AddOnsSkipped' ||
+        type === 'UninstallBlocked'
+      )
         return [{ type, reason, message }];
       // Upstream OLM has no UpgradeHeld: there, a healthy operator is held by what fails to resolve.
       return ready && type === 'ResolutionFailed'

@@ -83,6 +83,7 @@ export async function checkInstallable(
   const findings = await preflight(task.client, {
     ...check,
     crdsAsShipped: olm === 'upstream',
+    requiresAddOns: olm === 'upstream',
     signal: task.signal,
   }).catch((error: unknown) => {
     if (olmInstalls && isForbidden(error)) return { refusals: [], warnings: [] };

@@ -18,9 +18,9 @@ const failureOf = (run) =>
   );
 
 describe('refuses before the first write', () => {
-  const monitor = {
-    apiVersion: 'monitoring.coreos.com/v1',
-    kind: 'ServiceMonitor',
+  const autoscaler = {
+    apiVersion: 'autoscaling.k8s.io/v1',
+    kind: 'VerticalPodAutoscaler',
     metadata: { name: 'metrics' },
   };
   const oldCrd = { ...crd('old.example.test'), apiVersion: 'apiextensions.k8s.io/v1beta1' };
@@ -72,8 +72,8 @@ describe('refuses before the first write', () => {
     },
     {
       what: 'a missing API',
-      csv: { manifests: [monitor] },
-      says: /ServiceMonitor.*Install what provides/,
+      csv: { manifests: [autoscaler] },
+      says: /VerticalPodAutoscaler.*Install what provides/,
     },
     { what: 'a v1beta1 CRD', csv: { owns: [oldCrd] }, says: /removed v1beta1 CRDs/ },
     { what: 'a cluster that is too old', csv: { minKubeVersion: '99.0.0' }, says: /99\.0\.0/ },

@@ -1,5 +1,6 @@
-import { kinds } from '@olm-ts/api';
+import { kinds, resourceType, typeMeta } from '@olm-ts/api';
 import { renderBundle } from '@olm-ts/catalog';
+import { installCrds } from '@olm-ts/kube';
 import { NEVER_READY } from '@olm-ts/sandbox';
 import {
   bulkyCrds,
@@ -12,7 +13,7 @@ import {
   writeFiles,
 } from '@olm-ts/testing/bundles';
 import { inventory } from '@olm-ts/testing/inventory';
-import { subscription } from '@olm-ts/testing/objects';
+import { crdFor, subscription } from '@olm-ts/testing/objects';
 import { startRegistry } from '@olm-ts/testing/registry';
 import { describe, expect, test } from 'vitest';
 import { cleanup, runBundle, upgradeBundle, watchBundle } from '../index.ts';
@@ -41,6 +42,24 @@ describe('on a cluster with no OLM', () => {
     const client = await cluster.recordingClient((write) => writes.push(write));
     expect(await runBundle(directory, { ...place, client })).toMatchObject({ action: 'none' });
     expect(writes).toEqual([]);
+  });
+
+  test('warns of an add-on that has no API, which a later run adds', async () => {
+    const place = await cluster.place();
+    const type = resourceType('console.openshift.io/v1', 'ConsoleLink', 'Cluster');
+    const linked = bundle('linked', '1.0.0', {
+      manifests: [{ ...typeMeta(type), metadata: { name: 'docs' } }],
+    });
+    const warnings = [];
+    const onProgress = ({ type, message }) => type === 'warning' && warnings.push(message);
+    const link = { kind: 'ConsoleLink', name: 'docs' };
+    expect((await runBundle(linked, { ...place, onProgress })).objects).not.toContainEqual(link);
+
+    await installCrds(place.client, [crdFor(type)]);
+    expect((await runBundle(linked, { ...place, onProgress })).objects).toContainEqual(link);
+    expect(warnings).toEqual([expect.stringMatching(/without ConsoleLink docs.*run this/)]);
+    await cleanup('linked', place);
+    expect(await place.client.list(type)).toEqual([]);
   });
 
   test('upgrades to a bundle of another channel, with no edge to it', async () => {

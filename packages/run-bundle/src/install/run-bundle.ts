@@ -1,8 +1,10 @@
-import { kinds, LABELS, typeMeta } from '@olm-ts/api';
+import { apiVersionOf, kinds, LABELS, typeMeta } from '@olm-ts/api';
+import { describeSkipped } from '@olm-ts/installer';
 import { installCrds } from '@olm-ts/kube';
 import { startOlm } from '@olm-ts/lifecycle';
+import { skippedSteps } from '@olm-ts/v0-rules';
 import { apply, runClusterTask, type ClusterTask } from '../cluster/cluster-task.ts';
-import { planOf, type Snapshot } from '../cluster/snapshot.ts';
+import { planOf, readSnapshot, type Snapshot } from '../cluster/snapshot.ts';
 import { watchNamespace } from '../cluster/watcher.ts';
 import { catalogName, type Install } from '../marks.ts';
 import { awaitReady } from './await-ready.ts';
@@ -34,9 +36,40 @@ export function run(
   return runClusterTask(options, async (task) => {
     const bundle = await loadBundle(task, source, options.pull);
     const prepared = await prepare(task, bundle, command, options);
-    if (prepared.decision.action === 'none') return resultOf(prepared, prepared.before);
-    return resultOf(prepared, await install(task, prepared, options));
+    const seen = await (prepared.decision.action === 'none'
+      ? catchUp(task, prepared)
+      : install(task, prepared, options));
+    const skipped = skippedIn(seen, prepared.request);
+    if (skipped.length > 0) {
+      const wayOut =
+        prepared.olm === 'olm-ts'
+          ? 'Each is created when its API appears.'
+          : 'Install that API, and run this command again to add them.';
+      task.warn(`${describeSkipped(skipped)} ${wayOut}`);
+    }
+    return resultOf(prepared, seen);
   });
+}
+
+function installIn(seen: Snapshot, request: InstallRequest) {
+  const subscription = seen.subscriptions.find(({ spec }) => spec.name === request.package);
+  return { subscription, plan: subscription && planOf(seen, subscription) };
+}
+
+const skippedIn = (seen: Snapshot, request: InstallRequest) =>
+  skippedSteps(installIn(seen, request).plan).map(({ resource }) => resource);
+
+/** With no OLM, nothing but another run can create what was skipped for want of its API. */
+async function catchUp(task: ClusterTask, { olm, before, request }: Prepared): Promise<Snapshot> {
+  const { client, signal } = task;
+  const skipped = olm === 'none' ? skippedIn(before, request) : [];
+  const types = await Promise.all(
+    skipped.map((each) => client.discover(apiVersionOf(each), each.kind, { signal })),
+  );
+  if (!types.some(Boolean)) return before;
+  task.step('Adding the objects whose API has appeared');
+  await withEngine(task, request, () => Promise.resolve());
+  return readSnapshot(task, request.namespace);
 }
 
 async function install(
@@ -60,13 +93,14 @@ async function install(
 }
 
 function resultOf({ request, olm, decision, targets }: Prepared, seen: Snapshot): RunResult {
-  const subscription = seen.subscriptions.find(({ spec }) => spec.name === request.package);
-  const plan = subscription && planOf(seen, subscription);
+  const { subscription, plan } = installIn(seen, request);
   const csvs = plan?.spec.clusterServiceVersionNames ?? [request.csvName];
   const deployments = seen.deployments
     .filter(({ metadata }) => csvs.includes(metadata.labels?.[LABELS.owner] ?? ''))
     .map(({ kind, metadata }) => ({ kind, name: metadata.name }));
-  const resources = (plan?.status?.plan ?? []).map(({ resource }) => resource);
+  const resources = (plan?.status?.plan ?? [])
+    .filter(({ status }) => status !== 'NotCreated')
+    .map(({ resource }) => resource);
   return {
     action: decision.action,
     package: request.package,

@@ -1,6 +1,8 @@
-import { findCondition, keyOf, type SubscriptionCondition } from '@olm-ts/api';
+import { findCondition, keyOf, type InstallPlan, type SubscriptionCondition } from '@olm-ts/api';
+import { describeSkipped } from '@olm-ts/installer';
 import type { SubscriptionOutcome } from '@olm-ts/resolver';
 import { hasFailed, isComplete } from '../plan/plan-state.ts';
+import { planThatInstalled, skippedSteps } from '../plan/skipped-steps.ts';
 import { HELD_BY_NEIGHBOUR, RELEASE_HOLD } from './standing.ts';
 import type { ObservedCatalog } from './catalog-health.ts';
 import type { Progress } from './progress.ts';
@@ -41,6 +43,20 @@ export function planConditions({ subscription, plan, installed }: Progress): Con
   return [
     raised('InstallPlanPending', plan.status?.phase || 'InstallPlanNotYetReconciled', message),
   ];
+}
+
+/** Names what the installed version lacks, for want of an API. */
+export function addOnConditions(
+  { installed }: Progress,
+  plans: readonly InstallPlan[],
+): Conditions {
+  if (!installed) return [];
+  const skipped = skippedSteps(planThatInstalled(installed, plans))
+    .filter(({ resolving }) => resolving === installed)
+    .map(({ resource }) => resource);
+  if (skipped.length === 0) return [];
+  const message = `${describeSkipped(skipped)} Each is created when its API appears.`;
+  return [raised('AddOnsSkipped', 'MissingApi', message)];
 }
 
 export function heldByNeighbour({ subscription: { metadata } }: Progress): SubscriptionCondition {

@@ -13,6 +13,7 @@ import { contentHash } from '@olm-ts/naming';
 import { hasFailed } from '../plan/plan-state.ts';
 import { catalogCondition, catalogHealthOf, findCatalog } from './catalog-health.ts';
 import {
+  addOnConditions,
   deprecationConditions,
   heldByNeighbour,
   keptConditions,
@@ -109,6 +110,7 @@ export function subscriptionStatus(
     catalogCondition(subscription, catalogHealth),
     ...aboutPlan,
     ...resolutionConditions(progress, facts),
+    ...addOnConditions(progress, facts.view.plans),
     ...deprecationConditions(progress, catalog),
   ];
   const keepsReference = aboutPlan.some(({ type }) => type === 'InstallPlanMissing');

@@ -17,7 +17,13 @@ import { csvOf, named, planOf, type Snapshot } from '../../cluster/snapshot.ts';
 import { RunError } from '../../errors.ts';
 
 /** Upstream would leave these as they are for good, and a stale `Ready` misleads. */
-const OUR_CONDITIONS = ['Ready', 'CatalogPending', 'UpgradeHeld', 'UninstallBlocked'];
+const OUR_CONDITIONS = [
+  'Ready',
+  'CatalogPending',
+  'AddOnsSkipped',
+  'UpgradeHeld',
+  'UninstallBlocked',
+];
 
 /** Its steps point into our stored bundles, which upstream cannot read. */
 export function isOurUnfinishedPlan(plan: InstallPlan): boolean {
