@@ -9,6 +9,7 @@ const LAYERS = {
     'naming',
     'certificates',
     'semantic-diff',
+    'network',
     'kube',
     'oci',
     'signatures',

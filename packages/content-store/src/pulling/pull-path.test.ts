@@ -49,8 +49,9 @@ test.each([
   ['LOGIN_REFUSED', 'auto', 'node'],
   ['REGISTRY_UNREACHABLE', 'auto', 'node'],
   ['CATALOG_NOT_FILE_BASED', 'auto', 'node'],
-  ['REGISTRY_BUSY', 'auto', undefined],
-  ['IMAGE_NOT_FOUND', 'auto', undefined],
+  ['REGISTRY_BUSY', 'auto', 'node'],
+  ['IMAGE_NOT_FOUND', 'auto', 'node'],
+  ['DIGEST_MISMATCH', 'auto', undefined],
   ['LOGIN_REFUSED', 'direct', undefined],
 ])('after %s with --pull=%s comes %s', (code, pull, want) => {
   expect(pathAfterFailure({ code }, policy(pull))?.way).toBe(want);

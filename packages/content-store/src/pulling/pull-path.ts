@@ -37,11 +37,13 @@ export function pathAskedFor({ needsNode }: ContentSource, { pull }: PullPolicy)
   return pull === 'auto' && needsNode ? node(needsNode) : undefined;
 }
 
-/** Failures of a direct pull that a node, with its own logins, trust and network, may not have. */
+/** Failures of a direct pull that a node, with its own logins, mirrors, trust and network, may not have. */
 const NODE_MAY_SUCCEED = new Map([
   ['LOGIN_REFUSED', 'the registry refused a direct pull'],
   ['ADDRESS_REFUSED', 'a direct pull may not reach its address'],
   ['REGISTRY_UNREACHABLE', 'OLM cannot reach the registry'],
+  ['IMAGE_NOT_FOUND', "the registry lacks the image, which a node's mirror may have"],
+  ['REGISTRY_BUSY', 'the registry is failing or limiting requests'],
   ['PLAIN_HTTP', 'the registry speaks plain HTTP and is not an --insecure-registry'],
   ['UNTRUSTED_CERTIFICATE', "OLM does not trust the registry's certificate"],
   ['CATALOG_NOT_FILE_BASED', 'the image has to be run'],

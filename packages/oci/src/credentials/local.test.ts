@@ -4,7 +4,7 @@ import { dirname, join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { parseReference } from '../reference.ts';
 import { credentialsIn } from './docker-config.ts';
-import { localCredentials } from './local.ts';
+import { configFiles, localCredentials } from './local.ts';
 
 const entry = (username: string) => ({ auth: btoa(`${username}:a:b`) });
 const login = (username: string) => ({ username, password: 'a:b' });
@@ -60,8 +60,14 @@ test("reads Docker's and Podman's files", async () => {
   const files = {
     '.docker/config.json': { auths: { 'r.test': entry('docker') } },
     'run/containers/auth.json': { auths: { 'r.test': entry('podman') } },
+    '.config/containers/auth.json': { auths: { 'r.test': entry('kept') } },
+    '.dockercfg': { 'r.test': entry('legacy') },
   };
-  expect(await loginsIn(files)).toEqual([login('docker'), login('podman')]);
+  expect(await loginsIn(files)).toEqual(['podman', 'kept', 'docker', 'legacy'].map(login));
+});
+
+test("without XDG_RUNTIME_DIR, Podman's logins are under /run/containers", () => {
+  expect(configFiles({ HOME: '/home/ann' }, 1000)[0]).toBe('/run/containers/1000/auth.json');
 });
 
 test.each([{ credHelpers: { 'r.test': 'mine' } }, { credsStore: 'mine', auths: { 'r.test': {} } }])(

@@ -1,7 +1,7 @@
 import { execFile } from 'node:child_process';
 import { readFile } from 'node:fs/promises';
 import { homedir } from 'node:os';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { promisify } from 'node:util';
 import { OciError, quoted } from '../errors.ts';
 import { DOCKER_HUB, type Reference } from '../reference.ts';
@@ -15,23 +15,33 @@ import {
 
 const HELPER_TIMEOUT_MS = 60_000;
 
-function configFiles(env: NodeJS.ProcessEnv): string[] {
+const LEGACY_FILE = '.dockercfg';
+const SHARED_RUNTIME = '/run/containers/';
+
+/** Where Podman looks for logins, in its order. That takes in Docker's files. */
+export function configFiles(env: NodeJS.ProcessEnv, uid = process.getuid?.()): string[] {
   const home = env.HOME ?? homedir();
   return [
     env.REGISTRY_AUTH_FILE,
-    join(env.DOCKER_CONFIG ?? join(home, '.docker'), 'config.json'),
-    env.XDG_RUNTIME_DIR && join(env.XDG_RUNTIME_DIR, 'containers', 'auth.json'),
-    join(env.XDG_CONFIG_HOME ?? join(home, '.config'), 'containers', 'auth.json'),
+    env.XDG_RUNTIME_DIR
+      ? join(env.XDG_RUNTIME_DIR, 'containers', 'auth.json')
+      : uid !== undefined && `${SHARED_RUNTIME}${uid}/auth.json`,
+    join(env.XDG_CONFIG_HOME || join(home, '.config'), 'containers', 'auth.json'),
+    join(env.DOCKER_CONFIG || join(home, '.docker'), 'config.json'),
+    join(home, LEGACY_FILE),
   ].filter((file): file is string => Boolean(file));
 }
 
 async function readConfig(file: string): Promise<DockerConfig> {
   try {
     const text = new TextDecoder().decode(await readFile(file));
-    return (JSON.parse(text.trim() || '{}') as DockerConfig | null) ?? {};
+    const parsed = (JSON.parse(text.trim() || '{}') as object | null) ?? {};
+    return basename(file) === LEGACY_FILE ? { auths: parsed as DockerConfig['auths'] } : parsed;
   } catch (error) {
     const { code } = error as NodeJS.ErrnoException;
     if (code === 'ENOENT' || code === 'ENOTDIR') return {};
+    // Root's Podman closes this directory to other users, who then have no login in it.
+    if (code === 'EACCES' && file.startsWith(SHARED_RUNTIME)) return {};
     // JSON.parse quotes the text around a mistake, so its error is not passed on.
     throw new OciError(
       'CREDENTIALS_UNREADABLE',

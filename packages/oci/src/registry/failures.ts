@@ -1,4 +1,5 @@
 import type { IncomingMessage } from 'node:http';
+import { proxyFor, ProxyError, throughProxy } from '@olm-ts/network';
 import { readJson } from '../content/bytes.ts';
 import { OciError, quoted } from '../errors.ts';
 
@@ -9,9 +10,13 @@ export interface HttpResponse {
   readonly message: IncomingMessage;
 }
 
+const PROXY_REMEDY = 'Check the proxy and its login, or add the registry to NO_PROXY.';
+
 /** Words a failure to connect, or to keep a connection. */
-export function connectionError({ host }: URL, cause: unknown): OciError {
+export function connectionError(url: URL, cause: unknown): OciError {
   if (cause instanceof OciError) return cause;
+  const proxy = proxyFor(url);
+  const host = url.host + throughProxy(proxy);
   const { code = '', message } = cause as NodeJS.ErrnoException;
   if (/wrong version number|packet length too long/i.test(message)) {
     return new OciError(
@@ -24,14 +29,14 @@ export function connectionError({ host }: URL, cause: unknown): OciError {
     return new OciError(
       'UNTRUSTED_CERTIFICATE',
       `The certificate of ${host} is not trusted (${code}). ` +
-        'Supply its certificate authority, for example in NODE_EXTRA_CA_CERTS.',
+        "Add its certificate authority to the system's store, or to NODE_EXTRA_CA_CERTS.",
       { cause },
     );
   }
   return new OciError(
     'REGISTRY_UNREACHABLE',
-    `Cannot reach ${host} (${code || quoted(message)}). ` +
-      'Check the host name, the network and HTTPS_PROXY.',
+    `Cannot reach ${host} (${cause instanceof ProxyError ? message : code || quoted(message)}). ` +
+      (proxy ? PROXY_REMEDY : 'Check the host name, the network and HTTPS_PROXY.'),
     { cause },
   );
 }
@@ -58,7 +63,13 @@ export async function responseError(
   loggedIn: boolean,
 ): Promise<OciError> {
   const { status, url, message } = response;
-  const answer = await statusOf(response);
+  const answer = (await statusOf(response)) + throughProxy(proxyFor(url));
+  if (status === 407) {
+    return new OciError(
+      'REGISTRY_UNREACHABLE',
+      `Cannot reach ${url.host}: a proxy wants a valid login (${answer}). ${PROXY_REMEDY}`,
+    );
+  }
   if (status === 401 || status === 403) {
     return new OciError(
       'LOGIN_REFUSED',

@@ -1,16 +1,9 @@
 import http from 'node:http';
 import https from 'node:https';
-import { rootCertificates } from 'node:tls';
-import { getProxyForUrl } from 'proxy-from-env';
+import { createAgent, createTrust, proxyFor, trustedCertificates } from '@olm-ts/network';
 import { OciError } from '../errors.ts';
 import type { PullOptions } from '../options.ts';
-import {
-  addressKind,
-  guardedLookup,
-  refusalOf,
-  refusedKinds,
-  type AddressKind,
-} from './address-guard.ts';
+import { guardedLookup, refusalOf, refusedKinds, type AddressKind } from './address-guard.ts';
 import { connectionError, type HttpResponse } from './failures.ts';
 
 export interface HttpRequest {
@@ -31,16 +24,21 @@ const MAX_REDIRECTS = 10;
 // One pool for each set of rules, so that no request borrows a socket that it could not have opened.
 const agents = new Map<string, http.Agent>();
 
-async function agentFor(url: URL, refused: readonly AddressKind[]): Promise<http.Agent> {
-  const proxy = addressKind(url.hostname) === 'loopback' ? '' : getProxyForUrl(url.href);
-  const key = [url.protocol, proxy, ...refused].join(' ');
+async function agentFor(
+  url: URL,
+  refused: readonly AddressKind[],
+  { ca, skipTlsVerify = false }: Connection,
+): Promise<http.Agent> {
+  const proxy = proxyFor(url);
+  const key = [url.protocol, proxy, skipTlsVerify, ca, ...refused].join(' ');
   let agent = agents.get(key);
   if (!agent) {
-    const pool = { keepAlive: true, timeout: SILENCE_TIMEOUT_MS };
-    const { Agent } = url.protocol === 'https:' ? https : http;
-    agent = proxy
-      ? new (await import('https-proxy-agent')).HttpsProxyAgent(proxy, pool)
-      : new Agent({ ...pool, lookup: guardedLookup(refused) });
+    const secureContext = ca ? createTrust({ ca: [...trustedCertificates(), ca] }) : undefined;
+    agent = await createAgent(url, {
+      ...{ keepAlive: true, timeout: SILENCE_TIMEOUT_MS, lookup: guardedLookup(refused) },
+      ...{ proxy, secureContext, rejectUnauthorized: !skipTlsVerify },
+      proxyTrust: () => secureContext ?? createTrust(),
+    });
     agents.set(key, agent);
   }
   return agent;
@@ -48,7 +46,7 @@ async function agentFor(url: URL, refused: readonly AddressKind[]): Promise<http
 
 async function sendOnce(request: HttpRequest, connection: Connection): Promise<HttpResponse> {
   const { url, method, body } = request;
-  const { signal, ca, skipTlsVerify, guardAddresses, registryHost } = connection;
+  const { signal, guardAddresses, registryHost } = connection;
   const refused = guardAddresses ? refusedKinds(url, registryHost) : [];
   const refusal = refusalOf(url.host, url.hostname, refused);
   if (refusal) throw refusal;
@@ -56,10 +54,10 @@ async function sendOnce(request: HttpRequest, connection: Connection): Promise<H
   const options: https.RequestOptions = {
     method,
     headers: { 'user-agent': 'olm-ts', ...request.headers },
-    agent: await agentFor(url, refused),
+    agent: await agentFor(url, refused, connection).catch((error: unknown) => {
+      throw new OciError('REGISTRY_UNREACHABLE', `${(error as Error).message}. Correct it.`);
+    }),
     signal,
-    rejectUnauthorized: !skipTlsVerify,
-    ca: ca ? [...rootCertificates, ca] : undefined,
     timeout: CONNECT_TIMEOUT_MS,
   };
   return new Promise((resolve, reject) => {

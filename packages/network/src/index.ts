@@ -1,0 +1,3 @@
+export { createAgent, type AgentOptions } from './agent.ts';
+export { parseProxy, proxyFor, ProxyError, throughProxy } from './proxy-rule.ts';
+export { createTrust, trustedCertificates, type TrustOptions } from './trust.ts';
