@@ -49,7 +49,7 @@ export async function startOlm(options: OlmOptions): Promise<Olm> {
     contextOf({ signal }) {
       const leader = { ...runtime, signal };
       const bundles = startBundleStore(leader, catalogs);
-      return { ...leader, catalogs, bundles, yieldToInstalls: createInstallPriority(leader) };
+      return { ...leader, catalogs, bundles, ...createInstallPriority(leader) };
     },
   });
   return { ...running, runtime, catalogs };

@@ -33,7 +33,14 @@ export {
   stepStatusAfter,
   type PlanObjects,
 } from './plan/object-set.ts';
-export { isComplete, isRunning, isStepDone, statusAfter, type Attempt } from './plan/plan-state.ts';
+export {
+  isComplete,
+  isRunning,
+  isStepDone,
+  statusAfter,
+  stepsNowServed,
+  type Attempt,
+} from './plan/plan-state.ts';
 export { isTrusted, type PlanNamespaces } from './plan/provenance.ts';
 export {
   groupToInstallUnder,
@@ -83,7 +90,7 @@ export {
   RELEASE_HOLD,
   updatesStopped,
 } from './subscription/standing.ts';
-export { subscriptionStatus } from './subscription/status.ts';
+export { reportDelayMs, subscriptionStatus } from './subscription/status.ts';
 export {
   isOperatorOver,
   nextUninstallStep,

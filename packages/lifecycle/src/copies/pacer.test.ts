@@ -26,7 +26,10 @@ test('copying keeps to the configured rate, and to a trickle while an install mo
   const cache = (definition) => ({
     onChange: (listener) => definition === csvCache && (onCsvChange = listener),
   });
-  const [yieldToInstalls, keepRate] = [createInstallPriority({ cache }), createPacer(100)];
+  const [{ yieldToInstalls }, keepRate] = [
+    createInstallPriority({ cache, scope: { expectsMoreInstalls: true } }),
+    createPacer(100),
+  ];
   const pace = (writes) => yieldToInstalls(writes).then(() => keepRate(writes));
   const reach = (phase) => onCsvChange({ metadata: { uid: '1' }, status: { phase } });
   expect(await writesInASecond(pace)).toBe(100);
@@ -34,6 +37,10 @@ test('copying keeps to the configured rate, and to a trickle while an install mo
   reach('Installing');
   expect(await writesInASecond(pace)).toBe(4);
   reach('Succeeded');
+  const ended = performance.now();
+  const resumed = yieldToInstalls(100).then(() => performance.now() - ended);
+  await vi.runAllTimersAsync();
+  expect(await resumed).toBe(250);
   expect(await writesInASecond(pace)).toBeGreaterThan(80);
 
   reach('Pending');

@@ -124,9 +124,9 @@ export async function attemptPlan(
   const steps = structuredClone(plan.status?.plan ?? []);
   try {
     if (!steps.every(rules.isStepWritten)) await run(context, plan, group, steps);
-    for (const step of steps.filter(({ status }) => status === 'WaitingForApi'))
-      if (isServed(context.cache(crdCache).get({ name: step.resource.name })))
-        step.status = 'Created';
+    const serves = (name: string) => isServed(context.cache(crdCache).get({ name }));
+    for (const step of rules.stepsNowServed(steps, serves, plan.status?.startTime, new Date()))
+      step.status = 'Created';
     return { outcome: 'progressed', steps };
   } catch (error) {
     const [retry, cause] = [retryOf(error), toError(error).message];

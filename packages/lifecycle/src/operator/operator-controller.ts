@@ -12,6 +12,7 @@ const operatorCache = defineCache(kinds.Operator);
 
 /** An install changes a dozen components within moments, and one write can tell of them all. */
 const GATHER_MS = 250;
+const GATHER_DURING_INSTALLS_MS = 2500;
 
 function observe(context: Context, name: string) {
   const label = componentLabelKey(name);
@@ -34,7 +35,7 @@ function observe(context: Context, name: string) {
 async function reconcileOperator(context: Context, name: string): Promise<void> {
   const { client, signal } = context;
   await delay(GATHER_MS, undefined, { signal });
-  await context.yieldToInstalls(1);
+  await context.awaitLull(GATHER_DURING_INSTALLS_MS);
   const { isFounded, isInstall, components } = observe(context, name);
   let operator = context.cache(operatorCache).get({ name });
   if (!isFounded) {

@@ -33,6 +33,8 @@ export interface Scope {
   /** Whether each namespace gets only a share of the memory, disk and time for catalogs. */
   readonly limitsTenants: boolean;
   readonly takesLease: boolean;
+  /** Whether another install may follow one that has just ended. */
+  readonly expectsMoreInstalls: boolean;
   /** Whether OLM's CRDs may have been added a moment ago. */
   readonly hasNewCrds: boolean;
   /** Which controllers run, in the order in which they start. */
@@ -46,12 +48,18 @@ export interface Runtime extends kit.Runtime {
   readonly telemetry: Telemetry;
 }
 
-/** What the leader's controllers have. */
-export interface Context extends Runtime {
-  readonly catalogs: CatalogStore;
-  readonly bundles: store.BundleStore<CatalogSource>;
+/** How work that no install needs leaves the API server to installs. */
+export interface InstallPriority {
   /** Waits for a turn to make writes that no install needs. With no install moving, that is now. */
   readonly yieldToInstalls: (writes: number) => Promise<void>;
+  /** Waits until no install is moving, without taking a turn. */
+  readonly awaitLull: (atMostMs: number) => Promise<void>;
+}
+
+/** What the leader's controllers have. */
+export interface Context extends Runtime, InstallPriority {
+  readonly catalogs: CatalogStore;
+  readonly bundles: store.BundleStore<CatalogSource>;
 }
 
 export type Controller = kit.Controller<Context>;

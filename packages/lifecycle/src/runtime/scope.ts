@@ -17,6 +17,7 @@ export function scopeOf({ only }: Pick<Settings, 'only'>): Scope {
     collectsGarbage: isResident,
     limitsTenants: isResident,
     takesLease: isResident,
+    expectsMoreInstalls: isResident,
     hasNewCrds: !isResident,
     // Installs resume before thousands of copies are read. A person watches a single install, and
     // nothing would be there to remove its Operator or its copies.

@@ -2,6 +2,7 @@ import { kinds, type ObjectName } from '@olm-ts/api';
 import { deleteEach, together, watch, watchSource, writeStatus } from '@olm-ts/controller-kit';
 import {
   obsoletePlans,
+  reportDelayMs,
   subscriptionStatus,
   type NamespaceView,
   type Progress,
@@ -56,11 +57,14 @@ async function reconcileNamespace(context: Context, namespace: string) {
       resolved.get(metadata.name)?.generation === metadata.generation,
   );
   const deployments = context.cache(deploymentCache).list(namespace);
+  const waits = [...delays.values()].flatMap(({ waitMs }) => waitMs ?? []);
   async function report(progress: Progress) {
     await subscriptionTime.pace(namespace, context.signal);
     const { subscription } = progress;
     const facts = { view, deployments, verdict: verdicts.get(subscription.metadata.name) };
     const status = subscriptionStatus(progress, facts, new Date());
+    const delayMs = reportDelayMs(subscription, status, new Date());
+    if (delayMs > 0) return void waits.push(delayMs);
     if (status !== subscription.status) subscriptionTime.charge(namespace, REPORT_MS);
     await writeStatus(context, subscription, status);
   }
@@ -68,7 +72,6 @@ async function reconcileNamespace(context: Context, namespace: string) {
   await together(current.map((progress) => limit(report, progress)));
   if (context.scope.collectsGarbage) await collectPlans(context, view);
   for (const verdict of verdicts.values()) if (verdict.error) throw verdict.error;
-  const waits = [...delays.values()].flatMap(({ waitMs }) => waitMs ?? []);
   if (before.recheckAt) waits.push(Math.max(before.recheckAt - Date.now(), 1));
   return waits.length > 0 ? { requeueAfterMs: Math.min(...waits) } : undefined;
 }

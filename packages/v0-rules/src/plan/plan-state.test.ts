@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { plansToCollect, statusAfter } from './plan-state.ts';
+import { plansToCollect, statusAfter, stepsNowServed } from './plan-state.ts';
 
 const START = '2020-01-01T00:00:00Z';
 const after = (seconds) => new Date(Date.parse(START) + seconds * 1000);
@@ -34,4 +34,14 @@ test('collection keeps the newest five, and any plan that is in use or running',
   expect(plansToCollect(plans, new Set(['plan-1'])).map(({ metadata }) => metadata.name)).toEqual([
     'plan-3',
   ]);
+});
+
+test.each([
+  { served: ['a'], seconds: 1, counted: [] },
+  { served: ['a', 'b'], seconds: 1, counted: ['a', 'b'] },
+  { served: ['a'], seconds: 4, counted: ['a'] },
+])('with $served served after $seconds s, $counted count', ({ served, seconds, counted }) => {
+  const steps = ['a', 'b'].map((name) => ({ status: 'WaitingForApi', resource: { name } }));
+  const found = stepsNowServed(steps, (name) => served.includes(name), START, after(seconds));
+  expect(found.map(({ resource }) => resource.name)).toEqual(counted);
 });

@@ -9,6 +9,7 @@ import {
 
 const DONE = new Set(['Created', 'Present', 'NotCreated']);
 const PLANS_KEPT = 5;
+const USUAL_CRD_WAIT_MS = 3000;
 const RETRYING = 'retrying execution due to error: ';
 
 /** Whether a step needs no further write. */
@@ -41,6 +42,22 @@ export function refusedFrom(plan: InstallPlan, retryMs: number): number | undefi
   return isRunning(plan) && message?.startsWith(RETRYING)
     ? Date.parse(startTime) + retryMs
     : undefined;
+}
+
+/**
+ * The steps whose new CRDs are now served. Those come one by one within moments, so at first they
+ * count only together. Later each counts, so that the plan shows which one is stuck.
+ */
+export function stepsNowServed(
+  steps: readonly PlanStep[],
+  isServed: (crd: string) => boolean,
+  startTime: string | undefined,
+  now: Date,
+): PlanStep[] {
+  const waiting = steps.filter(({ status }) => status === 'WaitingForApi');
+  const served = waiting.filter(({ resource }) => isServed(resource.name));
+  const isLate = now.getTime() - Date.parse(startTime ?? '') > USUAL_CRD_WAIT_MS;
+  return isLate || served.length === waiting.length ? served : [];
 }
 
 /** How one attempt to run a plan ended. */

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { viewOf } from '../testing/namespace.ts';
 import { progressOf } from './progress.ts';
-import { subscriptionStatus } from './status.ts';
+import { reportDelayMs, subscriptionStatus } from './status.ts';
 
 const source = { metadata: { name: 'catalog', namespace: 'olm', uid: 'c' }, spec: {} };
 const subscription = (status = undefined, annotations = undefined) => ({
@@ -62,4 +62,19 @@ test("a catalog's last health stands while it loads", () => {
   const status = statusOf({ health: 'unhealthy' });
   expect(status.conditions[0].message).toBe('targeted catalogsource olm/catalog unhealthy');
   expect(statusOf({ from: subscription(status), health: 'loading' }, 9000)).toEqual(status);
+});
+
+const ready = (reason, status = 'False') => ({ conditions: [{ type: 'Ready', status, reason }] });
+
+// prettier-ignore
+test.each([
+  { name: 'the next stage waits', next: ready('InstallWaiting'), delayMs: 1500 },
+  { name: 'a stage that lasts does not', next: ready('InstallWaiting'), atMs: 2000, delayMs: 0 },
+  { name: 'nor one after a time in the future', next: ready('InstallWaiting'), atMs: -60_000, delayMs: 0 },
+  { name: 'nor an obstacle', next: ready('ImagePullBackOff'), delayMs: 0 },
+  { name: 'nor the result', next: ready('InstallSucceeded', 'True'), delayMs: 0 },
+  { name: 'nor a field', next: { ...ready('InstallWaiting'), installedCSV: 'app.v1' }, delayMs: 0 },
+])('of what there is to report, $name', ({ next, atMs = 500, delayMs }) => {
+  const before = subscription({ ...ready('Installing'), lastUpdated: new Date(0).toISOString() });
+  expect(reportDelayMs(before, next, new Date(atMs))).toBe(delayMs);
 });

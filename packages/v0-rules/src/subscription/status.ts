@@ -4,6 +4,7 @@ import {
   timestamp,
   type Deployment,
   type InstallPlan,
+  type Subscription,
   type SubscriptionCondition,
   type SubscriptionStatus,
 } from '@olm-ts/api';
@@ -22,7 +23,7 @@ import {
 } from './conditions.ts';
 import type { NamespaceView } from './namespace-view.ts';
 import type { Progress } from './progress.ts';
-import { isHeldByNeighbour, readyOf, updatesStopped } from './standing.ts';
+import { isHeldByNeighbour, obstacleOf, readyOf, updatesStopped } from './standing.ts';
 import type { Verdict } from './verdict.ts';
 
 /** What a Subscription's status follows from. Without a verdict, the last one stands. */
@@ -140,4 +141,24 @@ export function subscriptionStatus(
   if (!before || contentHash(dated) !== contentHash({ ...before, runningVersion }))
     return { ...dated, lastUpdated: timestamp(now) };
   return before.runningVersion === runningVersion ? before : dated;
+}
+
+/** `lastUpdated` has whole seconds, so this is one to two. */
+const STAGE_REPORT_MS = 2000;
+const STAGE_CONDITIONS = ['Ready', 'InstallPlanPending'];
+
+/**
+ * How long a new status may wait. A sound install passes several stages within a second, so a
+ * change of stage alone is written only if it lasts. Obstacles, results and fields never wait.
+ */
+export function reportDelayMs(subscription: Subscription, next: SubscriptionStatus, now: Date) {
+  const { status: before } = subscription;
+  const isInStages = (each: Subscription) => readyOf(each)?.status === 'False' && !obstacleOf(each);
+  if (!before || before === next) return 0;
+  if (![subscription, { ...subscription, status: next }].every(isInStages)) return 0;
+  const rest = ({ conditions, lastUpdated, ...fields }: SubscriptionStatus) =>
+    contentHash([fields, conditions?.filter(({ type }) => !STAGE_CONDITIONS.includes(type))]);
+  if (rest(before) !== rest(next)) return 0;
+  const delayMs = Date.parse(before.lastUpdated ?? '') + STAGE_REPORT_MS - now.getTime();
+  return delayMs > 0 && delayMs <= STAGE_REPORT_MS ? delayMs : 0;
 }
