@@ -48,3 +48,10 @@ export class OciError extends Error {
 export function quoted(text: string): string {
   return `"${text.slice(0, 300).replace(/\p{C}/gu, '?')}"`;
 }
+
+/** For `catch`: turns failures with these codes into undefined, and throws the others. */
+export function undefinedOn(...codes: OciErrorCode[]) {
+  return (error: unknown): undefined => {
+    if (!(error instanceof OciError && codes.includes(error.code))) throw error;
+  };
+}

@@ -48,7 +48,7 @@ export async function readJson<T>(stream: ByteStream, what: string): Promise<Par
 
 /** Passes bytes on, and throws instead of ending unless they have this digest and size. */
 export async function* verified(
-  stream: ByteStream,
+  stream: ByteStream | Iterable<Uint8Array>,
   { digest, size = Infinity }: { digest: string; size?: number },
   image: string,
 ): ByteStream {

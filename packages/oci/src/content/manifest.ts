@@ -3,21 +3,29 @@ import { isDigest } from '../reference.ts';
 import { parseJson, readAll, type ByteStream } from './bytes.ts';
 
 export const OCI_MANIFEST = 'application/vnd.oci.image.manifest.v1+json';
+export const OCI_INDEX = 'application/vnd.oci.image.index.v1+json';
+export const OCI_CONFIG = 'application/vnd.oci.image.config.v1+json';
+export const OCI_LAYER = 'application/vnd.oci.image.layer.v1.tar+gzip';
+const DOCKER_LAYER = 'application/vnd.docker.image.rootfs.diff.tar.gzip';
 export const MANIFEST_TYPES = [
   OCI_MANIFEST,
-  'application/vnd.oci.image.index.v1+json',
+  OCI_INDEX,
   'application/vnd.docker.distribution.manifest.v2+json',
   'application/vnd.docker.distribution.manifest.list.v2+json',
 ];
 
-const MAX_INDEX_DEPTH = 4;
-const MAX_LAYERS = 256;
+export const MAX_INDEX_DEPTH = 4;
+export const MAX_LAYERS = 256;
 
 export interface Descriptor {
   readonly mediaType?: string;
   readonly digest: string;
   readonly size: number;
-  readonly platform?: { readonly os?: string; readonly architecture?: string };
+  readonly platform?: {
+    readonly os?: string;
+    readonly architecture?: string;
+    readonly variant?: string;
+  };
 }
 
 export interface ImageManifest {
@@ -36,6 +44,11 @@ export interface ContentStore {
 export function localArchitecture(): string {
   const renamed: Record<string, string> = { x64: 'amd64', ia32: '386', ppc64: 'ppc64le' };
   return renamed[process.arch] ?? process.arch;
+}
+
+/** A layer as an OCI manifest lists it. */
+export function asOciLayer<Layer extends Descriptor>(layer: Layer): Layer {
+  return layer.mediaType === DOCKER_LAYER ? { ...layer, mediaType: OCI_LAYER } : layer;
 }
 
 export function isDescriptor(value: unknown): value is Descriptor {

@@ -1,11 +1,16 @@
-import { buffer } from 'node:stream/consumers';
 import { digestOf } from '../content/bytes.ts';
 import { readConfig, type ImageConfig, type RunConfig } from '../content/image.ts';
-import { localArchitecture, OCI_MANIFEST, type Descriptor } from '../content/manifest.ts';
-import { OciError } from '../errors.ts';
+import {
+  asOciLayer,
+  localArchitecture,
+  OCI_CONFIG,
+  OCI_LAYER,
+  OCI_MANIFEST,
+} from '../content/manifest.ts';
 import type { PullOptions } from '../options.ts';
 import { openManifest } from '../registry/pull.ts';
 import { Repository } from '../registry/repository.ts';
+import { uploadBlob } from '../registry/upload.ts';
 import { buildLayer, type LayerFiles } from './layer.ts';
 
 export type { LayerFiles } from './layer.ts';
@@ -19,40 +24,18 @@ export interface ImageRecipe {
   readonly config?: RunConfig | undefined;
 }
 
-const OCI_CONFIG = 'application/vnd.oci.image.config.v1+json';
-const OCI_LAYER = 'application/vnd.oci.image.layer.v1.tar+gzip';
-const DOCKER_LAYER = 'application/vnd.docker.image.rootfs.diff.tar.gzip';
-
-async function upload(target: Repository, digest: string, read: () => Promise<Uint8Array>) {
-  try {
-    (await target.request({ method: 'HEAD', path: `blobs/${digest}` })).message.resume();
-    return;
-  } catch (error) {
-    if (!(error instanceof OciError) || error.code !== 'IMAGE_NOT_FOUND') throw error;
-  }
-  const { message, url } = await target.request({ method: 'POST', path: 'blobs/uploads/' });
-  message.resume();
-  const location = new URL(message.headers.location ?? '', url);
-  location.searchParams.set('digest', digest);
-  const headers = { 'content-type': 'application/octet-stream' };
-  const body = await read();
-  (await target.request({ method: 'PUT', path: location.href, headers, body })).message.resume();
-}
-
 async function uploadNew(target: Repository, mediaType: string, bytes: Buffer) {
   const digest = digestOf(bytes);
-  await upload(target, digest, () => Promise.resolve(bytes));
+  await uploadBlob(target, { digest, size: bytes.length, read: () => [bytes] });
   return { mediaType, digest, size: bytes.length };
 }
 
 async function copyBase(image: string, options: PullOptions, target: Repository) {
   const { store, manifest } = await openManifest(image, options);
   for (const layer of manifest.layers) {
-    await upload(target, layer.digest, () => buffer(store.blob(layer)));
+    await uploadBlob(target, { ...layer, read: () => store.blob(layer) });
   }
-  const layers = manifest.layers.map((layer): Descriptor =>
-    layer.mediaType === DOCKER_LAYER ? { ...layer, mediaType: OCI_LAYER } : layer,
-  );
+  const layers = manifest.layers.map(asOciLayer);
   return { layers, config: await readConfig(manifest, store) };
 }
 

@@ -16,8 +16,12 @@ import { waitToRetry } from './retry.ts';
 const ACCEPT = { accept: MANIFEST_TYPES.join(', ') };
 
 /** Streams a manifest or a blob. If the connection breaks, it carries on where it was. */
-async function* download(repository: Repository, path: string): AsyncGenerator<Uint8Array> {
-  let received = 0;
+export async function* download(
+  repository: Repository,
+  path: string,
+  offset = 0,
+): AsyncGenerator<Uint8Array> {
+  let received = offset;
   for (let retries = 0; ; retries++) {
     const headers = { ...ACCEPT, ...(received > 0 && { range: `bytes=${received}-` }) };
     const { message, status, url } = await repository.request({ method: 'GET', path, headers });
@@ -48,10 +52,10 @@ function manifestPath({ reference }: Repository): string {
   return `manifests/${reference.digest ?? reference.tag}`;
 }
 
-/** The manifest or index that the reference names. */
-export async function fetchRoot(repository: Repository) {
-  const { digest } = repository.reference;
-  const stream = download(repository, manifestPath(repository));
+/** The manifest or index that the reference names, or another tag of its repository. */
+export async function fetchRoot(repository: Repository, tag?: string) {
+  const digest = tag ? undefined : repository.reference.digest;
+  const stream = download(repository, tag ? `manifests/${tag}` : manifestPath(repository));
   const bytes = await readAll(
     digest ? verified(stream, { digest }, repository.name) : stream,
     `The manifest of ${repository.name}`,
@@ -59,7 +63,7 @@ export async function fetchRoot(repository: Repository) {
   return { bytes, digest: digest ?? digestOf(bytes) };
 }
 
-function foundAt({ name, options }: Repository, image: string, digest: string): FoundImage {
+export function foundAt({ name, options }: Repository, image: string, digest: string): FoundImage {
   return { image, digest, location: name, options };
 }
 

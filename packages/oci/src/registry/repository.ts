@@ -57,14 +57,19 @@ export class Repository {
   async request(call: Call): Promise<HttpResponse> {
     for (let retries = 0; ; retries++) {
       try {
-        const response = await this.#sendLoggedIn(call);
-        if (response.status < 300) return response;
-        throw await responseError(response, this.name, this.#loggedIn);
+        return await this.requestOnce(call);
       } catch (error) {
         if (this.#shouldTryPlainHttp(error)) this.#base.protocol = 'http:';
         else await waitToRetry(error, retries, this.options);
       }
     }
+  }
+
+  /** Like `request`, for a call that cannot simply be repeated. */
+  async requestOnce(call: Call): Promise<HttpResponse> {
+    const response = await this.#sendLoggedIn(call);
+    if (response.status < 300) return response;
+    throw await responseError(response, this.name, this.#loggedIn);
   }
 
   #shouldTryPlainHttp(error: unknown): boolean {

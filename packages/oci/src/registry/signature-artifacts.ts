@@ -5,7 +5,7 @@ import {
   OCI_MANIFEST,
   type Descriptor,
 } from '../content/manifest.ts';
-import { OciError, type OciErrorCode } from '../errors.ts';
+import { undefinedOn } from '../errors.ts';
 import type { PullOptions } from '../options.ts';
 import { storeOf } from './pull.ts';
 import { Repository } from './repository.ts';
@@ -36,12 +36,6 @@ type Referrer = Descriptor & { readonly artifactType?: unknown };
 
 const isBundleType = (type: unknown) => String(type).startsWith(SIGSTORE_BUNDLE);
 
-function undefinedOn(...codes: OciErrorCode[]) {
-  return (error: unknown): undefined => {
-    if (!(error instanceof OciError && codes.includes(error.code))) throw error;
-  };
-}
-
 async function getDocument(repository: Repository, path: string) {
   const headers = { accept: MANIFEST_TYPES.join(', ') };
   const { message, url } = await repository.request({ method: 'GET', path, headers });
@@ -70,7 +64,7 @@ function artifactOf(repository: Repository, bytes: Buffer) {
   };
 }
 
-async function listIndex(repository: Repository, first: string): Promise<Referrer[]> {
+export async function listIndex(repository: Repository, first: string): Promise<Referrer[]> {
   const referrers: Referrer[] = [];
   let path: string | undefined = first;
   for (let pages = 0; path && pages < MAX_PAGES; pages++) {
@@ -81,11 +75,15 @@ async function listIndex(repository: Repository, first: string): Promise<Referre
   return referrers;
 }
 
-async function referrersOf(repository: Repository, digest: string): Promise<Referrer[]> {
+export function referrersByApi(repository: Repository, digest: string) {
   // Registries without this API refuse it in many ways.
-  const listed = await listIndex(repository, `referrers/${digest}`).catch(
+  return listIndex(repository, `referrers/${digest}`).catch(
     undefinedOn('IMAGE_NOT_FOUND', 'REGISTRY_ERROR', 'LOGIN_REFUSED', 'INVALID_IMAGE'),
   );
+}
+
+async function referrersOf(repository: Repository, digest: string): Promise<Referrer[]> {
+  const listed = await referrersByApi(repository, digest);
   if (listed?.length) return listed;
   const tagged = listIndex(repository, `manifests/${digest.replace(':', '-')}`);
   return (await tagged.catch(undefinedOn('IMAGE_NOT_FOUND'))) ?? [];
@@ -123,7 +121,10 @@ export async function listSignatureArtifacts(
   digest: string,
   options: PullOptions = {},
 ): Promise<SignatureArtifact[]> {
-  const repository = new Repository(image, options);
+  return signatureArtifactsIn(new Repository(image, options), digest);
+}
+
+export async function signatureArtifactsIn(repository: Repository, digest: string) {
   // One after the other, so that one login serves both.
   const tagged = await tagArtifacts(repository, digest);
   return [...tagged, ...(await bundleArtifacts(repository, digest))];

@@ -1,5 +1,6 @@
 import http from 'node:http';
 import https from 'node:https';
+import { Readable } from 'node:stream';
 import { createAgent, createTrust, proxyFor, trustedCertificates } from '@olm-ts/network';
 import { OciError } from '../errors.ts';
 import type { PullOptions } from '../options.ts';
@@ -10,7 +11,8 @@ export interface HttpRequest {
   readonly method: 'GET' | 'HEAD' | 'POST' | 'PUT';
   readonly url: URL;
   readonly headers?: Readonly<Record<string, string>>;
-  readonly body?: Uint8Array | string;
+  /** A function gives a stream, anew for each time that the request is sent. */
+  readonly body?: Uint8Array | string | (() => AsyncIterable<Uint8Array> | Iterable<Uint8Array>);
 }
 
 export interface Connection extends PullOptions {
@@ -19,6 +21,8 @@ export interface Connection extends PullOptions {
 
 const CONNECT_TIMEOUT_MS = 10_000;
 const SILENCE_TIMEOUT_MS = 30_000;
+/** A registry may copy a large layer within its storage before it answers. */
+const COMMIT_TIMEOUT_MS = 600_000;
 const MAX_REDIRECTS = 10;
 
 // One pool for each set of rules, so that no request borrows a socket that it could not have opened.
@@ -70,8 +74,27 @@ async function sendOnce(request: HttpRequest, connection: Connection): Promise<H
     outgoing.on('error', (error) =>
       reject(signal?.aborted ? (signal.reason as Error) : connectionError(url, error)),
     );
-    outgoing.end(body);
+    if (typeof body === 'function') streamBody(body(), outgoing, reject);
+    else outgoing.end(body);
   });
+}
+
+function streamBody(
+  bytes: AsyncIterable<Uint8Array> | Iterable<Uint8Array>,
+  outgoing: http.ClientRequest,
+  reject: (error: Error) => void,
+): void {
+  const source = Readable.from(bytes, { objectMode: false }).on('error', (error) => {
+    reject(error);
+    outgoing.destroy();
+  });
+  outgoing.on('finish', () => outgoing.setTimeout(COMMIT_TIMEOUT_MS));
+  outgoing.on('close', () => source.destroy());
+  // A refusal may come before the body has been read.
+  outgoing.on('response', (message) =>
+    message.on('end', () => outgoing.writableEnded || outgoing.destroy()),
+  );
+  source.pipe(outgoing);
 }
 
 /** Reads a URL that a registry sent. It may not leave HTTP, nor give up TLS. */
