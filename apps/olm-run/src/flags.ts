@@ -72,6 +72,18 @@ export function addExamples(command: Command, examples: Record<string, string>):
   return command.addHelpText('after', `\nExamples:\n${lines.join('\n\n')}`);
 }
 
+/** Reads a flag that takes names between commas, and may be repeated. */
+export function commaList(text: string, earlier: string[] = []): string[] {
+  return [...earlier, ...text.split(',').flatMap((name) => name.trim() || [])];
+}
+
+/** Reads a flag that takes `key=value`, and may be repeated. */
+export function keyValues(text: string, earlier: Record<string, string> = {}) {
+  const [, key, value = ''] = /^([^=]+)=(.*)$/s.exec(text) ?? [];
+  if (!key) throw new InvalidArgumentError('Write it as key=value.');
+  return { ...earlier, [key]: value };
+}
+
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 function parseTimeout(text: string): number {

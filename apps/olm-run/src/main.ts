@@ -3,8 +3,10 @@ import { addBundleCommand, addBundleUpgradeCommand, addCleanupCommand } from './
 import { addCatalogCommand } from './commands/catalog.ts';
 import { addCompletionCommand } from './commands/completion.ts';
 import { addCopiesCommand } from './commands/copies.ts';
+import { addGenerateCommand } from './commands/generate.ts';
 import { addInspectCommands } from './commands/inspect.ts';
 import { addOlmCommand } from './commands/olm.ts';
+import { addPushCommand } from './commands/push.ts';
 import { addResolveCommand } from './commands/resolve.ts';
 import { addValidateCommand } from './commands/validate.ts';
 import { runProgram } from './run-program.ts';
@@ -13,6 +15,8 @@ import manifest from '../package.json' with { type: 'json' };
 const program = new Command('olm-run')
   .description('Installs operator bundles on any Kubernetes cluster, and says why when it cannot.')
   .version(manifest.version)
+  // So that a command can have a --version of its own.
+  .enablePositionalOptions()
   .showHelpAfterError('Add --help to see the usage.')
   .exitOverride();
 
@@ -21,7 +25,9 @@ addBundleUpgradeCommand(program);
 addCleanupCommand(program);
 addInspectCommands(program);
 addCopiesCommand(program);
+addGenerateCommand(program);
 addValidateCommand(program);
+addPushCommand(program);
 addCatalogCommand(program);
 addResolveCommand(program);
 addOlmCommand(program);

@@ -1,5 +1,6 @@
 import { CommanderError, type Command } from 'commander';
 import { interruption } from './interruption.ts';
+import { pointerFor } from './pointers.ts';
 import { printError } from './terminal/output.ts';
 
 const EXIT_CODES = { failed: 1, usage: 2, interrupted: 130 } as const;
@@ -8,13 +9,22 @@ const EXIT_CODES = { failed: 1, usage: 2, interrupted: 130 } as const;
 export async function runProgram(program: Command, args = process.argv.slice(2)): Promise<void> {
   let json = false;
   program.hook('preAction', (_, command) => {
-    json = String(command.opts().output).startsWith('json');
+    // Where JSON is only the default, the output is a file in the making, which an error would spoil.
+    const isAsked = command.getOptionValueSource('output') === 'cli';
+    json = isAsked && String(command.opts().output).startsWith('json');
   });
   // A reader such as `head` may close the pipe early.
   process.stdout.on('error', (error: NodeJS.ErrnoException) => {
     if (error.code !== 'EPIPE') throw error;
     process.exit();
   });
+
+  const pointer = pointerFor(args);
+  if (pointer) {
+    printError(`Here that command is "olm-run ${pointer}".`, { json: false });
+    process.exitCode = EXIT_CODES.usage;
+    return;
+  }
 
   try {
     await program.parseAsync(withoutSwitchValues(program, args), { from: 'user' });
@@ -33,7 +43,7 @@ export async function runProgram(program: Command, args = process.argv.slice(2))
 
 function switchesOf(command: Command): string[] {
   const own = command.options
-    .filter((option) => option.isBoolean())
+    .filter((option) => option.isBoolean() || option.negate)
     .flatMap(({ long }) => long ?? []);
   return [...own, ...command.commands.flatMap(switchesOf)];
 }
@@ -44,6 +54,7 @@ function withoutSwitchValues(program: Command, args: readonly string[]): string[
   return args.flatMap((arg) => {
     const [, flag = '', value] = /^(--[^=]+)=(true|false)$/.exec(arg) ?? [];
     if (!switches.has(flag)) return arg;
-    return value === 'true' ? flag : [];
+    const negated = flag.replace('--', '--no-');
+    return value === 'true' ? flag : switches.has(negated) ? negated : [];
   });
 }

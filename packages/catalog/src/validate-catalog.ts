@@ -24,6 +24,10 @@ export async function validateCatalog(
       latent.push(problemOf(document, place, fault));
   });
   await catalog.close();
+  if (catalog.packages.size === 0 && catalog.problems.length === 0) {
+    const message = `${source} has no package. Add a bundle with "olm-run catalog add", or check the path.`;
+    return [{ message }];
+  }
   return [...catalog.problems, ...latent].sort(
     (a, b) => compareText(a.file ?? '', b.file ?? '') || (a.line ?? 0) - (b.line ?? 0),
   );

@@ -1,6 +1,5 @@
 import {
   describeProblem,
-  formatDocument,
   graphToMermaid,
   renderCatalog,
   searchCatalog,
@@ -10,34 +9,18 @@ import {
 import { pullOptionsOf, type OutputFlags, type RegistryFlags } from '../flags.ts';
 import { interruptSignal } from '../interruption.ts';
 import { formatGraph, formatSearchResults } from '../terminal/catalog.ts';
-import { printResult, printText, printWarning } from '../terminal/output.ts';
-import { safeLine, safeText } from '../terminal/text.ts';
+import { printDocument } from '../terminal/documents.ts';
+import { printResult, printText } from '../terminal/output.ts';
+import { safeLine } from '../terminal/text.ts';
+import { withRendering, type RenderFlags } from './rendering.ts';
 import { withCatalog } from './with-catalog.ts';
 
 type Flags = OutputFlags & RegistryFlags;
 
-interface RenderFlags extends RegistryFlags {
-  output: 'json' | 'yaml';
-  migrate?: boolean;
-  migrateLevel?: string;
-  alphaImageRefTemplate?: string;
-}
-
-/** What goes to a file or a pipe is data, and must arrive unchanged. */
-function printDocument(document: object, format: 'json' | 'yaml'): void {
-  const text = formatDocument(document, format);
-  process.stdout.write(process.stdout.isTTY ? safeText(text) : text);
-}
-
-export async function render(sources: string[], flags: RenderFlags): Promise<void> {
-  const documents = renderCatalog(sources, {
-    ...pullOptionsOf(flags),
-    migrate: flags.migrate ?? (flags.migrateLevel ?? 'none') !== 'none',
-    imageTemplate: flags.alphaImageRefTemplate,
-    onWarning: printWarning,
-    signal: interruptSignal(),
+export function render(sources: string[], flags: RenderFlags): Promise<void> {
+  return withRendering(flags, async (options) => {
+    for await (const each of renderCatalog(sources, options)) printDocument(each, flags.output);
   });
-  for await (const document of documents) printDocument(document, flags.output);
 }
 
 export async function validate(source: string, flags: Flags): Promise<void> {

@@ -1,7 +1,7 @@
 import { stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { readBundle, type Bundle } from '@olm-ts/bundle';
-import { isReference, openImage, type PullOptions } from '@olm-ts/oci';
+import { isReference, openImage, type DigestCache, type PullOptions } from '@olm-ts/oci';
 import { sourceKindOf } from '@olm-ts/oci/source-kind';
 import { describeProblem } from '../catalog.ts';
 import { refuse } from '../errors.ts';
@@ -19,6 +19,8 @@ export interface SourceOptions extends PullOptions {
   readonly imageTemplate?: string | undefined;
   /** Told of what was skipped or repaired in a bundle. */
   readonly onWarning?: (message: string) => void;
+  /** Keeps bundle images, so that only their digests are asked for the next time. */
+  readonly cache?: DigestCache | undefined;
 }
 
 /** The objects of a catalog or a bundle, in a directory or an image. */
@@ -30,7 +32,9 @@ export async function* sourceDocuments(
   const image =
     (await sourceKindOf(source)) === 'image' ? await openImage(source, options) : undefined;
   if (image ? isBundleImage(image) : await isBundleDirectory(source)) {
-    return yield await bundleDocument(source, options);
+    const bundle = await readBundle(source, options);
+    if (bundle.digest) await options.cache?.put(bundle.digest, Buffer.from(JSON.stringify(bundle)));
+    return yield bundleDocument(source, bundle, options);
   }
   const scratch = new Spool();
   try {
@@ -43,14 +47,23 @@ export async function* sourceDocuments(
   }
 }
 
-async function isBundleDirectory(path: string): Promise<boolean> {
+/** The `olm.bundle` of an image that was rendered before. The registry must still grant the image. */
+export async function cachedDocument(source: string, options: SourceOptions) {
+  if (!options.cache || (await sourceKindOf(source)) !== 'image') return undefined;
+  const stored = await options.cache.getImage(source, options);
+  if (!stored) return undefined;
+  const bundle = JSON.parse(stored.toString()) as Bundle;
+  return bundleDocument(source, { ...bundle, image: source }, options);
+}
+
+export async function isBundleDirectory(path: string): Promise<boolean> {
   const parts = ['manifests', 'metadata'].map((name) => stat(join(path, name)));
   const results = await Promise.allSettled(parts);
   return results.every((result) => result.status === 'fulfilled' && result.value.isDirectory());
 }
 
-async function bundleDocument(source: string, options: SourceOptions) {
-  const bundle = await readBundle(source, options);
+/** Renders a bundle that was read from `source`, and reports its warnings. */
+export function bundleDocument(source: string, bundle: Bundle, options: SourceOptions) {
   for (const warning of bundle.warnings) options.onWarning?.(`${source}: ${warning}`);
   const { imageTemplate } = options;
   const image = bundle.image ?? (imageTemplate && imageFromTemplate(imageTemplate, bundle));
@@ -79,7 +92,7 @@ async function* fileDocuments(source: string, files: CatalogFile[], signal?: Abo
 }
 
 /** opm sorts the keys of free-form values, so doing the same keeps rendered files free of noise. */
-function withSortedKeys(value: unknown): unknown {
+export function withSortedKeys(value: unknown): unknown {
   if (typeof value !== 'object' || value === null) return value;
   if (Array.isArray(value)) return value.map(withSortedKeys);
   const fields = value as Record<string, unknown>;

@@ -10,7 +10,7 @@ import { createPacer } from '../pacer.ts';
 import { Spool } from '../store/spool.ts';
 import { quote } from '../wording.ts';
 
-const CONFIGS_LABEL = 'operators.operatorframework.io.index.configs.v1';
+export const CONFIGS_LABEL = 'operators.operatorframework.io.index.configs.v1';
 const DATABASE_LABEL = 'operators.operatorframework.io.index.database.v1';
 const BUNDLE_LABEL = 'operators.operatorframework.io.bundle.package.v1';
 /** What is noted of each file, beside its path. */

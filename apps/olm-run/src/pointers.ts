@@ -1,0 +1,36 @@
+/** Commands of operator-sdk and opm that have another name here, by their first words. */
+const OURS: Readonly<Record<string, string>> = {
+  'run bundle': 'bundle',
+  'run bundle-upgrade': 'bundle-upgrade',
+  'bundle validate': 'validate',
+  'bundle create': 'push <directory> <image>',
+  'generate dockerfile': 'catalog dockerfile',
+  'generate kustomize': 'generate bundle',
+  'generate packagemanifests': 'generate bundle',
+  scorecard: 'test',
+  render: 'catalog render',
+  migrate: 'catalog render',
+  serve: 'catalog serve',
+  'index add': 'catalog add <catalog> <bundle>',
+  'registry add': 'catalog add <catalog> <bundle>',
+  'registry serve': 'catalog serve',
+  'alpha render-template': 'catalog render-template',
+  'alpha render-graph': 'catalog graph <catalog> <package> -o mermaid',
+  'alpha list': 'catalog search',
+  'alpha bundle build': 'push <directory> <image>',
+  'alpha bundle generate': 'generate bundle',
+  'alpha bundle validate': 'validate',
+};
+
+/** Our command for arguments that were typed the way operator-sdk or opm takes them. */
+export function pointerFor(args: readonly string[]): string | undefined {
+  // Alone, "bundle validate" installs a directory of that name.
+  if (args[0] === 'bundle' && (args[2] ?? '-').startsWith('-')) return undefined;
+  if (args[0] === 'init' && args.some((arg) => /^(?:-c|--default-channel)(?:=|$)/.test(arg))) {
+    return 'catalog init';
+  }
+  const typed = Object.keys(OURS).find((words) =>
+    words.split(' ').every((word, index) => args[index] === word),
+  );
+  return typed && OURS[typed];
+}
