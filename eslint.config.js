@@ -17,7 +17,7 @@ const LAYERS = {
     'controller-kit',
   ],
   content: ['bundle', 'catalog'],
-  engines: ['resolver', 'tenancy', 'copied-csv', 'installer', 'diagnosis', 'v0-rules'],
+  engines: ['resolver', 'tenancy', 'copied-csv', 'installer', 'policy', 'diagnosis', 'v0-rules'],
   services: ['content-store', 'applier'],
   apis: ['package-server', 'lifecycle', 'extensions'],
   workflows: ['run-bundle', 'authoring', 'mirror', 'fleet'],
@@ -34,7 +34,7 @@ const scoped = (names) => names.map((name) => `@olm-ts/${name}`);
 const NO_IO = 'Engines do no I/O: take what was observed as an argument.';
 const PURE_PACKAGES = scoped(['api', 'naming', 'semantic-diff', 'certificates', ...LAYERS.engines]);
 // Libraries that only compute, and what engines may take from modules that also do I/O.
-const PURE_LIBRARIES = ['@bufbuild/cel', '@bufbuild/re2', 'ajv', 're2js', 'semver'];
+const PURE_LIBRARIES = ['@bufbuild/cel', '@bufbuild/re2', 'ajv', 'croner', 're2js', 'semver'];
 const PURE_IMPORTS = {
   '@olm-ts/bundle': ['SUPPORTED_KINDS'],
   '@olm-ts/bundle/installable': ['checkCsv'],

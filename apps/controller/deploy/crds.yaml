@@ -2509,7 +2509,7 @@ spec:
                 runningVersion:
                   description: The last version that Succeeded.
                   type: string
-                failedCSVs:
+                failedVersions:
                   description: The upgrades that were rolled back, and are not tried again.
                   type: array
                   items:

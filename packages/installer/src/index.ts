@@ -61,6 +61,7 @@ export {
   type LeavingCsv,
   type Removal,
 } from './removal/plan-removal.ts';
+export { crdChanges, newCrdChanges, otherCrdChanges, safeguards } from './upgrade/crd-changes.ts';
 export type { FieldChange } from './upgrade/fields.ts';
 export type { Grant } from './upgrade/grants.ts';
 export { isMadeFromCsv, type ObjectChange } from './upgrade/objects.ts';

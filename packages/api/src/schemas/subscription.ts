@@ -94,7 +94,7 @@ const status = z.object({
   currentCSV: text.describe('The CSV that the Subscription is moving to.'),
   installedCSV: text.describe('The CSV that exists in the namespace.'),
   runningVersion: text.describe('The last version that Succeeded.'),
-  failedCSVs: texts.describe('The upgrades that were rolled back, and are not tried again.'),
+  failedVersions: texts.describe('The upgrades that were rolled back, and are not tried again.'),
   state: text,
   reason: text,
   installPlanGeneration: z.int().optional(),

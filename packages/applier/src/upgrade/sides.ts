@@ -2,7 +2,6 @@
 // holds, and the new side is what OLM would make of that.
 import {
   apiVersionOf,
-  keyOf,
   kinds,
   labelledOwner,
   type ClusterServiceVersion,
@@ -11,9 +10,7 @@ import {
   type Manifest,
   type ResourceType,
 } from '@olm-ts/api';
-import { previewObject } from '@olm-ts/applier';
-import { BundleError, USUAL_API_VERSIONS } from '@olm-ts/bundle';
-import { readReviewCopy } from '@olm-ts/content-store';
+import { USUAL_API_VERSIONS } from '@olm-ts/bundle';
 import {
   csvObjects,
   generatedRbac,
@@ -22,29 +19,26 @@ import {
   isMadeFromCsv,
   operatorNamesOf,
 } from '@olm-ts/installer';
-import { isForbidden } from '@olm-ts/kube';
-import { readPlanObjects } from '@olm-ts/lifecycle';
-import {
-  InvalidStepError,
-  kindOfStep,
-  loadSteps,
-  recordOf,
-  storedBundleOf,
-  type StepObject,
-} from '@olm-ts/v0-rules';
-import { unlessHidden, type ClusterTask } from '../cluster/cluster-task.ts';
-import { RunError } from '../errors.ts';
+import { ignoring, isForbidden, isNotFound } from '@olm-ts/kube';
+import { kindOfStep } from '@olm-ts/v0-rules';
+import type { Access } from '../objects.ts';
+import { previewObject } from '../write-object.ts';
 
+/** A version that is to take the place of what is installed, if anything is. */
 export interface Upgrade {
   readonly namespace: string;
   readonly installed: ClusterServiceVersion | undefined;
   readonly csv: ClusterServiceVersion;
   readonly manifests: readonly Manifest[];
   /** The namespace's plans, among which may be the one that made `installed`. */
-  readonly plans: readonly InstallPlan[];
+  readonly plans?: readonly InstallPlan[];
+  /** What that plan shipped, which stands in for objects that the caller may not read. */
+  readonly shippedBy?: (plan: InstallPlan) => Promise<KubeObject[]>;
+  /** The other objects of the bundle of `installed`, where no plan tells them. */
+  readonly formerly?: readonly KubeObject[];
 }
 
-export interface Sides {
+interface Sides {
   readonly before: KubeObject[];
   readonly after: KubeObject[];
   /** The identities of the objects of which the old state could not be read. */
@@ -54,21 +48,11 @@ export interface Sides {
 
 const CSV = kinds.ClusterServiceVersion.kind;
 
-function planThatMade({ installed, plans }: Upgrade): InstallPlan | undefined {
+function planThatMade({ installed, plans = [] }: Upgrade): InstallPlan | undefined {
   return plans
     .filter(({ status }) => status?.phase === 'Complete')
     .filter(({ spec }) => spec.clusterServiceVersionNames.includes(installed?.metadata.name ?? ''))
     .sort((a, b) => (b.spec.generation ?? 0) - (a.spec.generation ?? 0))[0];
-}
-
-/** A plan's objects as they were shipped, if its bundle or a copy of it is still there. */
-async function shippedBy(task: ClusterTask, plan: InstallPlan | undefined): Promise<KubeObject[]> {
-  try {
-    return plan ? (await readPlanContent(task, plan)).map(({ object }) => object) : [];
-  } catch (error) {
-    if ([InvalidStepError, RunError, BundleError].some((type) => error instanceof type)) return [];
-    throw error;
-  }
 }
 
 /** The kinds and names of the objects that a plan wrote for a CSV. */
@@ -85,7 +69,7 @@ function namedBy(plan: InstallPlan, { metadata }: ClusterServiceVersion): KubeOb
 
 /** Without its plan, the objects that carry an install's label and name its CSV as their owner. */
 async function ownedBy(
-  { client, signal }: ClusterTask,
+  { client, signal }: Access,
   csv: ClusterServiceVersion,
 ): Promise<KubeObject[]> {
   const { name, namespace, uid } = csv.metadata;
@@ -104,7 +88,7 @@ async function ownedBy(
     const type = await client.discover(apiVersion, kind, { signal });
     if (!type || kind === CSV || kind === kinds.CustomResourceDefinition.kind) return [];
     const where = { namespace: type.namespaced ? namespace : undefined, labelSelector, signal };
-    return (await client.list(type, where).catch(unlessHidden)) ?? [];
+    return (await client.list(type, where).catch(ignoring(isForbidden, isNotFound))) ?? [];
   });
   return (await Promise.all(lists))
     .flat()
@@ -112,8 +96,8 @@ async function ownedBy(
 }
 
 /** Both sides of every object but the CSV. A CRD is returned as it is and as it is shipped. */
-export async function readSides(task: ClusterTask, upgrade: Upgrade): Promise<Sides> {
-  const { client, signal } = task;
+export async function readSides(access: Access, upgrade: Upgrade): Promise<Sides> {
+  const { client, signal } = access;
   const { namespace, installed, manifests } = upgrade;
   const sides: Sides = { before: [], after: [], unread: new Set(), unknown: [] };
   const lastPlan = planThatMade(upgrade);
@@ -129,8 +113,8 @@ export async function readSides(task: ClusterTask, upgrade: Upgrade): Promise<Si
       return { type, live, old: live };
     } catch (error) {
       if (!isForbidden(error)) throw error;
-      lastShipped ??= shippedBy(task, lastPlan);
-      const old = (await lastShipped).find((each) => identityOf(each) === identityOf(object));
+      lastShipped ??= lastPlan && upgrade.shippedBy?.(lastPlan);
+      const old = (await lastShipped)?.find((each) => identityOf(each) === identityOf(object));
       if (old) asShipped.push(`${kind} ${metadata.name}`);
       else sides.unread.add(identityOf(object));
       return { old };
@@ -141,20 +125,22 @@ export async function readSides(task: ClusterTask, upgrade: Upgrade): Promise<Si
     const { type, live, old } = await readOld(object);
     if (old) sides.before.push(old);
     const merges = type && live && !isKind(object, kinds.CustomResourceDefinition);
-    sides.after.push(merges ? await previewObject(task, type, object, live) : object);
+    sides.after.push(merges ? await previewObject(access, type, object, live) : object);
   }
 
   if (installed) {
     const staying = new Set(manifests.map(identityOf));
     const isGenerated = isMadeFromCsv(installed);
     const generated = new Set(generatedRbac(installed).filter(isGenerated).map(identityOf));
-    const formerly = lastPlan ? namedBy(lastPlan, installed) : await ownedBy(task, installed);
+    const formerly =
+      upgrade.formerly ??
+      (lastPlan ? namedBy(lastPlan, installed) : await ownedBy(access, installed));
     for (const object of formerly) {
       if (staying.has(identityOf(object)) || generated.has(identityOf(object))) continue;
       const { old } = await readOld(object);
       if (old ?? sides.unread.has(identityOf(object))) sides.before.push(old ?? object);
     }
-    if (!lastPlan)
+    if (!lastPlan && !upgrade.formerly)
       sides.unknown.push(
         `The plan that installed ${installed.metadata.name} is gone, so removed objects were found by their owner, among those that you may list.`,
       );
@@ -169,31 +155,4 @@ export async function readSides(task: ClusterTask, upgrade: Upgrade): Promise<Si
       `You may not read ${[...sides.unread].map((each) => each.replace('/', ' ')).join(', ')}. All that the new version ships in them is shown as gained, though it may be there already.`,
     );
   return sides;
-}
-
-function contentHidden({ metadata: { name, namespace }, status }: InstallPlan): RunError {
-  const stored = new Set(status?.plan?.flatMap((step) => storedBundleOf(step) ?? []).map(keyOf));
-  return new RunError(
-    'PERMISSION_DENIED',
-    `What InstallPlan ${name} changes is not known: you may not read ConfigMap ${[...stored].join(', ')}, ` +
-      `and namespace ${namespace} has no copy that you may read. Give "olm-run diff" the bundle's image, ` +
-      'or ask an administrator to run it. The olm-ts controller makes a copy if you delete the plan.',
-  );
-}
-
-/** A plan's objects, from its stored bundles or else from the copies beside it. */
-export async function readPlanContent(task: ClusterTask, plan: InstallPlan): Promise<StepObject[]> {
-  try {
-    return await readPlanObjects(task, plan);
-  } catch (error) {
-    if (!isForbidden(error) && !(error instanceof InvalidStepError)) throw error;
-    const failure = error instanceof InvalidStepError ? error : contentHidden(plan);
-    // Only plans with a checksum get copies. Beside any other, a copy would be a forgery.
-    if (recordOf(plan).content === undefined) throw failure;
-    return loadSteps(plan.status?.plan ?? [], plan.metadata.namespace, async (stored) => {
-      const copy = await readReviewCopy(task, plan, stored).catch(unlessHidden);
-      if (!copy) throw failure;
-      return copy;
-    });
-  }
 }

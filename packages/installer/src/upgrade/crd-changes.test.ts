@@ -1,6 +1,6 @@
-import { decideCrdWrite } from '@olm-ts/installer/crd';
 import { crd } from '@olm-ts/testing/bundles';
 import { expect, test } from 'vitest';
+import { decideCrdWrite } from '../crd/decide.ts';
 import { crdChanges, safeguards } from './crd-changes.ts';
 
 const widgets = (options) => crd('example.test', options);

@@ -1,6 +1,9 @@
-import { keyOf, type CustomResourceDefinition, type JSONSchemaProps } from '@olm-ts/api';
-import { crdStateOf, storedVersionsOf, type CrdDecision } from '@olm-ts/installer/crd';
+import { keyOf, kinds, type CustomResourceDefinition, type JSONSchemaProps } from '@olm-ts/api';
 import { contentHash } from '@olm-ts/naming';
+import type { CrdDecision } from '../crd/decision.ts';
+import { crdStateOf } from '../crd/state.ts';
+import { storedVersionsOf } from '../crd/versions.ts';
+import type { ObjectChange } from './objects.ts';
 
 /** In words, how `next` differs from the CRD on the cluster. Descriptions do not count. */
 export function crdChanges(
@@ -28,6 +31,26 @@ export function crdChanges(
       return [...serving, ...stored, ...fields];
     }),
   ];
+}
+
+/** As `crdChanges`, without the fields that an earlier version dropped and that OLM still keeps. */
+export function newCrdChanges(
+  live: CustomResourceDefinition | undefined,
+  next: CustomResourceDefinition,
+): string[] {
+  const known = Object.entries(crdStateOf(live).keptFields ?? {}).flatMap(([version, paths]) =>
+    paths.map((path) => `removes ${version}.${path.replaceAll('[*]', '[]')}`),
+  );
+  return crdChanges(live, next).filter((change) => !known.includes(change));
+}
+
+/** What `crdChanges` does not tell of a CRD: that it is dropped, or its names, columns or subresources change. */
+export function otherCrdChanges({ kind, change, fields }: ObjectChange): string[] {
+  if (kind !== kinds.CustomResourceDefinition.kind || change === 'added') return [];
+  if (change === 'removed') return ['is no longer shipped'];
+  const told =
+    /^metadata\.|\.description$|^spec\.versions\[[^\]]*\]($|\.(schema|served|storage|name)\b)/;
+  return fields.filter(({ path }) => !told.test(path)).map(({ path }) => `changes ${path}`);
 }
 
 /** In words, what OLM does beyond what the bundle asks, for the sake of stored objects and other installs. */

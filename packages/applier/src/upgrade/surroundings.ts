@@ -1,6 +1,7 @@
 import { kinds, type KubeObject, type OperatorGroup, type ResourceType } from '@olm-ts/api';
 import type { Surroundings } from '@olm-ts/installer';
-import { unlessHidden, type ClusterTask } from '../cluster/cluster-task.ts';
+import { ignoring, isForbidden } from '@olm-ts/kube';
+import type { Access } from '../objects.ts';
 
 const RBAC: readonly ResourceType[] = [
   kinds.ClusterRole,
@@ -11,15 +12,15 @@ const RBAC: readonly ResourceType[] = [
 
 /** What decides how far an operator's rules reach, and in words what of it is not known. */
 export async function readSurroundings(
-  { client, signal }: ClusterTask,
+  { client, signal }: Access,
   namespace: string,
-  groups: readonly OperatorGroup[],
+  groups: readonly Pick<OperatorGroup, 'status'>[],
 ): Promise<{ around: Surroundings; unknown: string[] }> {
   const lists = await Promise.all(
     RBAC.map((type) =>
       client
         .list<KubeObject>(type, { namespace: type.namespaced ? namespace : undefined, signal })
-        .catch(unlessHidden),
+        .catch(ignoring(isForbidden)),
     ),
   );
   const hidden = RBAC.filter((_, index) => !lists[index]).map(({ kind }) => `${kind}s`);
