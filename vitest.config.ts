@@ -23,8 +23,8 @@ export default defineConfig({
         test: {
           name: 'cluster',
           include: [CLUSTER_TESTS],
+          globalSetup: 'tools/testing/src/control-plane-setup.ts',
           testTimeout: 120_000,
-          // The first run downloads the control plane.
           hookTimeout: 600_000,
           expect: { poll: { timeout: 60_000 } },
         },

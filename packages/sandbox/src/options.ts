@@ -11,7 +11,10 @@ export interface SandboxOptions {
    * notice a kind that is added later.
    */
   readonly crds?: readonly CustomResourceDefinition[];
-  /** False starts sooner, but nothing collects garbage, empties namespaces or creates pods. */
+  /**
+   * False starts sooner, but nothing collects garbage, empties namespaces or creates pods. True fails
+   * where there is none to be had. By default that is only a warning.
+   */
   readonly controllerManager?: boolean;
   /** False leaves every workload unready, for a test that writes their status itself. */
   readonly simulateWorkloads?: boolean;

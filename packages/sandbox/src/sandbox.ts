@@ -30,9 +30,7 @@ export async function startSandbox(options: SandboxOptions = {}): Promise<Sandbo
     );
   }
   options.signal?.throwIfAborted();
-  const found = await findBinaries(process.env, options);
-  const binaries =
-    options.controllerManager === false ? { ...found, controllerManager: undefined } : found;
+  const binaries = await findBinaries(options);
   options.onProgress?.({ stage: 'starting', message: 'Starting a throwaway control plane' });
   for (let attempt = 1; ; attempt++) {
     try {

@@ -2,11 +2,12 @@ import { execFile } from 'node:child_process';
 import { copyFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { KUBERNETES_RELEASE, PROGRAMS } from './binaries.ts';
+import { PROGRAMS } from './binaries.ts';
 
 /** Puts conda-forge's builds of the control plane into `directory`. */
 export async function installFromConda(
   micromamba: string,
+  release: string,
   directory: string,
   signal?: AbortSignal,
 ): Promise<void> {
@@ -18,7 +19,7 @@ export async function installFromConda(
     [
       ...['create', '--yes', '--quiet', '--root-prefix', root, '--prefix', prefix],
       ...['--override-channels', '--channel', 'conda-forge', '--no-deps'],
-      ...[`kubernetes-server=${KUBERNETES_RELEASE}`, 'etcd>=3.4.16'],
+      ...[`kubernetes-server=${release}`, 'etcd>=3.4.16'],
     ],
     { signal },
   );
