@@ -1,12 +1,13 @@
 import { readdir, readFile } from 'node:fs/promises';
 import { OciError, parseReference, resolveDigest, type PullOptions } from '@olm-ts/oci';
-import { pushImage } from '@olm-ts/oci/push';
+import { pushImage, pushPortableImage } from '@olm-ts/oci/push';
 import { localNodeFiles, NODE_PATH } from './local-node.ts';
 
 const DIST = new URL('../../apps/controller/dist/', import.meta.url);
 
 /** The Dockerfile repeats these, and a test keeps the two alike. */
-export const BASE_IMAGE = 'docker.io/library/node:24-slim';
+export const BASE_IMAGE =
+  'docker.io/library/node:24.22.1-slim@sha256:55fb5f5a527ea2c5c4a95f963e48ef90aa38c7b346054fdc8ee9957a2b55d205';
 export const RUN_CONFIG = {
   User: '65532:65532',
   // By default V8 lets the heap grow to four times what is live before it collects.
@@ -40,14 +41,14 @@ export async function chooseBase(
   }
 }
 
-/** Pushes the built controller on top of `base`, and resolves with the image's digest. */
+/** Pushes the built controller on top of `base`, for amd64 and arm64 as far as that has them. */
 export async function pushController(
   reference: string,
   base: string,
   options: PullOptions,
-): Promise<string> {
+): ReturnType<typeof pushPortableImage> {
   const files: Record<string, Buffer | string> = { '/app/package.json': '{"type":"module"}\n' };
   for (const name of await readdir(DIST))
     files[`/app/${name}`] = await readFile(new URL(name, DIST));
-  return pushImage(reference, { base, files, config: RUN_CONFIG }, options);
+  return pushPortableImage(reference, { base, files, config: RUN_CONFIG }, options);
 }

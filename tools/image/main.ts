@@ -9,9 +9,7 @@ interface Flags {
 }
 
 const program = new Command('npm run image --')
-  .description(
-    "Builds the controller's image for this machine's processor and pushes it, with no daemon.",
-  )
+  .description("Builds the controller's image for amd64 and arm64 and pushes it, with no daemon.")
   .argument('<reference>', 'where to push it')
   .option(
     '--base <reference>',
@@ -30,7 +28,10 @@ async function push(reference: string, flags: Flags): Promise<void> {
   const base = flags.localNode
     ? await pushLocalNode(reference, options)
     : (flags.base ?? (await chooseBase(BASE_IMAGE, reference, options, warn)));
-  console.log(`${reference}@${await pushController(reference, base, options)}`);
+  const { digest, architectures } = await pushController(reference, base, options);
+  if (architectures.length === 1)
+    console.error(`Like its base, this image runs only on ${architectures[0]} nodes.`);
+  console.log(`${reference}@${digest}`);
 }
 
 await program

@@ -9,6 +9,6 @@ export {
 } from './diagnosis.ts';
 export { diagnoseDeployment } from './workloads.ts';
 export { awaitsApproval } from './install-plan.ts';
-export { diagnosePods } from './pods.ts';
+export { diagnoseOutput, diagnosePods } from './pods.ts';
 export { diagnoseCsv } from './csv.ts';
 export { diagnoseResolution, diagnoseUnpacking, raisedOn } from './resolution.ts';

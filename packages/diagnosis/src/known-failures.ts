@@ -38,6 +38,15 @@ export const PULL_FAILURES: readonly KnownFailure[] = [
   },
 ];
 
+export const START_FAILURES: readonly KnownFailure[] = [
+  {
+    pattern: /exec format error/i,
+    reason: 'WrongArchitecture',
+    remedy:
+      "The image is built for another processor than the node's. Push it for that architecture, or select nodes by kubernetes.io/arch.",
+  },
+];
+
 export const CREATION_REFUSALS: readonly KnownFailure[] = [
   {
     pattern: /exceeded quota|failed quota/,

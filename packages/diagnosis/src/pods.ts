@@ -6,7 +6,7 @@ import {
   type Pod,
 } from '@olm-ts/api';
 import { about, type Diagnosis, type Finding, type Stage } from './diagnosis.ts';
-import { classify, PULL_FAILURES } from './known-failures.ts';
+import { classify, PULL_FAILURES, START_FAILURES } from './known-failures.ts';
 
 /** The gravest trouble among the pods, if any shows some. */
 export function diagnosePods(
@@ -79,6 +79,9 @@ function cannotStart(container: ContainerStatus, events: readonly Event[]): Find
   };
 }
 
+/** What a container's last words say beyond that it crashed, if anything. */
+export const diagnoseOutput = (output: string) => classify(output, START_FAILURES);
+
 const CRASH_REMEDIES: Record<string, string> = {
   OOMKilled: 'Raise its memory limit.',
   StartError: 'Correct its command, or use an image that has it.',
@@ -96,6 +99,7 @@ function crashing({ name, state, lastState, restartCount }: ContainerStatus): Fi
     // One crash at start-up is common, and the restart often cures it.
     certain: restartCount > 0 && !state?.running,
     container: name,
+    ...diagnoseOutput(exit.message ?? ''),
   };
 }
 

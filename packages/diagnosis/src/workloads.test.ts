@@ -38,6 +38,13 @@ test.each([
   ['CrashLoop', false, a.container({ state: crashed })],
   ['CrashLoop', true, crashLoop],
   [
+    'WrongArchitecture',
+    true,
+    a.container({
+      state: { terminated: { exitCode: 255, message: 'exec /manager: exec format error' } },
+    }),
+  ],
+  [
     'CrashLoop',
     false,
     a.container({ restartCount: 2, state: { running: {} }, lastState: crashed }),

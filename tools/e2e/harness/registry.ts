@@ -39,7 +39,7 @@ async function nodeBase(): Promise<string> {
 /** Pushes the built controller and the test operator. Digests make a node pull what has changed. */
 export async function pushPrograms() {
   const base = await nodeBase();
-  const controller = await pushController(remote('controller'), base, options);
+  const { digest: controller } = await pushController(remote('controller'), base, options);
   const files = {
     '/operator.mjs': await readFile(new URL('../fixtures/operator.js', import.meta.url)),
   };

@@ -8,7 +8,7 @@ import { everything, tarOf, textsOf } from '@olm-ts/testing/tars';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { dockerConfigCredentials } from '../credentials/docker-config.ts';
 import { OciError } from '../errors.ts';
-import { pushImage } from '../push/index.ts';
+import { pushImage, pushPortableImage } from '../push/index.ts';
 import { openImage, resolveDigest } from './pull.ts';
 
 const LOGIN = { username: 'ann', password: 'pass:word' };
@@ -53,6 +53,28 @@ test('follows an index, and keeps its digest', async () => {
   const index = registry.put({ schemaVersion: 2, manifests: [entry] });
   const opened = await openImage(`${image}@${index.digest}`, options);
   expect([opened.digest, opened.labels]).toEqual([index.digest, { label: 'value' }]);
+});
+
+test('builds an index on the wanted processors of a base, and one image on a plain one', async () => {
+  const { registry, image, options } = await setUp();
+  const read = (digest) => JSON.parse(registry.blobs.get(digest));
+  const plain = read(await resolveDigest(image, options));
+  const manifests = ['s390x', 'arm64', 'amd64'].map((architecture) => {
+    const config = registry.put({ ...read(plain.config.digest), architecture });
+    return { ...registry.put({ ...plain, config }), platform: { os: 'linux', architecture } };
+  });
+  const base = `${image}@${registry.put({ schemaVersion: 2, manifests }).digest}`;
+  const built = `${registry.host}/built`;
+  const push = (recipe) => pushPortableImage(built, { files: { more: 'x' }, ...recipe }, options);
+
+  const { digest, architectures } = await push({ base });
+  const configs = read(digest).manifests.map((each) => read(read(each.digest).config.digest));
+  expect(architectures).toEqual(['amd64', 'arm64']);
+  expect(configs.map(({ architecture }) => architecture)).toEqual(architectures);
+  expect(await resolveDigest(built, options)).toBe(digest);
+  expect(await pull(built, options)).toEqual({ 'dir/file': 'text', more: 'x' });
+  await expect(push({ base, architectures: ['riscv64'] })).rejects.toThrow('no Linux image for');
+  expect(read((await push({ base: image })).digest).layers).toHaveLength(2);
 });
 
 test('builds on a base image', async () => {

@@ -73,7 +73,7 @@ export function openManifest(reference: string, options: PullOptions) {
     const store = storeOf(repository);
     const { bytes, digest } = await fetchRoot(repository);
     await options.checkImage?.(foundAt(repository, reference, digest));
-    return { digest, store, manifest: await resolveManifest(bytes, store) };
+    return { digest, store, root: bytes, manifest: await resolveManifest(bytes, store) };
   });
 }
 

@@ -1,4 +1,4 @@
-import type { Diagnosis } from '@olm-ts/diagnosis';
+import { diagnoseOutput, type Diagnosis } from '@olm-ts/diagnosis';
 import type { KubeClient } from '@olm-ts/kube';
 import type { DiagnosisWithLog } from '../errors.ts';
 
@@ -21,5 +21,6 @@ export async function withLog(client: KubeClient, diagnosis: Diagnosis): Promise
     .catch(() => undefined);
   if (typeof text !== 'string' || text.trim() === '') return diagnosis;
   const lines = text.trimEnd().split('\n');
-  return { ...diagnosis, log: lines.map((line) => line.slice(0, LONGEST_LINE)) };
+  const log = lines.map((line) => line.slice(0, LONGEST_LINE));
+  return { ...diagnosis, ...(diagnosis.reason === 'CrashLoop' && diagnoseOutput(text)), log };
 }
