@@ -1,3 +1,4 @@
+import { hostname } from 'node:os';
 import { parseDuration } from '@olm-ts/api';
 import type { Settings } from '@olm-ts/lifecycle';
 import { InvalidArgumentError, Option, type Command } from 'commander';
@@ -117,6 +118,7 @@ export function settingsOf(flags: ControllerFlags, defaults: Settings): Settings
       },
     },
     helperImage: flags.helperImage,
+    ownPod: process.env.KUBERNETES_SERVICE_HOST ? hostname() : undefined,
     bundleUnpackTimeoutMs: flags.bundleUnpackTimeout ?? defaults.bundleUnpackTimeoutMs,
     installPlanRetryMs: flags.installPlanRetryTimeout ?? defaults.installPlanRetryMs,
   };

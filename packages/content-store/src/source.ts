@@ -54,6 +54,8 @@ export interface StorePolicy {
   readonly insecureRegistries: readonly string[];
   /** The controller's own image, which unpacks bundles and serves catalogs on the node path. */
   readonly helperImage?: string;
+  /** The pod in `namespace` that this process runs in. Pods of `helperImage` get its pull secrets. */
+  readonly ownPod?: string;
   /** What the catalogs outside the global namespace may hold: in each namespace, and together. */
   readonly catalogRoomMiB: Readonly<
     Record<'memory' | 'disk', { readonly perNamespace: number; readonly total: number }>

@@ -42,6 +42,7 @@ export function addOlmCommand(program: Command): void {
       'keep copied CSVs there, for all users (repeatable)',
       addItems,
     )
+    .addOption(pullSecretOption())
     .option('--default-catalog', 'add the OperatorHub.io catalog, as a first install does')
     .option('--no-default-catalog', 'leave out the OperatorHub.io catalog')
     .option(
@@ -66,6 +67,7 @@ export function addOlmCommand(program: Command): void {
     .description('take over from upstream OLM without restarting operators, or go back to it')
     .option('--image <reference>', 'the controller image, as built by "npm run image"')
     .option('-n, --namespace <name>', 'where OLM runs (default: where it is found, or olm)')
+    .addOption(pullSecretOption().conflicts('back'))
     .option('--dry-run', 'only print what was found and what will behave differently')
     .addOption(
       new Option('--back', 'restore the upstream OLM that was taken over').conflicts('image'),
@@ -85,6 +87,11 @@ export function addOlmCommand(program: Command): void {
     .description('remove the controller, and leave operators and their data running')
     .option('--delete-operators', "also remove all operators and OLM's API; their data stays")
     .action(action('uninstall'));
+}
+
+function pullSecretOption(): Option {
+  const help = "Secret in OLM's namespace with a login for its image (repeatable)";
+  return new Option('--image-pull-secret <name>', help).argParser(addItems);
 }
 
 function addItems(text: string, earlier: string[] = []): string[] {

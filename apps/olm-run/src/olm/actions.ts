@@ -25,6 +25,7 @@ interface InstallFlags extends CommonFlags {
   allowRegistry?: string[];
   insecureRegistry?: string[];
   protectedNamespace?: string[];
+  imagePullSecret?: string[];
   defaultCatalog?: boolean;
   reset?: InstallOlmOptions['reset'];
   dryRun?: boolean;
@@ -37,11 +38,15 @@ interface UninstallFlags extends CommonFlags {
 export interface MigrateFlags extends CommonFlags {
   /** Unset with `--back`. */
   image?: string;
+  imagePullSecret?: string[];
   back?: boolean;
   dryRun?: boolean;
 }
 
 const DRY_RUN = 'This was a dry run. Nothing was changed.';
+
+const pullSecretsOf = ({ imagePullSecret }: { imagePullSecret?: string[] }) =>
+  imagePullSecret?.map((name) => ({ name }));
 
 export async function install(flags: InstallFlags): Promise<void> {
   const { image, replicas, pull, defaultCatalog, reset, dryRun } = flags;
@@ -52,6 +57,7 @@ export async function install(flags: InstallFlags): Promise<void> {
       allowedRegistries: flags.allowRegistry,
       insecureRegistries: flags.insecureRegistry,
       protectedNamespaces: flags.protectedNamespace,
+      imagePullSecrets: pullSecretsOf(flags),
       onChanges: (changes) => announce(describeChanges(changes)),
     }),
   );
@@ -78,7 +84,8 @@ export async function migrate(flags: MigrateFlags): Promise<void> {
   const result = await runOnCluster(flags, ({ client, ...task }, announce) => {
     const onReport = (report: MigrationReport) => announce(describeMigration(report));
     const options = { ...task, dryRun, onReport };
-    return image ? migrateOlm(client, { ...options, image }) : migrateBack(client, options);
+    if (!image) return migrateBack(client, options);
+    return migrateOlm(client, { ...options, image, imagePullSecrets: pullSecretsOf(flags) });
   });
   printResult(flags, result, ({ status }) => (status ? describeStatus(status) : DRY_RUN));
 }

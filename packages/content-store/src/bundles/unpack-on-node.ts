@@ -5,6 +5,7 @@ import { belongsToSource, ensurePolicy, namespaceOf } from '../pods/catalog-pods
 import { isOlmsOwn, reportedChecksumOf, unpacksLike } from '../pods/evidence.ts';
 import { isOwnedBySource } from '../pods/helper-pod.ts';
 import type { Trouble } from '../pods/observed-pods.ts';
+import { ownPullSecrets } from '../pods/own-pod.ts';
 import { unpackingOf, unpackStartFor, type Unpacking } from '../pods/unpack-job.ts';
 import { admittedPod, podOfJob } from '../pulling/admission.ts';
 import type { ContentSource, StoreRuntime } from '../source.ts';
@@ -102,7 +103,8 @@ export async function unpackOnNode(
     );
   }
   const namespace = await namespaceOf(runtime, source.namespace);
-  const unpacking = unpackingOf({ ...unpack, output: place, namespace, helperImage });
+  const helper = { helperImage, helperPullSecrets: await ownPullSecrets(runtime) };
+  const unpacking = unpackingOf({ ...unpack, ...helper, output: place, namespace });
   const job = await startJob(runtime, unpack, unpacking);
   const needsProof = !isOlmsOwn(place, runtime.settings);
   let reporting: readonly Pod[] = [];

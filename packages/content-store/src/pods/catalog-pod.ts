@@ -42,6 +42,7 @@ export interface CatalogPodInputs {
   readonly namespace: Metadata;
   /** Serves `extractContent`. Without it, the image is run as it is. */
   readonly helperImage: string | undefined;
+  readonly helperPullSecrets?: readonly string[];
 }
 
 function serverContainer({ source, image }: CatalogPodInputs): Container {
@@ -109,7 +110,7 @@ export function catalogPodOf(inputs: CatalogPodInputs): Pod {
   const level =
     config.securityContextConfig ?? namespace.labels?.['pod-security.kubernetes.io/enforce'];
   const restricted = level === 'restricted';
-  const secrets = pullSecretsOf(source);
+  const secrets = pullSecretsOf(source, inputs.helperPullSecrets);
   const spec: PodSpec = {
     ...containersOf(inputs, restricted),
     serviceAccountName: source.name,

@@ -6,6 +6,7 @@ import { catalogPodOf } from './catalog-pod.ts';
 import { catalogServerOf, withIssuedSecrets } from './catalog-server.ts';
 import { isOlmsOwn, POD_SEALS_ANNOTATION, sealOf } from './evidence.ts';
 import { isOwnedBySource } from './helper-pod.ts';
+import { ownPullSecrets } from './own-pod.ts';
 import { catalogPodsOf, isGenuinePod } from './observed-pods.ts';
 import { pulledImageOf, rotateCatalogPods, servingPodOf, type PodStep } from './pod-rotation.ts';
 import { unpackPolicyOf } from './unpack-job.ts';
@@ -136,7 +137,8 @@ export async function runCatalogPod(
   await ensureServer(runtime, source);
   const namespace = await namespaceOf(runtime, source.namespace);
   const { helperImage } = runtime.settings;
-  const desired = catalogPodOf({ source, image, namespace, helperImage });
+  const helperPullSecrets = helperImage && source.directory ? await ownPullSecrets(runtime) : [];
+  const desired = catalogPodOf({ source, image, namespace, helperImage, helperPullSecrets });
 
   const serving = servingPodOf(catalogPodsOf(runtime, source));
   const startedAt = Date.parse(serving?.metadata.creationTimestamp ?? '') || 0;

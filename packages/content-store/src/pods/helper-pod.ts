@@ -22,10 +22,21 @@ const RUNTIME_DIRECTORY = '/olm-runtime';
 const WORKLOAD_USER = 1001;
 
 // Runs inside the other image. Links are resolved there, where they can lead to nothing of ours.
+// On Node 24 `cpSync` keeps nested links even with `dereference`, so this walks the tree itself.
 const COPY_SCRIPT = `const [target, ...directories] = process.argv.slice(1);
+function copy(from, to, above) {
+  const stats = fs.statSync(from);
+  if (stats.isFile()) return fs.copyFileSync(from, to);
+  if (!stats.isDirectory()) throw new Error(from + ' is neither a file nor a directory');
+  const real = fs.realpathSync(from);
+  if (above.includes(real) || (real + '/').startsWith(fs.realpathSync(target) + '/'))
+    throw new Error(from + ' leads in a circle');
+  fs.mkdirSync(to, { recursive: true });
+  for (const name of fs.readdirSync(from))
+    copy(path.join(from, name), path.join(to, name), [...above, real]);
+}
 try {
-  for (const directory of directories)
-    fs.cpSync(directory, path.join(target, directory), { recursive: true, dereference: true });
+  for (const directory of directories) copy(directory, path.join(target, directory), []);
 } catch (error) {
   console.error('Cannot copy from the image: ' + error.message);
   process.exitCode = 1;
@@ -45,8 +56,9 @@ export function isOwnedBySource({ metadata }: KubeObject, source: ContentSource)
   return metadata.ownerReferences?.some(({ uid }) => uid === source.owner.metadata.uid) ?? false;
 }
 
-export function pullSecretsOf({ pullSecrets }: ContentSource): { name: string }[] {
-  return pullSecrets.map((name) => ({ name }));
+/** Only the names of `others` are added: no login is ever copied into a tenant's namespace. */
+export function pullSecretsOf({ pullSecrets }: ContentSource, others: readonly string[] = []) {
+  return [...new Set([...pullSecrets, ...others])].map((name) => ({ name }));
 }
 
 export function pullPolicyFor(image: string): string {

@@ -19,6 +19,15 @@ test('a Job has another name only when its pod would differ', () => {
   expect(jobOf({ source: contentSource({ pullSecrets: ['login'] }) }).metadata.name).not.toBe(name);
 });
 
+test("a Job has its source's pull secrets and tolerations, beside the usual ones", () => {
+  const source = contentSource({ pullSecrets: ['a', 'b'], pod: { tolerations: [{ key: 'own' }] } });
+  const { spec } = jobOf({ source, helperPullSecrets: ['b', 'c'] }).spec.template;
+  expect(spec.imagePullSecrets.map(({ name }) => name)).toEqual(['a', 'b', 'c']);
+  expect(spec.tolerations.map(({ key }) => key)).toEqual(
+    expect.arrayContaining(['own', 'kubernetes.io/arch', 'node-role.kubernetes.io/master']),
+  );
+});
+
 test("the bundle's own image never gets a token", () => {
   const { initContainers, containers, automountServiceAccountToken } = jobOf().spec.template.spec;
   const withToken = [...initContainers, ...containers].filter(({ volumeMounts }) =>

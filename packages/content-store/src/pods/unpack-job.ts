@@ -38,6 +38,7 @@ export interface UnpackInputs {
   readonly output: ChunkPlace;
   readonly namespace: Metadata;
   readonly helperImage: string;
+  readonly helperPullSecrets?: readonly string[];
   readonly timeoutMs: number;
 }
 
@@ -59,18 +60,35 @@ const TOKEN_SOURCES = [
   },
 ];
 
-function unpackPodSpec({ source, image, output, namespace, helperImage }: UnpackInputs): PodSpec {
+/** Those of upstream's Jobs, so that a cluster whose nodes are all tainted goes on unpacking. */
+const TOLERATIONS = [
+  ...['amd64', 'arm64', 'ppc64le', 's390x'].map((value) => ({
+    key: 'kubernetes.io/arch',
+    operator: 'Equal',
+    value,
+  })),
+  { key: 'node-role.kubernetes.io/master', operator: 'Exists', effect: 'NoSchedule' },
+  ...['unreachable', 'not-ready'].map((state) => ({
+    key: `node.kubernetes.io/${state}`,
+    operator: 'Exists',
+    effect: 'NoExecute',
+    tolerationSeconds: 120,
+  })),
+];
+
+function unpackPodSpec(inputs: UnpackInputs): PodSpec {
+  const { source, image, output, namespace, helperImage, helperPullSecrets } = inputs;
   const directories = ['/manifests', '/metadata'];
   const names = ['util', 'pull'] as const;
   const { initContainers, volumes } = extractionOf(image, directories, helperImage, names);
-  const secrets = pullSecretsOf(source);
-  const { nodeSelector = LINUX, tolerations } = source.pod;
+  const secrets = pullSecretsOf(source, helperPullSecrets);
+  const { nodeSelector = LINUX, tolerations = [] } = source.pod;
   return {
     restartPolicy: 'Never',
     automountServiceAccountToken: false,
     securityContext: restrictedPod(namespace),
     nodeSelector,
-    tolerations,
+    tolerations: [...tolerations, ...TOLERATIONS],
     ...(secrets.length > 0 && { imagePullSecrets: secrets }),
     initContainers,
     containers: [

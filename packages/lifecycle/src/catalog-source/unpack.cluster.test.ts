@@ -10,7 +10,7 @@ import { rewriteJobs } from '../testing/rewrite-jobs.ts';
 
 // There is no kubelet and no Job controller here: each test plays their part.
 const cluster = useOlmCluster(
-  { pull: 'node', helperImage: 'example.test/olm:1' },
+  { pull: 'node', helperImage: 'example.test/olm:1', ownPod: 'controller' },
   { controllerManager: false, simulateWorkloads: false, admissionWebhooks: true },
 );
 const IMAGE = 'example.test/bundle:1';
@@ -225,4 +225,20 @@ test("in a tenant's namespace, a pod that admission rewrote still vouches for it
   const job = await nextJob();
   await report(job, await run(job));
   await tenant.installed();
+});
+
+test("a Job gets the pull secrets of the controller's pod", async () => {
+  const pod = await cluster.client.create({
+    ...typeMeta(kinds.Pod),
+    metadata: { name: 'controller', namespace: 'olm' },
+    spec: {
+      serviceAccountName: 'olm',
+      imagePullSecrets: [{ name: 'login' }, { name: 'olm-dockercfg-issued' }],
+      containers: [{ name: 'olm', image: 'example.test/olm:1' }],
+    },
+  });
+  onTestFinished(() => cluster.client.delete(kinds.Pod, pod.metadata));
+  const it = await setUp('private');
+  await it.subscribe();
+  expect((await it.nextJob()).spec.template.spec.imagePullSecrets).toEqual([{ name: 'login' }]);
 });
