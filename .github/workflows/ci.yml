@@ -24,14 +24,27 @@ jobs:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
-          # The end-to-end suite builds the last release from history.
           fetch-depth: 0
       - uses: actions/setup-node@v5
         with:
           node-version: ${{ matrix.node }}
           cache: npm
-      # The sandbox installs etcd and Kubernetes with it.
-      - uses: mamba-org/setup-micromamba@v2
-        with:
-          init-shell: none
       - run: .ci/run
+
+  e2e:
+    runs-on: ubuntu-latest
+    timeout-minutes: 45
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+          # The suite builds the last release from history.
+          fetch-depth: 0
+      - uses: actions/setup-node@v5
+        with:
+          node-version: '24'
+          cache: npm
+      - run: npm ci
+      - run: sudo apt-get update && sudo apt-get install --yes docker-registry
+      - run: .ci/kind >>"$GITHUB_ENV"
+      - run: .ci/e2e
