@@ -95,3 +95,12 @@ test('a tenant is served by its own CSVs and by the global ones of a protected n
     expect(serving.map(({ metadata }) => metadata.name)).toEqual(['own', 'widgets.v1.1.0']);
   }
 });
+
+test.each(['Minimal', 'Console'])('a %s copy keeps what a console reads to uninstall', (detail) => {
+  const annotations = {
+    'console.openshift.io/disable-operand-delete': 'true',
+    'operator.openshift.io/uninstall-message': 'Back up first.',
+  };
+  const annotated = { ...original(), metadata: { ...original().metadata, annotations } };
+  expect(copyOf(annotated, 'team', { detail }).metadata.annotations).toMatchObject(annotations);
+});

@@ -23,6 +23,9 @@ const LIST_ANNOTATIONS = [
   ANNOTATIONS.operatorGroup,
   'operators.operatorframework.io/operator-type',
   'operators.operatorframework.io/internal-objects',
+  // A console offers to uninstall from its list, and would delete operands without these.
+  'console.openshift.io/disable-operand-delete',
+  'operator.openshift.io/uninstall-message',
 ];
 const KEPT_ANNOTATIONS = {
   Minimal: LIST_ANNOTATIONS,

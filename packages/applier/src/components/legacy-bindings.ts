@@ -3,12 +3,12 @@ import { authDelegation, mayAdopt, ownersOf, serversOf } from '@olm-ts/installer
 import type { ComponentWriter } from './write-components.ts';
 
 /**
- * OLM v0 gave every webhook server the bindings that only an aggregated API needs, at times without
- * labels. We make none, but claim those that exist, so that they go when their owner does.
+ * OLM v0 left a webhook server's bindings without labels at times. Where the install's account does
+ * not keep them in place, this claims those that exist, so that they go when their owner does.
  */
 export async function claimLegacyBindings(writer: ComponentWriter): Promise<void> {
   const { client, install, memory, signal } = writer;
-  if (memory.legacyBindingsClaimed) return;
+  if (memory.legacyBindingsClaimed || install.webhookDelegation === 'kept') return;
   async function claim(type: ResourceType, { metadata }: KubeObject): Promise<void> {
     const live = await client.get(type, metadata, { signal });
     if (!live || ownersOf(live.metadata, install.owner.kind).length > 0 || !mayAdopt(install, live))

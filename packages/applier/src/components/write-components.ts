@@ -27,7 +27,7 @@ import {
   type Server,
   type Workload,
 } from '@olm-ts/installer';
-import { satisfies, type EnsureOptions } from '@olm-ts/kube';
+import { isForbidden, OwnedByAnotherError, satisfies, type EnsureOptions } from '@olm-ts/kube';
 import { ensureObject } from '../ensure-object.ts';
 import type { Access } from '../objects.ts';
 import { recreate, removeAsSeen } from '../recreate.ts';
@@ -52,6 +52,19 @@ function ensure<T extends KubeObject>(
     ...(type.kind === kinds.Service.kind && { formerManagers: [] }),
     ...options,
   });
+}
+
+async function writeSupport(
+  writer: ComponentWriter,
+  { renamed, ...support }: Components['supports'][number],
+): Promise<void> {
+  try {
+    await ensure(writer, support);
+  } catch (error) {
+    if (renamed && error instanceof OwnedByAnotherError)
+      return writeSupport(writer, { ...support, desired: renamed, live: undefined });
+    if (!(support.optional && isForbidden(error))) throw error;
+  }
 }
 
 function writeWorkload(writer: ComponentWriter, workload: Workload) {
@@ -137,7 +150,7 @@ export async function installComponents(writer: ComponentWriter, view: ClusterVi
   memory.unsavedCertificates.clear();
   await together([
     ...components.workloads.map((workload) => writeWorkload(writer, workload)),
-    ...components.supports.map((support) => ensure(writer, support)),
+    ...components.supports.map((support) => writeSupport(writer, support)),
   ]);
   if (!routesFirst) await writeRoutes(writer, components);
   await removeLeftovers(writer, components);
@@ -215,7 +228,7 @@ export async function repairComponents(
   };
   await together([
     ...components.workloads.filter(({ drift }) => drift === 'inherited').map(relabel),
-    ...components.supports.map((support) => ensure(writer, support)),
+    ...components.supports.map((support) => writeSupport(writer, support)),
     writeRoutes(writer, components),
   ]);
   await removeLeftovers(writer, components);

@@ -15,9 +15,11 @@ const SERVING = [
 ];
 const api = { group: 'example.test', version: 'v1', kind: 'Gauge', deploymentName: 'app' };
 
-test('a webhook gets a certificate, but no right to delegate authentication', () => {
+test('a webhook gets a certificate, and the right to delegate authentication', () => {
   expect(names(appCsv('app.v1', { webhookdefinitions: [webhook()] }))).toEqual([
     ...SERVING,
+    'ClusterRoleBinding app-service-system:auth-delegator',
+    'RoleBinding app-service-auth-reader',
     'Deployment app',
     expect.stringMatching(/^ValidatingWebhookConfiguration check\.example\.test-\w+$/),
     ...CONDITION,

@@ -22,7 +22,15 @@ export function csvInstall(
 ): Install {
   const env = [{ name: 'OPERATOR_CONDITION_NAME', value: csv.metadata.name }];
   const settings = { env, config, proxy, namespaceSelector: namespaceSelectorOf(group) };
-  return { csv, owner: csvOwner(csv), predecessors: [], rivals: [], ...settings };
+  const webhookDelegation = group?.spec?.serviceAccountName ? 'tried' : 'kept';
+  return {
+    csv,
+    owner: csvOwner(csv),
+    predecessors: [],
+    rivals: [],
+    webhookDelegation,
+    ...settings,
+  };
 }
 
 /**

@@ -16,6 +16,7 @@ import {
   type Components,
   type Install,
   type Registration,
+  type Support,
   type Workload,
 } from './install.ts';
 import { exemptingOwnPods } from './own-pod-exemption.ts';
@@ -42,7 +43,7 @@ export function planComponents(
   const workloads = planWorkloads(install, servers, view);
   const { registrations, conversions } = planRegistrations(install, view, workloads, installing);
   return {
-    supports: servers.flatMap((server) => planSupports(install, server, view)),
+    supports: servers.flatMap((server) => planSupports(install, server, view, installing)),
     workloads,
     registrations: sparingOwnPods(registrations, servers, workloads),
     conversions,
@@ -119,8 +120,13 @@ function sparingOwnPods(registrations: Registration[], servers: Server[], worklo
   });
 }
 
-function planSupports(install: Install, server: Server, view: ClusterView): Component[] {
-  const { owner } = install;
+function planSupports(
+  install: Install,
+  server: Server,
+  view: ClusterView,
+  installing: boolean,
+): Support[] {
+  const { owner, webhookDelegation } = install;
   const paired = (type: ResourceType, desired: KubeObject): Component => ({
     type,
     desired,
@@ -132,7 +138,8 @@ function planSupports(install: Install, server: Server, view: ClusterView): Comp
     paired(kinds.Role, role),
     paired(kinds.RoleBinding, binding),
   ];
-  if (!server.servesApi) return supports;
+  const optional = !server.servesApi;
+  if (optional && !(installing ? webhookDelegation : webhookDelegation === 'kept')) return supports;
 
   const delegation = (prefix?: string) => {
     const [delegator, reader] = authDelegation(owner, server, prefix);
@@ -142,7 +149,11 @@ function planSupports(install: Install, server: Server, view: ClusterView): Comp
   const usual = delegation();
   const qualified = delegation(`${server.serviceName}.${owner.namespace}`);
   const taken = usual.some(({ live }) => live && !mayAdopt(install, live));
-  return [...supports, ...(taken || qualified.some(({ live }) => live) ? qualified : usual)];
+  const bindings =
+    taken || qualified.some(({ live }) => live)
+      ? qualified
+      : usual.map((binding, index) => ({ ...binding, renamed: qualified[index]?.desired }));
+  return [...supports, ...bindings.map((binding) => ({ ...binding, optional }))];
 }
 
 function findLeftovers(

@@ -32,6 +32,11 @@ export interface Install extends Revision {
   readonly rivals: readonly OwnerName[];
   /** Where its admission webhooks apply. By default, everywhere. */
   readonly namespaceSelector?: LabelSelector | undefined;
+  /**
+   * Whether its webhook servers get the bindings of an aggregated API, as under OLM v0. They are
+   * `kept` in place, or only `tried` at install, by an account that may not be able to grant them.
+   */
+  readonly webhookDelegation?: 'kept' | 'tried' | undefined;
   readonly config?: SubscriptionConfig | undefined;
   readonly proxy?: ProxySettings | undefined;
 }
@@ -47,6 +52,14 @@ export interface Component<T extends KubeObject = KubeObject> {
   readonly type: ResourceType<T>;
   readonly desired: T;
   readonly live: T | undefined;
+}
+
+/** A Service, or an RBAC object. */
+export interface Support extends Component {
+  /** The install goes on if it is refused. */
+  readonly optional?: boolean;
+  /** The same under another name, should a stranger turn out to have this one. */
+  readonly renamed?: KubeObject;
 }
 
 /** A Deployment, and how far the live one is from it. */
@@ -70,8 +83,7 @@ export interface CrdConversion {
 
 /** All that an install needs, beside what was observed. */
 export interface Components {
-  /** Services and RBAC. */
-  readonly supports: Component[];
+  readonly supports: Support[];
   readonly workloads: Workload[];
   /** Webhook configurations and APIServices. */
   readonly registrations: Registration[];

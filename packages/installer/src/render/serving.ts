@@ -75,7 +75,7 @@ export function certificateAccess(owner: InstallOwner, server: Server): [Role, R
   return grant(metadata, { ...rule, resourceNames: [secretName] }, [accountOf(server)]);
 }
 
-/** Lets an aggregated API server ask who its callers are, and what they may do. */
+/** Lets a server ask who its callers are, and what they may do. */
 export function authDelegation(
   owner: InstallOwner,
   server: Server,

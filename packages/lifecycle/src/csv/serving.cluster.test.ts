@@ -13,6 +13,12 @@ const cluster = useOlmCluster({}, { admissionWebhooks: true });
 const [V1, SECRET] = ['app.v1.0.0', 'app-service-cert'];
 const VALIDATING = kinds.ValidatingWebhookConfiguration;
 
+/** Leaves an install's cluster-wide binding as OLM v0 did at times. */
+async function unlabelBinding(ns) {
+  const [{ metadata }] = await ns.labelled(kinds.ClusterRoleBinding);
+  return cluster.client.patch(kinds.ClusterRoleBinding, metadata, { metadata: { labels: null } });
+}
+
 describe('admission webhooks', () => {
   test('are called over the issued certificate, in the target namespaces only', async () => {
     const ns = await tenant(cluster);
@@ -97,12 +103,7 @@ describe('admission webhooks', () => {
     await ns.patch(kinds.Secret, SECRET, unlabelled);
     await ns.patch(kinds.Service, 'app-service', unlabelled);
     await ns.patch(kinds.Deployment, 'app', unlabelled);
-    const binding = await cluster.client.create({
-      ...typeMeta(kinds.ClusterRoleBinding),
-      metadata: { name: 'app-service-system:auth-delegator' },
-      roleRef: { apiGroup: kinds.Role.group, kind: 'ClusterRole', name: 'system:auth-delegator' },
-      subjects: [{ kind: 'ServiceAccount', name: 'default', namespace: ns.namespace }],
-    });
+    const binding = await unlabelBinding(ns);
     await cluster.start();
 
     await expect
@@ -113,6 +114,44 @@ describe('admission webhooks', () => {
     expect((await ns.get(kinds.Deployment, 'app')).metadata.generation).toBe(1);
     await ns.delete(CSV, V1);
     await expect.poll(() => ns.labelled(kinds.ClusterRoleBinding)).toEqual([]);
+  });
+});
+
+describe('a webhook server may delegate authentication', () => {
+  const server = (name) =>
+    csv(name, '1.0.0', { webhookdefinitions: [{ ...validator(), deploymentName: name }] });
+  const rolesIn = async (ns) =>
+    (await ns.labelled(kinds.ClusterRoleBinding)).map(({ roleRef }) => roleRef.name);
+
+  test('in each namespace that installs it', async () => {
+    const both = await Promise.all([tenant(cluster), tenant(cluster)]);
+    await Promise.all(both.map((ns) => ns.install(server('twice'))));
+    for (const ns of both) expect(await rolesIn(ns)).toContain('system:auth-delegator');
+  });
+
+  test.for([
+    { who: 'may', rights: ['*'], roles: ['system:auth-delegator'] },
+    { who: 'may not', rights: ['validatingwebhookconfigurations'], roles: [] },
+  ])('or not, as a scoped account $who grant that', async ({ rights, roles }) => {
+    const ns = await tenant(cluster, { group: { serviceAccountName: 'installer' } });
+    const rules = (resources) => [{ apiGroups: ['*'], resources, verbs: ['*'] }];
+    const metadata = { name: `installer-${ns.namespace}` };
+    await cluster.client.create({ ...typeMeta(kinds.ClusterRole), metadata, rules: rules(rights) });
+    await cluster.client.create({
+      ...typeMeta(kinds.ClusterRoleBinding),
+      metadata,
+      roleRef: { apiGroup: kinds.Role.group, kind: 'ClusterRole', name: metadata.name },
+      subjects: [{ kind: 'ServiceAccount', name: 'installer', namespace: ns.namespace }],
+    });
+    await ns.account('installer', rules(['*']));
+    await ns.install(server(ns.namespace));
+    expect(await rolesIn(ns)).toEqual(roles);
+    if (roles.length > 0) {
+      await unlabelBinding(ns);
+      await cluster.restart();
+      await expect.poll(() => rolesIn(ns)).toEqual(roles);
+    }
+    expect(await writesAfterRestart(cluster)).toEqual([]);
   });
 });
 

@@ -166,10 +166,12 @@ describe.concurrent('steps', () => {
     expect,
   }) => {
     const type = resourceType('monitoring.coreos.com/v1', 'ServiceMonitor', 'Namespaced');
-    const it = await installed([
+    const it = await tenant(cluster, [
       bundle(csv('app'), [object(type, 'old')]),
       bundle(csv('app', '2.0.0', { replaces: 'app.v1.0.0' }), [object(type, 'metrics')]),
     ]);
+    await it.subscribe('app', { startingCSV: 'app.v1.0.0' });
+    await it.ready('app', '2.0.0');
     await it.condition('app', 'AddOnsSkipped', /without ServiceMonitor metrics.*coreos.com\/v1/);
 
     await cluster.client.create(crdFor(type));
