@@ -1,3 +1,4 @@
+import { OLM_WRITER } from '@olm-ts/api';
 import { POD_COMMANDS } from '@olm-ts/lifecycle/pod-commands';
 import { Command } from 'commander';
 import manifest from '../package.json' with { type: 'json' };
@@ -27,7 +28,7 @@ program
   .action(async (namespace: string) => {
     const { connect } = await import('@olm-ts/kube');
     const { prepareRemoval } = await import('@olm-ts/run-bundle/removal');
-    const client = await connect({});
+    const client = await connect(OLM_WRITER);
     await prepareRemoval({ client, signal: AbortSignal.timeout(120_000) }, namespace)
       .catch((error: Error) => program.error(error.message))
       .finally(() => client.close());

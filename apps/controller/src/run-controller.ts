@@ -1,5 +1,5 @@
 import type { AddressInfo } from 'node:net';
-import { kinds, ownerReferenceTo } from '@olm-ts/api';
+import { kinds, OLM_WRITER, ownerReferenceTo } from '@olm-ts/api';
 import { connect, isNotFound, toError, type KubeClient } from '@olm-ts/kube';
 import { DEFAULT_SETTINGS, startOlm, type Olm } from '@olm-ts/lifecycle';
 import { createMetrics } from '@olm-ts/lifecycle/metrics';
@@ -40,6 +40,7 @@ async function serve(flags: ControllerFlags, log: Logger, signal: AbortSignal): 
   const settings = settingsOf(flags, DEFAULT_SETTINGS);
   const metrics = createMetrics();
   const client = await connect({
+    ...OLM_WRITER,
     kubeconfig: flags.kubeconfig,
     context: flags.context,
     onResponse: metrics.onResponse,

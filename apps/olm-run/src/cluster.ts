@@ -11,7 +11,8 @@ export async function withCluster<T>(
   work: (client: KubeClient) => Promise<T>,
 ): Promise<T> {
   const { connect } = await import('@olm-ts/kube');
-  const client = await connect({ kubeconfig, context });
+  const { OLM_WRITER } = await import('@olm-ts/api');
+  const client = await connect({ ...OLM_WRITER, kubeconfig, context });
   try {
     return await work(client);
   } finally {

@@ -90,6 +90,7 @@ export {
   LABELS,
   MANAGED,
   MANAGED_SELECTOR,
+  OLM_WRITER,
   ownerLabels,
 } from './ownership.ts';
 export type {

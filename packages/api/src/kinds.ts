@@ -11,12 +11,20 @@ export interface ResourceType<T extends KubeObject = KubeObject> extends GroupVe
   readonly objectType?: T;
 }
 
+/** The plural that Kubernetes' own generators would give a kind. */
+function pluralOf(kind: string): string {
+  const singular = kind.toLowerCase();
+  if (singular === 'endpoints') return singular;
+  if (/(s|x|z|ch|sh)$/.test(singular)) return `${singular}es`;
+  return `${singular.replace(/(?<![aeiou])y$/, 'ie')}s`;
+}
+
 /** Describes a kind that `kinds` lacks, such as that of your own CRD. */
 export function resourceType<T extends KubeObject = KubeObject>(
   apiVersion: string,
   kind: string,
   scope: 'Namespaced' | 'Cluster',
-  plural = `${kind.toLowerCase()}s`,
+  plural = pluralOf(kind),
 ): ResourceType<T> {
   return { ...gvkOf({ apiVersion, kind }), apiVersion, plural, namespaced: scope === 'Namespaced' };
 }
@@ -51,7 +59,7 @@ export const kinds = {
   Lease: resourceType<builtIn.Lease>('coordination.k8s.io/v1', 'Lease', 'Namespaced'),
   MutatingWebhookConfiguration: resourceType<builtIn.MutatingWebhookConfiguration>(ADMISSION, 'MutatingWebhookConfiguration', 'Cluster'),
   Namespace: resourceType<builtIn.Namespace>('v1', 'Namespace', 'Cluster'),
-  NetworkPolicy: resourceType<builtIn.NetworkPolicy>('networking.k8s.io/v1', 'NetworkPolicy', 'Namespaced', 'networkpolicies'),
+  NetworkPolicy: resourceType<builtIn.NetworkPolicy>('networking.k8s.io/v1', 'NetworkPolicy', 'Namespaced'),
   Pod: resourceType<builtIn.Pod>('v1', 'Pod', 'Namespaced'),
   ReplicaSet: resourceType<builtIn.ReplicaSet>('apps/v1', 'ReplicaSet', 'Namespaced'),
   Role: resourceType<builtIn.Role>(RBAC, 'Role', 'Namespaced'),

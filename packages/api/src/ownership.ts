@@ -55,3 +55,9 @@ export function labelledOwner(
 export function isCopiedCsv(csv: { metadata: Metadata; status?: CsvStatus | undefined }): boolean {
   return csv.metadata.labels?.[LABELS.copiedFrom] !== undefined || csv.status?.reason === 'Copied';
 }
+
+/**
+ * How OLM writes, whichever program runs it. Published bundles hold fields that their kinds lack,
+ * and upstream's CRDs lack some of ours.
+ */
+export const OLM_WRITER = { fieldManager: 'olm-ts', fieldValidation: 'Warn' } as const;

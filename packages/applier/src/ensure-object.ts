@@ -1,4 +1,4 @@
-import type { KubeObject } from '@olm-ts/api';
+import { OLM_WRITER, type KubeObject } from '@olm-ts/api';
 import { ensureObject as ensureAsCaller, OwnedByAnotherError } from '@olm-ts/kube';
 
 /** Upstream's two controllers, and this one before it kept records. */
@@ -9,7 +9,7 @@ const FORMER_MANAGERS = ['olm', 'catalog', 'olm-ts'];
  * default, so that an operator built on the SDK never takes our fields for its own.
  */
 export const ensureObject: typeof ensureAsCaller = (client, type, desired, options) =>
-  ensureAsCaller(client, type, desired, {
+  ensureAsCaller(client.writingAs(OLM_WRITER), type, desired, {
     fieldManager: 'lifecycle',
     formerManagers: FORMER_MANAGERS,
     ...options,

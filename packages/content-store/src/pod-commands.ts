@@ -2,6 +2,7 @@
 import { once } from 'node:events';
 import { copyFile, writeFile } from 'node:fs/promises';
 import { basename, isAbsolute, join } from 'node:path';
+import { OLM_WRITER } from '@olm-ts/api';
 import type { ChunkPlace } from '@olm-ts/bundle/chunks';
 import { GRPC_PORT, RUNTIME_FILE } from './pods/pod-layout.ts';
 
@@ -30,7 +31,7 @@ export async function unpackBundle(directory: string, image: string, place: stri
     throw new Error(cause.message.replaceAll(directory, image), { cause });
   });
   const chunks = await bundleChunks({ ...bundle, image }, JSON.parse(place) as ChunkPlace);
-  const client = await connect();
+  const client = await connect(OLM_WRITER);
   try {
     // The Job's account may create these names only, which RBAC can tell for an apply alone.
     for (const chunk of chunks) await client.apply(chunk);

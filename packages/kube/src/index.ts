@@ -20,6 +20,7 @@ export type {
   CallOptions,
   ClientOptions,
   ResponseRecord,
+  WriterOptions,
 } from './connection/request.ts';
 export {
   ensureObject,
@@ -41,6 +42,7 @@ export {
   type KubeErrorCode,
   type Status,
 } from './errors.ts';
+export { importCommonJs } from './import-commonjs.ts';
 export type { ChangeListener } from './informer/cache.ts';
 export { Informer, type InformerHealth, type InformerOptions } from './informer/informer.ts';
 export type { Share } from './informer/shares.ts';

@@ -1,4 +1,4 @@
-import { kinds, typeMeta } from '@olm-ts/api';
+import { kinds, OLM_WRITER, typeMeta } from '@olm-ts/api';
 import { olmCrds } from '@olm-ts/api/crds';
 import { connect } from '@olm-ts/kube';
 import { startOlm } from '@olm-ts/lifecycle';
@@ -88,7 +88,8 @@ export function useOlmCluster(settings = {}, sandboxOptions = {}) {
       admissionWebhooks: false,
       ...sandboxOptions,
     });
-    cluster.client = cluster.sandbox.client;
+    // Tests also write what OLM would have stored, and fields that a CRD prunes.
+    cluster.client = cluster.sandbox.client.writingAs(OLM_WRITER);
     await cluster.client.create({ ...typeMeta(kinds.Namespace), metadata: { name: 'olm' } });
     await cluster.start();
   });

@@ -4,7 +4,7 @@ import { createServer } from 'node:http';
 import { connect as connectTcp, type AddressInfo } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { KubeConfig } from '@kubernetes/client-node';
-import { kinds, typeMeta, type CustomResourceDefinition } from '@olm-ts/api';
+import { kinds, resourceType, typeMeta, type CustomResourceDefinition } from '@olm-ts/api';
 import { startSandbox, type Sandbox } from '@olm-ts/sandbox';
 import { startFaultyProxy } from '@olm-ts/testing/faulty-proxy';
 import { afterAll, beforeAll, beforeEach, describe, expect, onTestFinished, test } from 'vitest';
@@ -270,5 +270,60 @@ describe('logins', () => {
     await connected.serverVersion();
     await connected.serverVersion();
     expect(tunnels).toEqual([new URL(client.server).host]);
+  });
+});
+
+describe('by default', () => {
+  test('two writers keep each other’s fields', async () => {
+    const other = await kube.connect({ kubeconfig: sandbox.kubeconfig, userAgent: 'other/1.0' });
+    onTestFinished(() => other.close());
+    await client.apply({ ...configMap(namespace, 'shared'), data: { first: 'yes' } });
+    const { data, metadata } = await other.apply(configMap(namespace, 'shared', 'second'));
+    expect(data).toEqual({ first: 'yes', value: 'second' });
+    const managers = metadata.managedFields.map(({ manager }) => manager);
+    expect(managers.sort()).toEqual(['other', expect.stringMatching(/^vitest-/)]);
+  });
+
+  test('a mistyped field is refused, unless somebody listens for the warning', async () => {
+    const mistyped = { ...configMap(namespace, 'typo'), dta: {} };
+    await expect(client.create(mistyped)).rejects.toThrow('unknown field "dta"');
+    const warnings = [];
+    await client.create(mistyped, { onWarning: (warning) => warnings.push(warning) });
+    expect(warnings).toEqual(['unknown field "dta"']);
+    const patch = (writer) => writer.patch(kinds.ConfigMap, mistyped.metadata, { dta: {} });
+    await expect(patch(client)).rejects.toThrow('unknown field "dta"');
+    await patch(client.writingAs({ fieldValidation: 'Warn' }));
+  });
+
+  test('a wrong plural or scope is never taken for an absent object', async () => {
+    const name = { namespace, name: 'default' };
+    for (const type of [
+      resourceType('networking.k8s.io/v1', 'Ingress', 'Namespaced', 'ingresss'),
+      resourceType('networking.k8s.io/v1', 'Ingress', 'Cluster'),
+      resourceType('networking.k8s.io/v1', 'IngressClass', 'Namespaced'),
+    ]) {
+      await expect(client.get(type, name)).rejects.toThrow('Describe it as resourceType(');
+      await expect(client.delete(type, name)).rejects.toThrow('Describe it as resourceType(');
+    }
+    for (const kind of ['Ingress', 'NetworkPolicy', 'Unheard']) {
+      const type = resourceType('networking.k8s.io/v1', kind, 'Namespaced');
+      expect(await client.get(type, name)).toBeUndefined();
+    }
+  });
+
+  test('a list of namespaces is refused', async () => {
+    const informer = new kube.Informer(client, kinds.Secret, { namespace: 'a,b' });
+    await expect(informer.start(AbortSignal.timeout(30_000))).rejects.toThrow('not one namespace');
+  });
+
+  test('a wait that times out names its object', async () => {
+    const signal = AbortSignal.timeout(200);
+    const wait = kube.waitFor(client, kinds.Secret, { namespace, name: 'late' }, Boolean, {
+      signal,
+    });
+    expect(await failureOf(wait)).toMatchObject({
+      name: 'TimeoutError',
+      message: expect.stringContaining(`Secret ${namespace}/late`),
+    });
   });
 });

@@ -1,8 +1,8 @@
 import { EventEmitter } from 'node:events';
 import type { KubeObject, ObjectName, ResourceType } from '@olm-ts/api';
-import type { ApiRequest, CallOptions } from '../connection/request.ts';
+import type { ApiRequest, CallOptions, WriterOptions } from '../connection/request.ts';
 import type { Transport } from '../connection/transport.ts';
-import { KubeError, unlessMissing, type Status } from '../errors.ts';
+import { ApiError, KubeError, type Status } from '../errors.ts';
 import {
   acceptMetadata,
   listPages,
@@ -36,22 +36,33 @@ export class KubeClient {
   readonly server: string;
   /** The namespace of the kubeconfig context or the pod. No call uses it unasked. */
   readonly namespace: string;
-  /** Whom the server takes for the author of a write that names none: the user agent's product. */
+  /** Whom the server takes for the author of a write that names none. */
   readonly fieldManager: string;
+  readonly #writer: Transport['writer'];
   readonly #transport: Transport;
   readonly #discovery: Discovery;
   /** Tells informers of their own client's writes, ahead of the watch. */
   readonly #writes: EventEmitter;
   readonly #identity: Readonly<Record<string, string>>;
 
-  constructor(transport: Transport, as?: { parent: KubeClient; userName: string }) {
+  constructor(
+    transport: Transport,
+    as?: WriterOptions & { parent: KubeClient; userName?: string },
+  ) {
+    const parent = as?.parent;
+    const inherited = parent ? parent.#writer : transport.writer;
     this.server = transport.endpoint.server;
     this.namespace = transport.endpoint.namespace;
-    this.fieldManager = transport.userAgent.replace(/\/.*/, '');
+    this.fieldManager = as?.fieldManager ?? inherited.fieldManager;
+    const fieldValidation = as?.fieldValidation ?? inherited.fieldValidation;
+    this.#writer = { fieldManager: this.fieldManager, fieldValidation };
     this.#transport = transport;
-    this.#discovery = as ? as.parent.#discovery : new Discovery(transport);
-    this.#writes = as ? as.parent.#writes : new EventEmitter().setMaxListeners(0);
-    this.#identity = as ? { 'impersonate-user': as.userName } : {};
+    this.#discovery = parent ? parent.#discovery : new Discovery(transport);
+    this.#writes = parent ? parent.#writes : new EventEmitter().setMaxListeners(0);
+    this.#identity = {
+      ...(parent && parent.#identity),
+      ...(as?.userName !== undefined && { 'impersonate-user': as.userName }),
+    };
   }
 
   /** Resolves with `undefined` if the object, or its kind, does not exist. */
@@ -62,9 +73,7 @@ export class KubeClient {
   ): Promise<T | undefined> {
     const headers = acceptMetadata(options.metadataOnly);
     const path = objectPath(type, name);
-    const object = await unlessMissing(
-      this.request<T>({ ...options, method: 'GET', path, headers }),
-    );
+    const object = await this.#unlessAbsent<T>(type, { ...options, method: 'GET', path, headers });
     return object && withTypeMeta(type, object);
   }
 
@@ -110,12 +119,12 @@ export class KubeClient {
     return this.update(object, { ...options, subresource: 'status' });
   }
 
-  /** Server-side apply. The field manager is `olm-ts` unless given. */
+  /** Server-side apply. */
   async apply<T extends KubeObject>(object: T, options: call.ApplyOptions = {}): Promise<T> {
     const type = await this.#typeOf(object, options);
     const path = objectPath(type, object.metadata, options.subresource);
     const headers = { 'content-type': 'application/apply-patch+yaml' };
-    const query = { force: options.force, fieldManager: options.fieldManager ?? 'olm-ts' };
+    const query = { force: options.force };
     return this.#write(type, { method: 'PATCH', path, headers, query, body: object }, options);
   }
 
@@ -143,9 +152,12 @@ export class KubeClient {
       dryRun: dryRun ? ['All'] : undefined,
     };
     const path = objectPath(type, name);
-    const answer = await unlessMissing(
-      this.request<KubeObject & Status>({ ...options, method: 'DELETE', path, body }),
-    );
+    const answer = await this.#unlessAbsent<KubeObject & Status>(type, {
+      ...options,
+      method: 'DELETE',
+      path,
+      body,
+    });
     if (!answer || dryRun) return answer !== undefined;
     if (answer.kind === type.kind) this.#writes.emit(topicOf(type), deletionOf(answer));
     else if (answer.details?.uid)
@@ -179,7 +191,12 @@ export class KubeClient {
     return new KubeClient(this.#transport, { parent: this, userName });
   }
 
-  /** Reports each write that this client or an impersonating one makes, before it resolves. */
+  /** A client that writes in another way, over this one's connections. */
+  writingAs(writer: WriterOptions): KubeClient {
+    return new KubeClient(this.#transport, { ...writer, parent: this });
+  }
+
+  /** Reports each write that this client or one made from it makes, before it resolves. */
   onWrite(type: ResourceType, listener: (write: Write) => void): () => void {
     this.#writes.on(topicOf(type), listener);
     return () => void this.#writes.off(topicOf(type), listener);
@@ -192,6 +209,29 @@ export class KubeClient {
 
   #identified(request: ApiRequest): ApiRequest {
     return { ...request, headers: { ...request.headers, ...this.#identity } };
+  }
+
+  /** A 404 that names no object is about the path, which says nothing of an object that is elsewhere. */
+  async #unlessAbsent<T>(type: ResourceType, request: ApiRequest): Promise<T | undefined> {
+    try {
+      return await this.request<T>(request);
+    } catch (error) {
+      if (!(error instanceof ApiError) || error.status !== 404) throw error;
+      const { apiVersion, kind } = type;
+      if (error.details?.name || Discovery.wellKnown(apiVersion, kind) === type) return undefined;
+      const matches = (served: ResourceType | undefined) =>
+        !served || (served.plural === type.plural && served.namespaced === type.namespaced);
+      const find = (fresh: boolean) =>
+        this.discover(apiVersion, kind, { signal: request.signal, fresh });
+      const served = matches(await find(false)) ? undefined : await find(true);
+      if (!served || matches(served)) return undefined;
+      const scope = served.namespaced ? 'Namespaced' : 'Cluster';
+      throw new KubeError(
+        'KIND_NOT_SERVED',
+        `The cluster does not serve ${kind} at ${request.path}. ` +
+          `Describe it as resourceType('${apiVersion}', '${kind}', '${scope}', '${served.plural}').`,
+      );
+    }
   }
 
   async #typeOf({ apiVersion, kind }: KubeObject, options: CallOptions): Promise<ResourceType> {
@@ -210,8 +250,15 @@ export class KubeClient {
     request: ApiRequest,
     options: call.WriteOptions,
   ): Promise<T> {
-    const { dryRun, fieldManager } = options;
-    const query = { dryRun: dryRun ? 'All' : undefined, fieldManager, ...request.query };
+    const { dryRun, onWarning, fieldManager = this.fieldManager } = options;
+    const fieldValidation =
+      options.fieldValidation ?? this.#writer.fieldValidation ?? (onWarning ? 'Warn' : 'Strict');
+    const query = {
+      dryRun: dryRun ? 'All' : undefined,
+      fieldManager,
+      fieldValidation,
+      ...request.query,
+    };
     const object = await this.request<T>({ ...options, ...request, query });
     if (!dryRun && object.kind === type.kind) this.#writes.emit(topicOf(type), writeOf(object));
     return object;

@@ -1,5 +1,5 @@
 import type { LabelSelector } from '@olm-ts/api';
-import type { CallOptions } from '../connection/request.ts';
+import type { CallOptions, WriterOptions } from '../connection/request.ts';
 
 export interface GetOptions extends CallOptions {
   /** Fetches only `apiVersion`, `kind` and `metadata`. */
@@ -25,10 +25,9 @@ export interface WatchOptions extends Scope, CallOptions {
   readonly resourceVersion: string;
 }
 
-export interface WriteOptions extends CallOptions {
+export interface WriteOptions extends CallOptions, WriterOptions {
   /** Runs admission and validation, and stores nothing. */
   readonly dryRun?: boolean | undefined;
-  readonly fieldManager?: string | undefined;
   readonly subresource?: string | undefined;
 }
 

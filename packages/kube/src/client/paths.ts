@@ -20,6 +20,14 @@ export function groupVersionPath({ group, version }: { group: string; version: s
 
 /** Without a namespace, the collection spans all of them. */
 export function collectionPath(type: ResourceType, namespace?: string): string {
+  // The server would answer that such a namespace is empty.
+  if (type.namespaced && namespace && /[,*\s]/.test(namespace)) {
+    throw new KubeError(
+      'INVALID_NAME',
+      `${JSON.stringify(namespace)} is not one namespace. Use a call or an Informer for each, ` +
+        'or give no namespace for all.',
+    );
+  }
   const scope =
     type.namespaced && namespace ? `/namespaces/${segment(namespace, 'a namespace')}` : '';
   return `${groupVersionPath(type)}${scope}/${segment(type.plural, 'a resource')}`;

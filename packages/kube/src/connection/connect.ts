@@ -3,6 +3,7 @@ import { homedir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { KubeClient } from '../client/kube-client.ts';
 import { KubeError } from '../errors.ts';
+import { importCommonJs } from '../import-commonjs.ts';
 import type { Endpoint } from './endpoint.ts';
 import { inClusterEndpoint } from './in-cluster.ts';
 import { kubeconfigEndpoint, type KubeConfigLike } from './kubeconfig-endpoint.ts';
@@ -33,7 +34,7 @@ async function findEndpoint({ kubeconfig, context }: ConnectOptions): Promise<En
   const candidates = listed.split(delimiter);
   const paths = kubeconfig ? [kubeconfig] : candidates.filter((path) => existsSync(path));
   if (paths.length > 0) {
-    const { loadKubeconfig } = await import('./load-kubeconfig.ts');
+    const { loadKubeconfig } = await importCommonJs(() => import('./load-kubeconfig.ts'));
     const config = await loadKubeconfig(paths);
     if (context) config.setCurrentContext(context);
     return kubeconfigEndpoint(config, `The kubeconfig ${paths.join(delimiter)}`);

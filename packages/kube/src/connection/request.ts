@@ -1,7 +1,18 @@
 import type { ApiError } from '../errors.ts';
 
-export interface ClientOptions {
-  /** Sent to the server, which also derives the default field manager from it. Default `olm-ts`. */
+/** How a client writes. */
+export interface WriterOptions {
+  /** Whose fields it writes. By default the product in `userAgent`, or else the program's name. */
+  readonly fieldManager?: string | undefined;
+  /**
+   * What becomes of a field that the kind does not have. The default is `Strict`, which refuses the
+   * write, or `Warn` where an `onWarning` would hear of it.
+   */
+  readonly fieldValidation?: 'Strict' | 'Warn' | 'Ignore' | undefined;
+}
+
+export interface ClientOptions extends WriterOptions {
+  /** Sent to the server. Default `olm-ts`. */
   readonly userAgent?: string;
   /** Requests in flight at once, watches aside. Default 32. */
   readonly maxConcurrentRequests?: number;

@@ -8,7 +8,8 @@ import { KubeError, type ApiError } from '../errors.ts';
 import { CredentialCache, type Credentials } from './credentials.ts';
 import type { Endpoint } from './endpoint.ts';
 import { exchange } from './exchange.ts';
-import type { ApiRequest, ClientOptions } from './request.ts';
+import { nameOfProgram, thisProgram } from './program-name.ts';
+import type { ApiRequest, ClientOptions, WriterOptions } from './request.ts';
 import {
   loginRefused,
   refusalOf,
@@ -25,7 +26,7 @@ const MAX_RETRY_AFTER_SECONDS = 60;
 /** HTTP to one API server: kept-alive connections, credentials, throttling and warnings. */
 export class Transport {
   readonly endpoint: Endpoint;
-  readonly userAgent: string;
+  readonly writer: WriterOptions & { readonly fieldManager: string };
   readonly #options: ClientOptions;
   readonly #credentials: CredentialCache;
   readonly #closing = new AbortController();
@@ -33,7 +34,12 @@ export class Transport {
 
   constructor(endpoint: Endpoint, options: ClientOptions) {
     this.endpoint = endpoint;
-    this.userAgent = options.userAgent ?? 'olm-ts';
+    const { userAgent, onWarning } = options;
+    this.writer = {
+      fieldManager:
+        options.fieldManager ?? userAgent?.replace(/\/.*/, '') ?? nameOfProgram(thisProgram()),
+      fieldValidation: options.fieldValidation ?? (onWarning && 'Warn'),
+    };
     this.#options = options;
     this.#credentials = new CredentialCache(endpoint.credentials);
   }
@@ -125,7 +131,7 @@ export class Transport {
       rejectUnauthorized: !skipTlsVerify,
       headers: {
         accept: 'application/json, */*',
-        'user-agent': this.userAgent,
+        'user-agent': this.#options.userAgent ?? 'olm-ts',
         ...(credentials.authorization && { authorization: credentials.authorization }),
         ...(impersonate && { 'impersonate-user': impersonate }),
         ...(body && { 'content-type': 'application/json', 'content-length': body.length }),

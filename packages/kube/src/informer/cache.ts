@@ -25,7 +25,10 @@ export interface CacheOptions<T, U> extends Scope {
   readonly shareOf?: ShareOf | undefined;
   /** Called when a namespace goes over its share, and when it fits again. */
   readonly onShareChange?: ((namespace: string, isOver: boolean) => void) | undefined;
-  /** Receives failed lists and watches, and whatever a transform, index or listener throws. */
+  /**
+   * Receives failed lists and watches, and whatever a transform, index or listener throws. Without
+   * it, such a throw becomes a process warning.
+   */
   readonly onError?: ((error: Error) => void) | undefined;
 }
 
@@ -219,6 +222,7 @@ export class Cache<T extends KubeObject, U extends KubeObject> {
   }
 
   #report(what: string, cause: unknown): void {
-    this.#options.onError?.(new Error(`${what}: ${toError(cause).message}`, { cause }));
+    const { onError = (error) => process.emitWarning(error) } = this.#options;
+    onError(new Error(`${what}: ${toError(cause).message}`, { cause }));
   }
 }

@@ -1,4 +1,4 @@
-import type { KubeObject, ObjectName, ResourceType } from '@olm-ts/api';
+import { OLM_WRITER, type KubeObject, type ObjectName, type ResourceType } from '@olm-ts/api';
 import {
   hasStatus,
   ignoring,
@@ -27,7 +27,8 @@ export function runClusterTask<T>(
   options: ClusterOptions,
   work: (task: ClusterTask, namespace: string) => Promise<T>,
 ): Promise<T> {
-  const { client, namespace = client.namespace } = options;
+  const client = options.client.writingAs(OLM_WRITER);
+  const { namespace = client.namespace } = options;
   return runTask(options, (task) => work({ ...task, client }, namespace));
 }
 

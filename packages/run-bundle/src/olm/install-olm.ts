@@ -73,7 +73,7 @@ export function installOlm(
     if (options.dryRun) return { ...(await olmStatus(client, { signal })), changes };
 
     task.step("Installing OLM's API");
-    await installCrds(client, crds, { signal });
+    await installCrds(task.client, crds, { signal });
 
     task.step('Installing the controller');
     for (const { action, object, type } of writes) {
@@ -81,7 +81,7 @@ export function installOlm(
       else if (type === kinds.Deployment && changes.settings.length > 0)
         await changeController(task, object, installation);
       else if (type !== kinds.CustomResourceDefinition)
-        await client.apply(object, { force: true, signal, onWarning: task.warn });
+        await task.client.apply(object, { force: true, signal, onWarning: task.warn });
     }
 
     task.step('Waiting for the controller');
@@ -126,7 +126,7 @@ async function changeController(
   if (live) {
     const template = withPodSettings(live, controllerDeployment(installation)).spec?.template;
     const patch = [{ op: 'replace', path: '/spec/template', value: template }];
-    const options = { strategy: 'json', fieldManager: 'olm-ts', signal } as const;
+    const options = { strategy: 'json', signal } as const;
     await client.patch(kinds.Deployment, live.metadata, patch, options);
   }
   await client.apply(object, { force: true, signal });

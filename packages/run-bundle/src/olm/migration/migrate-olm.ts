@@ -66,7 +66,7 @@ export function migrateOlm(
       upstream.map(({ metadata }) => removeAndWait(task, kinds.Deployment, metadata, 'Foreground')),
     );
     task.step("Upgrading OLM's API");
-    await installCrds(client, crds, { signal });
+    await installCrds(task.client, crds, { signal });
     await retirePackageServer(task, namespace);
     await startController(task, installation);
     task.step('Moving the package API');
