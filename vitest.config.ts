@@ -2,9 +2,13 @@ import { defineConfig } from 'vitest/config';
 
 const CLUSTER_TESTS = '{packages/*/src,apps/*/src,tools}/**/*.cluster.test.ts';
 
+const resolve = { conditions: ['@olm-ts/source', 'node'] };
+
 export default defineConfig({
   // Tests read sibling packages' sources, so nothing has to be built first.
-  ssr: { resolve: { conditions: ['@olm-ts/source', 'node'] } },
+  ssr: { resolve },
+  // Where a global setup runs.
+  environments: { __vitest__: { resolve } },
   test: {
     // Cluster tests mostly wait, so they need not leave a core free.
     maxWorkers: '100%',

@@ -45,7 +45,8 @@ function newestArchive(releases: Required<Index>['releases'], release: string, p
 }
 
 async function extractPrograms(archive: Buffer, directory: string): Promise<void> {
-  const { extract } = await import('tar-stream');
+  // Once bundled, a CommonJS package has only its default export.
+  const { extract } = (await import('tar-stream')).default;
   const entries = extract();
   const writePrograms = async () => {
     for await (const entry of entries) {
