@@ -1371,6 +1371,24 @@ spec:
                             lastUpdateTime:
                               type: string
                               format: date-time
+                signatures:
+                  description: Who signed each bundle that an image policy covered when the plan was made.
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - image
+                      - digest
+                      - signers
+                    properties:
+                      image:
+                        type: string
+                      digest:
+                        type: string
+                      signers:
+                        type: array
+                        items:
+                          type: string
                 attenuatedServiceAccountRef:
                   type: object
                   properties:
@@ -1531,6 +1549,9 @@ spec:
                             type: string
                             minLength: 1
                             description: The text of Sigstore's trusted_root.json.
+                      allowUnsigned:
+                        description: 'In place of a signer: exempts these scopes from a wider entry.'
+                        type: boolean
                 registryMirrors:
                   type: array
                   description: Where OLM looks first when it pulls an image itself.

@@ -1,13 +1,19 @@
 import { parseDuration } from '@olm-ts/api';
-import type { PullOptions } from '@olm-ts/oci';
+import type { FoundImage, PullOptions, RegistryRule } from '@olm-ts/oci';
 import { InvalidArgumentError, Option, type Command } from 'commander';
+import {
+  addSignatureFlags,
+  asksForSignature,
+  requirementOf,
+  type SignatureFlags,
+} from './signature-flags.ts';
 
 export interface ClusterFlags {
   kubeconfig?: string;
   context?: string;
 }
 
-export interface RegistryFlags {
+export interface RegistryFlags extends SignatureFlags {
   useHttp?: boolean;
   skipTls?: boolean;
   skipTlsVerify?: boolean;
@@ -30,15 +36,27 @@ export function addClusterFlags(command: Command): Command {
     .option('--context <name>', 'kubeconfig context (default: the current one)');
 }
 
+/** The flags of every command that pulls. */
 export function addRegistryFlags(command: Command): Command {
-  return command
+  command
     .option('--use-http', 'reach registries over plain HTTP')
     .option('--skip-tls-verify', 'do not verify the certificates of registries')
     .addOption(new Option('--skip-tls', 'old spelling of --use-http').hideHelp());
+  return addSignatureFlags(command);
 }
 
-export function pullOptionsOf({ useHttp, skipTls, skipTlsVerify }: RegistryFlags): PullOptions {
-  return { plainHttp: useHttp ?? skipTls, skipTlsVerify };
+export function pullOptionsOf(flags: RegistryFlags): PullOptions {
+  let rules: Promise<RegistryRule[]> | undefined;
+  async function checkImage(found: FoundImage) {
+    const { verifyFoundImage } = await import('@olm-ts/signatures');
+    return verifyFoundImage(found, [await requirementOf(flags)]);
+  }
+  return {
+    plainHttp: flags.useHttp ?? flags.skipTls,
+    skipTlsVerify: flags.skipTlsVerify,
+    registryRules: () => (rules ??= import('@olm-ts/oci').then((oci) => oci.localRegistryRules())),
+    ...(asksForSignature(flags) && { checkImage }),
+  };
 }
 
 export function addCommonFlags(command: Command): Command {

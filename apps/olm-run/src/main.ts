@@ -9,6 +9,7 @@ import { addOlmCommand } from './commands/olm.ts';
 import { addPushCommand } from './commands/push.ts';
 import { addResolveCommand } from './commands/resolve.ts';
 import { addValidateCommand } from './commands/validate.ts';
+import { addVerifyCommand } from './commands/verify.ts';
 import { runProgram } from './run-program.ts';
 import manifest from '../package.json' with { type: 'json' };
 
@@ -27,6 +28,7 @@ addInspectCommands(program);
 addCopiesCommand(program);
 addGenerateCommand(program);
 addValidateCommand(program);
+addVerifyCommand(program);
 addPushCommand(program);
 addCatalogCommand(program);
 addResolveCommand(program);

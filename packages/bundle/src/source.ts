@@ -116,6 +116,10 @@ export async function loadSource(source: string, options: PullOptions): Promise<
     const message = `Cannot read ${error.path ?? source} (${error.code}). Check that it is readable.`;
     throw new BundleError('SOURCE_NOT_FOUND', message, { cause: error });
   });
+  if (files && options.checkImage) {
+    const message = `${source} is not in a registry, so it has no signature to check. Name a signed image, or no signer.`;
+    throw new BundleError('SOURCE_NOT_FOUND', message);
+  }
   if (files) return { name: source, files };
   throw new BundleError(
     'SOURCE_NOT_FOUND',

@@ -10,4 +10,5 @@ export {
 export { removeCatalogPod, runCatalogPod } from './pods/catalog-pods.ts';
 export { catalogServiceName } from './pods/catalog-server.ts';
 export { catalogPodCache } from './pods/observed-pods.ts';
+export { olmConfigCache, readImageSettings, refuseImageless } from './pulling/image-policy.ts';
 export type { ContentSource, StorePolicy, StoreRuntime } from './source.ts';

@@ -65,7 +65,7 @@ export interface StorePolicy {
 /** What the store needs of the process that it runs in. */
 export interface StoreRuntime extends Pick<
   Runtime,
-  'client' | 'log' | 'signal' | 'cache' | 'errorHandlerFor'
+  'client' | 'log' | 'signal' | 'cache' | 'peek' | 'errorHandlerFor'
 > {
   readonly settings: StorePolicy;
   /** The kind of the sources' owners. What other kinds own is left alone. */

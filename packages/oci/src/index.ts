@@ -9,7 +9,7 @@ export {
   type DockerConfig,
 } from './credentials/docker-config.ts';
 export { localCredentials } from './credentials/local.ts';
-export { OciError, type OciErrorCode } from './errors.ts';
+export { OciError, quoted, type OciErrorCode } from './errors.ts';
 export type { FoundImage, PullOptions, RegistryRule } from './options.ts';
 export {
   formatReference,
@@ -18,6 +18,7 @@ export {
   scopesOf,
   type Reference,
 } from './reference.ts';
+export { localRegistryRules } from './registries-conf.ts';
 export { locationsOf } from './registry/mirrors.ts';
 export { findImage, openImage, resolveDigest } from './registry/pull.ts';
 export {

@@ -35,6 +35,10 @@ export const imagePolicy = z
         .optional()
         .describe('PEM public keys. A signature by any one of them will do.'),
       keyless: keyless.optional().describe('A signer with a certificate from Fulcio.'),
+      allowUnsigned: z
+        .boolean()
+        .optional()
+        .describe('In place of a signer: exempts these scopes from a wider entry.'),
     }),
   )
   .describe('Catalogs and bundles in scope must be signed. The most specific scope applies.');

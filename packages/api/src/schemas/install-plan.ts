@@ -47,6 +47,10 @@ const status = z.object({
   catalogSources: z.array(z.string()),
   plan: z.array(planStep).optional(),
   bundleLookups: z.array(bundleLookup).optional(),
+  signatures: z
+    .array(z.object({ image: z.string(), digest: z.string(), signers: z.array(z.string()) }))
+    .optional()
+    .describe('Who signed each bundle that an image policy covered when the plan was made.'),
   attenuatedServiceAccountRef: objectReference.optional(),
 });
 

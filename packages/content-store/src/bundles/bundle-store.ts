@@ -1,10 +1,14 @@
 import { keyOf, type CatalogEntry, type KubeObject, type ObjectName } from '@olm-ts/api';
 import type { Bundle } from '@olm-ts/bundle';
 import type { Catalog } from '@olm-ts/catalog';
-import { pause } from '@olm-ts/kube';
+import { isSameJson } from '@olm-ts/controller-kit';
+import { onAbort, pause } from '@olm-ts/kube';
+import { contentHash } from '@olm-ts/naming';
+import type { VerifiedImage } from '@olm-ts/signatures';
 import type { CatalogStore } from '../catalogs/catalog-store.ts';
 import { isOlmsOwn } from '../pods/evidence.ts';
 import type { Trouble } from '../pods/observed-pods.ts';
+import { olmConfigCache, readImageSettings } from '../pulling/image-policy.ts';
 import { retryPauseMs } from '../pulling/retry-pause.ts';
 import type { ContentSource, StoreRuntime } from '../source.ts';
 import { isStored, readStoredBundle, type StoredBundle } from './bundle-chunks.ts';
@@ -19,7 +23,12 @@ export type BundleState =
   | { readonly status: 'pending'; readonly message: string }
   /** The store tries again by itself, with backoff. `message` names the image and the cause. */
   | { readonly status: 'failed'; readonly message: string }
-  | { readonly status: 'ready'; readonly stored: StoredBundle };
+  /** `verified` names the signers, if a policy asked for any. */
+  | {
+      readonly status: 'ready';
+      readonly stored: StoredBundle;
+      readonly verified?: VerifiedImage | undefined;
+    };
 
 /** Keeps bundles as chunks in their source's namespace, while they are requested or retained. */
 export interface BundleStore<Owner> {
@@ -93,11 +102,11 @@ export function createBundleStore<Owner extends KubeObject>(
     try {
       const findings = catalogs.get(source.owner.metadata);
       const fetch = { source, entry, findings, timeoutMs, onTrouble };
-      const { stored, checksum } = await fetcher.fetch(fetch);
+      const { stored, checksum, verified } = await fetcher.fetch(fetch);
       request.checksum = checksum ?? request.checksum;
       request.failures = 0;
       request.isBusy = false;
-      settle({ status: 'ready', stored });
+      settle({ status: 'ready', stored, verified });
     } catch (error) {
       const { name, message } = error as Error;
       const late = `DeadlineExceeded: the pull took over ${timeoutMs / 1000} s.`;
@@ -135,12 +144,21 @@ export function createBundleStore<Owner extends KubeObject>(
     },
   });
 
+  const unsubscribe = runtime.peek(olmConfigCache).onChange((current, previous) => {
+    if (!isSameJson(current?.spec, previous?.spec)) requests.forEach(announce);
+  });
+  onAbort(signal, unsubscribe);
+
   return {
     retain,
     async request(owner, entry, namespace) {
       const source = sourceOf(owner);
       const { uid, generation } = owner.metadata;
-      const key = [namespace, uid, generation, entry.package, entry.name, entry.image].join(' ');
+      // What was fetched or refused under other rules says nothing under these.
+      const rules = contentHash(await readImageSettings(runtime));
+      const key = [namespace, uid, generation, entry.package, entry.name, entry.image, rules].join(
+        ' ',
+      );
       const known = requests.get(key);
       const catalog = entry.image ? undefined : catalogs.get(owner.metadata)?.catalog;
       const isCurrent = known && known.catalog === catalog;

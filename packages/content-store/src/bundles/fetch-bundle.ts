@@ -2,14 +2,17 @@ import { getOrCreate, type CatalogEntry } from '@olm-ts/api';
 import { bundleFromManifests, pullBundle, type Bundle, type ChunkPlace } from '@olm-ts/bundle';
 import { withDeadline } from '@olm-ts/kube';
 import { contentHash } from '@olm-ts/naming';
-import { formatReference, parseReference, resolveDigest } from '@olm-ts/oci';
+import { resolveDigest } from '@olm-ts/oci';
+import type { VerifiedImage } from '@olm-ts/signatures';
+import { requirementsFor } from '@olm-ts/signatures/policy';
 import pLimit, { type LimitFunction } from 'p-limit';
 import type { Findings } from '../catalogs/follower.ts';
 import type { Trouble } from '../pods/observed-pods.ts';
 import { admittedImage } from '../pulling/admission.ts';
+import { readImageSettings, refuseImageless } from '../pulling/image-policy.ts';
 import { pathAfterFailure } from '../pulling/pull-path.ts';
-import { pullOptionsFor, pullPathFor } from '../pulling/registry-access.ts';
-import type { ContentSource, StoreRuntime } from '../source.ts';
+import { pinned, pullOptionsFor, pullPathFor } from '../pulling/registry-access.ts';
+import type { ContentSource, PullPath, StoreRuntime } from '../source.ts';
 import { isStored, placeFor, storeBundle, type StoredBundle } from './bundle-chunks.ts';
 import { unpackOnNode } from './unpack-on-node.ts';
 
@@ -30,6 +33,7 @@ interface Fetched {
   readonly stored: StoredBundle;
   /** Undefined for chunks that were there already. */
   readonly checksum: string | undefined;
+  readonly verified?: VerifiedImage | undefined;
 }
 
 /** Puts bundles into chunks. Fetches of the same content share one pull, or one Job. */
@@ -44,10 +48,20 @@ export function createFetcher(runtime: StoreRuntime) {
   }
 
   async function fetchBundle(fetch: Fetch): Promise<Fetched> {
-    const { source, entry, findings, timeoutMs } = fetch;
+    const { source, entry, findings } = fetch;
     const { image } = entry;
-    if (!image || findings?.isHandOver) return storeInline(fetch);
-    const path = await pullPathFor(runtime, source, image, 'bundle');
+    const { policy } = await readImageSettings(runtime);
+    // Nothing shows that a copy which was handed over is what its image holds.
+    const mustPull = [image, undefined].some((name) => requirementsFor(policy, name).length > 0);
+    if (!image || (findings?.isHandOver && !mustPull)) return storeInline(fetch);
+    const { verified, ...path } = await pullPathFor(runtime, source, image, 'bundle');
+    const forNode = verified ? pinned(image, verified.digest) : image;
+    return { ...(await fetchImage(fetch, path, forNode)), verified };
+  }
+
+  /** `image` is what a node pulls, if it comes to that. */
+  async function fetchImage(fetch: Fetch, path: PullPath & { image: string }, image: string) {
+    const { source, entry, timeoutMs } = fetch;
     if (path.way === 'direct') {
       try {
         return await limited(source, () =>
@@ -78,6 +92,8 @@ export function createFetcher(runtime: StoreRuntime) {
 
   async function storeInline(fetch: Fetch): Promise<Fetched> {
     const { source, entry, findings } = fetch;
+    // In a catalog image, the catalog's own signature covers them.
+    if (source.location.type !== 'image') await refuseImageless(runtime, `Bundle ${entry.name}`);
     const objects = await findings?.catalog?.manifestsOf(entry, { signal });
     if (!objects) throw new Error('The catalog has no image and no manifests for it. Add either.');
     const bundle = bundleFromManifests(objects, entry);
@@ -94,10 +110,9 @@ export function createFetcher(runtime: StoreRuntime) {
     // Asked even if the content is stored, so that it is served only while the login works.
     const digest = await resolveDigest(image, options);
     const place = placeFor(source, entry.name, digest);
-    return once(fetch, place, async () => {
-      const pinned = formatReference({ ...parseReference(image), digest });
-      return store(await pullBundle(pinned, options), place);
-    });
+    return once(fetch, place, async () =>
+      store(await pullBundle(pinned(image, digest), options), place),
+    );
   }
 
   function store(bundle: Bundle, place: ChunkPlace): Promise<string | undefined> {

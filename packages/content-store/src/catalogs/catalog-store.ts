@@ -2,6 +2,14 @@ import { keyOf, type KubeObject, type ObjectName } from '@olm-ts/api';
 import type { Catalog } from '@olm-ts/catalog';
 import { isSameJson } from '@olm-ts/controller-kit';
 import { Informer, pause } from '@olm-ts/kube';
+import { isReference } from '@olm-ts/oci/reference';
+import { requirementsFor } from '@olm-ts/signatures/policy';
+import {
+  knownImageSettings,
+  olmConfigCache,
+  readImageSettings,
+  refuseImageless,
+} from '../pulling/image-policy.ts';
 import type { ContentSource, StoreRuntime } from '../source.ts';
 import { followConfigMap } from './follow-config-map.ts';
 import { followImage } from './follow-image.ts';
@@ -29,6 +37,8 @@ export interface CatalogStore<Owner> {
 interface Slot<Owner> {
   readonly source: ContentSource;
   readonly stopping: AbortController;
+  /** As they were when following began. */
+  readonly keys: ReturnType<typeof keysOf>;
   state: CatalogState<Owner>;
 }
 
@@ -52,6 +62,8 @@ async function follow(follower: Follower): Promise<void> {
     case 'configMap':
       return followConfigMap(follower, location);
     case 'address':
+      await refuseImageless(follower.runtime, `The catalog at ${location.address}`);
+      if (signal.aborted) return;
       if (location.path) follower.publish({ path: location.path });
       return followAddress(follower, location.address);
     case 'invalid':
@@ -60,8 +72,17 @@ async function follow(follower: Follower): Promise<void> {
 }
 
 /** What decides the content, and what decides only how it is fetched. */
-const contentKey = (it: ContentSource) => [it.owner.metadata.uid, it.location, it.directory];
-const accessKey = (it: ContentSource) => [it.pullSecrets, it.pollIntervalMs, it.needsNode, it.pod];
+function keysOf(runtime: StoreRuntime, source: ContentSource) {
+  const { owner, location, directory, pullSecrets, pollIntervalMs, needsNode, pod } = source;
+  const settings = knownImageSettings(runtime);
+  const image =
+    location.type === 'image' && isReference(location.image) ? location.image : undefined;
+  return {
+    // What was read under other requirements is dropped, and not used while they are checked.
+    content: [owner.metadata.uid, location, directory, requirementsFor(settings.policy, image)],
+    access: [pullSecrets, pollIntervalMs, needsNode, pod, location.type === 'image' && settings],
+  };
+}
 
 /** Keeps a current catalog for each of `owners` for which `sourceOf` gives a source. */
 export function createCatalogStore<Owner extends KubeObject>(
@@ -95,7 +116,7 @@ export function createCatalogStore<Owner extends KubeObject>(
   }
 
   function start(source: ContentSource, state: CatalogState<Owner>): void {
-    const slot = { source, state, stopping: new AbortController() };
+    const slot = { source, state, keys: keysOf(runtime, source), stopping: new AbortController() };
     slots.set(keyOf(source.owner.metadata), slot);
     const follower = {
       runtime,
@@ -120,10 +141,11 @@ export function createCatalogStore<Owner extends KubeObject>(
   function update(owner: Owner, source: ContentSource): void {
     const key = keyOf(owner.metadata);
     const slot = slots.get(key);
-    if (!slot || !isSameJson(contentKey(slot.source), contentKey(source))) {
+    const { content, access } = keysOf(runtime, source);
+    if (!slot || !isSameJson(slot.keys.content, content)) {
       remove(key);
       start(source, { source: owner });
-    } else if (!isSameJson(accessKey(slot.source), accessKey(source))) {
+    } else if (!isSameJson(slot.keys.access, access)) {
       slot.stopping.abort();
       start(source, { ...slot.state, source: owner });
     } else {
@@ -142,6 +164,14 @@ export function createCatalogStore<Owner extends KubeObject>(
       announce(previous);
     }
   });
+  runtime.peek(olmConfigCache).onChange(() => {
+    for (const { state } of [...slots.values()]) {
+      const source = sourceOf(state.source);
+      if (source && !runtime.signal.aborted) update(state.source, source);
+    }
+  });
+  // Each follower reports a failure to read them.
+  readImageSettings(runtime).catch(() => undefined);
   runtime.signal.addEventListener('abort', () => [...slots.keys()].forEach(remove), { once: true });
 
   return {

@@ -5,6 +5,7 @@ import { loadConfigMapCatalog } from '@olm-ts/catalog/configmap';
 import { Informer, nameSelector } from '@olm-ts/kube';
 import { checkPin, fetchChunks, pinOf } from '../chunks.ts';
 import { isOlmsOwn } from '../pods/evidence.ts';
+import { refuseImageless } from '../pulling/image-policy.ts';
 import type { ContentSource } from '../source.ts';
 import { latestTask, loadUntilDone, type Findings, type Follower } from './follower.ts';
 
@@ -36,6 +37,8 @@ async function load(
     return { problem, configMap: undefined };
   }
   const isHandOver = isChunk(found);
+  // A hand-over only lists bundles, each of which is then pulled and verified.
+  if (!isHandOver) await refuseImageless(runtime, `The catalog in ConfigMap ${namespace}/${name}`);
   const isGuarded = isHandOver && !isOlmsOwn(found.metadata, runtime.settings);
   const pin = isGuarded ? checkPin(follower.owner(), found) : undefined;
   if (pin === 'replaced') {

@@ -2,12 +2,13 @@ import { CatalogError } from '@olm-ts/catalog';
 import { loadImageCatalog } from '@olm-ts/catalog/image';
 import { pause } from '@olm-ts/kube';
 import { resolveDigest } from '@olm-ts/oci';
+import { verdictOf } from '../pulling/image-policy.ts';
 import { pathAfterFailure } from '../pulling/pull-path.ts';
 import { pullOptionsFor, pullPathFor } from '../pulling/registry-access.ts';
 import { retryPauseMs } from '../pulling/retry-pause.ts';
 import type { PullPath } from '../source.ts';
 import { followPod } from './follow-server.ts';
-import { latestTask, loadInTurn, type Follower } from './follower.ts';
+import { findingsOf, latestTask, loadInTurn, type Follower } from './follower.ts';
 
 /** The catalog, unless a HEAD request shows that the one in use is still what the image holds. */
 async function pullIfChanged(follower: Follower, image: string) {
@@ -34,7 +35,7 @@ export async function followImage(follower: Follower, image: string): Promise<vo
   function turnToNode(path: PullPath): void {
     if (isOnNode) return;
     isOnNode = true;
-    follower.publish({ path, problem: undefined });
+    follower.publish({ path, problem: undefined, signature: undefined });
     viaPod.start((task) => followPod(task, image));
   }
 
@@ -42,13 +43,18 @@ export async function followImage(follower: Follower, image: string): Promise<vo
   for (let failures = 0; !signal.aborted;) {
     let path: PullPath | undefined;
     try {
-      const { image: admitted, ...way } = await pullPathFor(runtime, source, image, 'catalog');
+      const {
+        image: admitted,
+        verified,
+        ...way
+      } = await pullPathFor(runtime, source, image, 'catalog');
       path = way;
       if (path.way === 'node') return turnToNode(path);
       const catalog = await pullIfChanged(follower, admitted);
       viaPod.stop();
       isOnNode = false;
-      follower.publish({ catalog, path, problem: undefined });
+      const signature = verified && verdictOf(verified);
+      follower.publish({ catalog, path, problem: undefined, signature });
       if (intervalMs === undefined) return;
       hasPulled = true;
       failures = 0;
@@ -57,8 +63,7 @@ export async function followImage(follower: Follower, image: string): Promise<vo
       const mustRun = error instanceof CatalogError && error.code === 'CATALOG_NOT_FILE_BASED';
       const other = pathAfterFailure(error, runtime.settings);
       if (other && (mustRun || !hasPulled)) turnToNode(other);
-      else if (!isOnNode)
-        follower.publish({ ...(path && { path }), problem: (error as Error).message });
+      else if (!isOnNode) follower.publish({ ...(path && { path }), ...findingsOf(error) });
       await follower.shares.pauseAfter(error, retryPauseMs(failures++, error, intervalMs), signal);
       const { catalog, problem } = follower.state();
       if (isOnNode && (mustRun || (catalog && !problem))) return;

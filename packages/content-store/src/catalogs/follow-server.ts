@@ -2,12 +2,17 @@ import { isIPv6 } from 'node:net';
 import type { KubeObject, Pod } from '@olm-ts/api';
 import type { LoadOptions } from '@olm-ts/catalog';
 import { onAbort, pause } from '@olm-ts/kube';
+import { requirementsFor } from '@olm-ts/signatures/policy';
 import { POD_SEALS_ANNOTATION } from '../pods/evidence.ts';
 import { isOwnedBySource } from '../pods/helper-pod.ts';
 import { catalogPodCache, catalogPodsOf, isGenuinePod, podTrouble } from '../pods/observed-pods.ts';
 import { GRPC_PORT } from '../pods/pod-layout.ts';
 import { isPodReady, servesImage, servingPodOf } from '../pods/pod-rotation.ts';
-import { latestTask, loadUntilDone, type Follower } from './follower.ts';
+import { pinnedImageOf } from '../pods/signed-pod.ts';
+import { readImageSettings, verdictOf } from '../pulling/image-policy.ts';
+import { verifyForNode } from '../pulling/registry-access.ts';
+import { retryPauseMs } from '../pulling/retry-pause.ts';
+import { findingsOf, latestTask, loadUntilDone, type Follower } from './follower.ts';
 
 const POD_CREATION_MS = 20_000;
 
@@ -37,6 +42,22 @@ function addressOf(pod: Pod): string | undefined {
   return ip && `${isIPv6(ip) ? `[${ip}]` : ip}:${GRPC_PORT}`;
 }
 
+/** Each replica verifies for itself the digest that a pod runs, before it reads from the pod. */
+async function followSignedPod(follower: Follower, image: string, pod: Pod, address: string) {
+  const { runtime, source, signal } = follower;
+  for (let failures = 0; !signal.aborted; failures++) {
+    try {
+      const verified = await verifyForNode(runtime, source, image, pinnedImageOf(pod, image));
+      follower.publish({ signature: verified && verdictOf(verified) });
+      if (!signal.aborted) await followAddress(follower, address);
+      return;
+    } catch (error) {
+      follower.publish(findingsOf(error));
+      await pause(retryPauseMs(failures, error), signal);
+    }
+  }
+}
+
 /** Only the leader learns why a pod was refused, and it says so in the status. */
 async function reportMissingPod(follower: Follower): Promise<void> {
   const { kind } = follower.runtime.ownerType;
@@ -52,13 +73,16 @@ export async function followPod(follower: Follower, image: string): Promise<void
   const { runtime, source, signal } = follower;
   const task = latestTask(follower);
   let connectedTo: string | undefined;
+  const mustBeSigned = requirementsFor((await readImageSettings(runtime)).policy, image).length > 0;
+  const serves = (pod: Pod) =>
+    servesImage(pod, image) && (!mustBeSigned || pinnedImageOf(pod, image));
 
   function observe(): void {
     const current = { ...source, owner: follower.owner() };
     const pods = catalogPodsOf(runtime, source).filter((pod) =>
       isGenuinePod(runtime, current, pod),
     );
-    const pod = servingPodOf(pods.filter((each) => servesImage(each, image)));
+    const pod = servingPodOf(pods.filter(serves));
     const address = pod && addressOf(pod);
     const target = address && `${pod.metadata.uid} ${address}`;
     if (!address) {
@@ -67,7 +91,12 @@ export async function followPod(follower: Follower, image: string): Promise<void
       follower.publish({ problem: podTrouble(pod ? [pod] : [])?.cause ?? lost });
       if (pod) task.stop();
       else task.start(reportMissingPod);
-    } else if (target !== connectedTo) task.start((reader) => followAddress(reader, address));
+    } else if (target !== connectedTo)
+      task.start((reader) =>
+        mustBeSigned
+          ? followSignedPod(reader, image, pod, address)
+          : followAddress(reader, address),
+      );
     connectedTo = target;
   }
 

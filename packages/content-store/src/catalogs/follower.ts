@@ -1,6 +1,7 @@
 import type { KubeObject, Metadata, ObjectName } from '@olm-ts/api';
 import type { Catalog, LoadOptions } from '@olm-ts/catalog';
 import { Informer, onAbort } from '@olm-ts/kube';
+import { ImageRefusedError, type SignatureVerdict } from '../pulling/image-policy.ts';
 import { retryPauseMs } from '../pulling/retry-pause.ts';
 import type { ContentSource, PullPath, StoreRuntime } from '../source.ts';
 import { Shares } from './shares.ts';
@@ -12,6 +13,8 @@ export interface Findings {
   /** Why the source cannot be read now. With neither field, it is still loading. */
   readonly problem?: string;
   readonly path?: PullPath;
+  /** Of the image as it was last seen, if a policy covers the catalog. */
+  readonly signature?: SignatureVerdict | undefined;
   /** The ConfigMap that was read. */
   readonly configMap?: Required<ObjectName> & Pick<Metadata, 'uid' | 'resourceVersion'>;
   /** The CLI stored the catalog as chunks, with every bundle whole inside it. */
@@ -34,6 +37,12 @@ export interface Follower {
   state(): Findings;
   /** Changes the given fields. The store closes each catalog once it is no longer in use. */
   publish(findings: Findings): void;
+}
+
+/** What a failure shows of a source. */
+export function findingsOf(error: unknown): Findings {
+  const { message: problem } = error as Error;
+  return error instanceof ImageRefusedError ? { problem, signature: error.verdict } : { problem };
 }
 
 const LONG_WAIT_MS = 30_000;
@@ -69,7 +78,7 @@ export async function loadUntilDone(
       const found = await loadInTurn(follower, load);
       return follower.publish({ problem: undefined, ...found });
     } catch (error) {
-      follower.publish({ problem: (error as Error).message });
+      follower.publish(findingsOf(error));
       await shares.pauseAfter(error, retryPauseMs(failures, error), signal);
     }
   }
@@ -90,9 +99,7 @@ export function latestTask(follower: Follower) {
       // What a task finds after it was stopped is dropped.
       const publish = (findings: Findings) =>
         signal.aborted ? void findings.catalog?.close() : follower.publish(findings);
-      task({ ...follower, signal, publish }).catch((error: Error) =>
-        publish({ problem: error.message }),
-      );
+      task({ ...follower, signal, publish }).catch((error: unknown) => publish(findingsOf(error)));
     },
   };
 }

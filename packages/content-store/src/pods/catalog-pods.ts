@@ -9,6 +9,7 @@ import { isOwnedBySource } from './helper-pod.ts';
 import { ownPullSecrets } from './own-pod.ts';
 import { catalogPodsOf, isGenuinePod } from './observed-pods.ts';
 import { pulledImageOf, rotateCatalogPods, servingPodOf, type PodStep } from './pod-rotation.ts';
+import { signedPodFor } from './signed-pod.ts';
 import { unpackPolicyOf } from './unpack-job.ts';
 
 /** Objects that a deleted source of the same name left behind count as this one's. */
@@ -138,16 +139,18 @@ export async function runCatalogPod(
   const namespace = await namespaceOf(runtime, source.namespace);
   const { helperImage } = runtime.settings;
   const helperPullSecrets = helperImage && source.directory ? await ownPullSecrets(runtime) : [];
-  const desired = catalogPodOf({ source, image, namespace, helperImage, helperPullSecrets });
+  const podOf = (reference: string) =>
+    catalogPodOf({ source, image: reference, namespace, helperImage, helperPullSecrets });
 
   const serving = servingPodOf(catalogPodsOf(runtime, source));
   const startedAt = Date.parse(serving?.metadata.creationTimestamp ?? '') || 0;
   const checkedAt = Math.max(lastCheckedAt, startedAt);
   const isDue = serving && Date.now() >= checkedAt + (source.pollIntervalMs ?? Infinity);
-  const needsPod = isDue && !(await isKnownCurrent(runtime, source, image, serving));
+  const signed = await signedPodFor(runtime, source, { image, podOf, serving, isDue });
+  const needsPod = !signed && isDue && !(await isKnownCurrent(runtime, source, image, serving));
 
   const pods = await weedPods(runtime, source);
-  const steps = rotateCatalogPods(desired, pods, needsPod ?? false);
+  const steps = rotateCatalogPods(signed ?? podOf(image), pods, needsPod ?? false);
   let { owner } = source;
   for (const step of steps) {
     const created = await take(runtime, step);

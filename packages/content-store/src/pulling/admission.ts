@@ -45,8 +45,8 @@ function probePodOf(source: ContentSource, image: string, use: ImageUse, namespa
   };
 }
 
-/** The image in a probe, as admission returned it. Containers that admission added do not count. */
-function probedImageOf({ spec }: Pod): string | undefined {
+/** The catalog or bundle image of a pod. Containers that admission added do not count. */
+export function contentImageOf({ spec }: Pod): string | undefined {
   const containers = [...(spec?.initContainers ?? []), ...(spec?.containers ?? [])];
   return containers.find(({ name }) =>
     ['pull', 'extract-content', 'registry-server'].includes(name),
@@ -72,7 +72,7 @@ export async function admittedImage(
 ): Promise<string> {
   const { namespace } = source;
   const askIn = async (name: string) =>
-    probedImageOf(await admittedPod(runtime, probePodOf(source, image, use, name)));
+    contentImageOf(await admittedPod(runtime, probePodOf(source, image, use, name)));
   try {
     const admitted = await askIn(namespace).catch(async (error: unknown) => {
       if (!isQuotaRefusal(error)) throw error;

@@ -1,79 +1,25 @@
-import { kinds, parseJson, recordOf, resourceType, type Manifest, type Secret } from '@olm-ts/api';
-import { isForbidden, isNotFound, type KubeClient } from '@olm-ts/kube';
+import { kinds, parseJson, type Secret } from '@olm-ts/api';
+import { toError, withDeadline } from '@olm-ts/kube';
 import {
   dockerConfigCredentials,
+  formatReference,
   parseReference,
   type DockerConfig,
   type PullOptions,
 } from '@olm-ts/oci';
+import type { SignatureErrorCode, VerifiedImage } from '@olm-ts/signatures';
+import { requirementsFor, scopeFor, type Requirement } from '@olm-ts/signatures/policy';
 import type { ContentSource, PullPath, StoreRuntime } from '../source.ts';
 import { admittedImage, type ImageUse } from './admission.ts';
-import { choosePullPath, pathAskedFor, type NodeRules } from './pull-path.ts';
+import { clusterRulesFor, nodeRequirementsFor } from './cluster-rules.ts';
+import { ImageRefusedError, readImageSettings, type SignatureVerdict } from './image-policy.ts';
+import { registryRulesOf } from './mirror-rules.ts';
+import { choosePullPath, pathAfterFailure, pathAskedFor } from './pull-path.ts';
 
-function ruleType(apiVersion: string, kind: string) {
-  const plural = `${kind.toLowerCase()}s`.replace(/ys$/, 'ies');
-  return resourceType<Manifest>(apiVersion, kind, 'Cluster', plural);
-}
+const VERIFY_TIMEOUT_MS = 2 * 60_000;
 
-const OPENSHIFT_CONFIG = 'config.openshift.io/v1';
-/** The kinds through which a cluster tells its nodes to use mirrors, or to refuse some images. */
-const IMAGE_RULE_TYPES = [
-  ruleType(OPENSHIFT_CONFIG, 'ImageDigestMirrorSet'),
-  ruleType(OPENSHIFT_CONFIG, 'ImageTagMirrorSet'),
-  ruleType(OPENSHIFT_CONFIG, 'ClusterImagePolicy'),
-  ruleType(OPENSHIFT_CONFIG, 'ImagePolicy'),
-  ruleType(OPENSHIFT_CONFIG, 'Image'),
-  ruleType('operator.openshift.io/v1alpha1', 'ImageContentSourcePolicy'),
-  ruleType('policy.sigstore.dev/v1beta1', 'ClusterImagePolicy'),
-];
-const RULES_FRESH_MS = 10_000;
-
-/** Every OpenShift cluster has an Image, which is a rule only if it restricts registries. */
-function isRule({ kind, spec }: Manifest): boolean {
-  return kind !== 'Image' || Object.keys(recordOf(spec).registrySources ?? {}).length > 0;
-}
-
-async function findImageRule({ client, signal }: StoreRuntime): Promise<string | undefined> {
-  const found = await Promise.all(
-    IMAGE_RULE_TYPES.map(async (type) => {
-      try {
-        const rule = (await client.list(type, { signal })).find(isRule);
-        return rule && `${type.kind} ${rule.metadata.name}`;
-      } catch (error) {
-        if (isNotFound(error)) return undefined;
-        // Rules that may not be read may exist, but only if their kind does.
-        if (!isForbidden(error)) throw error;
-        return (await client.discover(type.apiVersion, type.kind, { signal })) && type.kind;
-      }
-    }),
-  );
-  return found.find(Boolean);
-}
-
-const NODE = resourceType<Manifest>('v1', 'Node', 'Cluster');
-
-async function findCriO({ client, signal }: StoreRuntime): Promise<string | undefined> {
-  const runsCriO = ({ status }: Manifest) =>
-    String(recordOf(recordOf(status).nodeInfo).containerRuntimeVersion).startsWith('cri-o:');
-  try {
-    for await (const page of client.pages(NODE, { pageSize: 100, signal }))
-      if (page.some(runsCriO)) return 'nodes run CRI-O, which may check signatures';
-    return undefined;
-  } catch (error) {
-    if (!isForbidden(error)) throw error;
-    return 'OLM may not look whether nodes run CRI-O';
-  }
-}
-
-async function findNodeRules(runtime: StoreRuntime): Promise<NodeRules> {
-  const [declaredIn, mayHavePolicy] = await Promise.all([
-    findImageRule(runtime),
-    findCriO(runtime),
-  ]);
-  return { declaredIn, mayHavePolicy };
-}
-
-const imageRules = new WeakMap<KubeClient, { at: number; rule: Promise<NodeRules> }>();
+export const pinned = (image: string, digest: string) =>
+  formatReference({ ...parseReference(image), digest });
 
 /** Whether this process may contact an image's registry for a source, and why. */
 export async function allowedPathFor(
@@ -81,36 +27,122 @@ export async function allowedPathFor(
   source: ContentSource,
   image: string,
 ): Promise<PullPath> {
-  const { client, settings } = runtime;
+  const { settings } = runtime;
   const { registry } = parseReference(image);
   const path = choosePullPath(source, registry, settings);
   if (settings.pull !== 'auto' || path.way === 'node') return path;
-  let known = imageRules.get(client);
-  if (!known || Date.now() - known.at > RULES_FRESH_MS) {
-    known = { at: Date.now(), rule: findNodeRules(runtime) };
-    known.rule.catch(() => imageRules.delete(client));
-    imageRules.set(client, known);
+  const rules = await clusterRulesFor(runtime, source.namespace);
+  // An administrator who sets a policy here has said what a direct pull must meet.
+  const hasPolicy = (await readImageSettings(runtime)).policy.length > 0;
+  const mayHavePolicy = hasPolicy ? undefined : rules.mayHavePolicy;
+  return choosePullPath(source, registry, settings, { ...rules, mayHavePolicy });
+}
+
+const REASONS = new Map<unknown, SignatureVerdict['reason']>(
+  Object.entries({
+    IMAGE_UNSIGNED: 'Unsigned',
+    SIGNATURE_REJECTED: 'Rejected',
+    INVALID_IMAGE_POLICY: 'InvalidPolicy',
+  } as const satisfies Record<SignatureErrorCode, string>),
+);
+
+/** Asks the registry every time, so that stored content is held to today's policy. */
+async function verify(
+  runtime: StoreRuntime,
+  source: ContentSource,
+  image: string,
+  requirements: readonly Requirement[],
+): Promise<VerifiedImage> {
+  const { verifyImage } = await import('@olm-ts/signatures');
+  const options = pullOptionsFor(runtime, source, runtime.signal);
+  try {
+    return await withDeadline(runtime.signal, VERIFY_TIMEOUT_MS, (signal) =>
+      verifyImage(image, requirements, { ...options, signal }),
+    );
+  } catch (cause) {
+    const { message, code } = toError(cause) as NodeJS.ErrnoException;
+    const reason = REASONS.get(code);
+    if (reason) throw new ImageRefusedError(reason, message, { cause });
+    const why = `The signature of ${image} must be checked, and OLM cannot read it: ${message}`;
+    throw new ImageRefusedError('Unreadable', why, { cause });
   }
-  return choosePullPath(source, registry, settings, await known.rule);
 }
 
 /**
- * The way that a source's image, or one of its bundles, is to be pulled first, and the
- * reference for a direct pull. Throws if that pull would get round the cluster's admission.
- * Every direct pull of content asks here first, so rules about images belong here.
+ * Checks what the OLMConfig asks of `image`, which a node is to pull as `reference`. This process
+ * still reads the signatures, so an administrator must have named the registry or allowed it.
+ */
+export async function verifyForNode(
+  runtime: StoreRuntime,
+  source: ContentSource,
+  image: string,
+  reference = image,
+): Promise<VerifiedImage | undefined> {
+  const { settings } = runtime;
+  const { policy } = await readImageSettings(runtime);
+  const requirements = requirementsFor(policy, image);
+  if (requirements.length === 0) return undefined;
+  const { registry } = parseReference(image);
+  const isNamed = !scopeFor(policy, image)?.startsWith('*');
+  if (!isNamed && choosePullPath(source, registry, { ...settings, pull: 'auto' }).way === 'node') {
+    throw new ImageRefusedError(
+      'Unreadable',
+      `The signature of ${image} must be checked, and OLM may not contact ${registry} for namespace ` +
+        `${source.namespace}. Name that registry in a scope of the imagePolicy, or allow it.`,
+    );
+  }
+  return verify(runtime, source, reference, requirements);
+}
+
+interface Route extends PullPath {
+  /** What to pull directly. It holds the verified digest, if there is one. */
+  readonly image: string;
+  readonly verified?: VerifiedImage | undefined;
+}
+
+async function directRoute(
+  runtime: StoreRuntime,
+  source: ContentSource,
+  path: PullPath,
+  { asked, admitted }: Record<'asked' | 'admitted', string>,
+): Promise<Route> {
+  const { policy } = await readImageSettings(runtime);
+  const own = [...new Set([asked, admitted])].flatMap((name) => requirementsFor(policy, name));
+  const rules = await clusterRulesFor(runtime, source.namespace);
+  const requirements = [...own, ...nodeRequirementsFor(rules, admitted)];
+  if (requirements.length === 0) return { ...path, image: admitted };
+  try {
+    const verified = await verify(runtime, source, admitted, requirements);
+    return { ...path, image: pinned(admitted, verified.digest), verified };
+  } catch (error) {
+    // A node enforces the cluster's policies itself, but knows nothing of the OLMConfig's.
+    const other = own.length === 0 && pathAfterFailure(toError(error).cause, runtime.settings);
+    if (!other) throw error;
+    return { ...other, image: asked };
+  }
+}
+
+/**
+ * The way that a source's image, or one of its bundles, is to be pulled first. Throws if a direct
+ * pull would get round the cluster's admission, or if the image is not signed as a policy asks.
+ * Every pull of content asks here first, so rules about images belong here.
  */
 export async function pullPathFor(
   runtime: StoreRuntime,
   source: ContentSource,
   image: string,
   use: ImageUse,
-): Promise<PullPath & { readonly image: string }> {
+): Promise<Route> {
   const { settings } = runtime;
-  const path = pathAskedFor(source, settings) ?? (await allowedPathFor(runtime, source, image));
-  if (path.way === 'node' || settings.pull !== 'auto') return { ...path, image };
-  const admitted = await admittedImage(runtime, source, image, use);
-  // Admission may have named another registry.
-  return { ...(await allowedPathFor(runtime, source, admitted)), image: admitted };
+  let path = pathAskedFor(source, settings) ?? (await allowedPathFor(runtime, source, image));
+  let admitted = image;
+  if (path.way === 'direct' && settings.pull === 'auto') {
+    admitted = await admittedImage(runtime, source, image, use);
+    // Admission may have named another registry.
+    path = await allowedPathFor(runtime, source, admitted);
+  }
+  if (path.way === 'direct') return directRoute(runtime, source, path, { asked: image, admitted });
+  return { ...path, image, verified: await verifyForNode(runtime, source, image) };
 }
 
 /** As for a kubelet, a pull secret that is missing or malformed holds no login. */
@@ -124,14 +156,20 @@ const MAX_LOGINS = 8;
 
 /** Pulls with the source's own secrets and no others. They are read only when asked for. */
 export function pullOptionsFor(
-  { client, settings }: StoreRuntime,
+  runtime: StoreRuntime,
   { namespace, pullSecrets }: ContentSource,
   signal: AbortSignal,
 ): PullOptions {
+  const { client, settings } = runtime;
   return {
     signal,
     insecureRegistries: settings.insecureRegistries,
     guardAddresses: true,
+    async registryRules() {
+      const { mirrors } = await readImageSettings(runtime);
+      const { declared } = await clusterRulesFor(runtime, namespace);
+      return registryRulesOf([...mirrors, ...declared.flatMap((each) => each.mirrors ?? [])]);
+    },
     async credentials(reference) {
       // One at a time, keeping only what has a login for this image: each may hold a megabyte.
       const configs: DockerConfig[] = [];

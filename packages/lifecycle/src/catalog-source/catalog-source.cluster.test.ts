@@ -222,7 +222,7 @@ test('fills in an image template', async () => {
   expect(resolved(source)).toMatchObject({ status: 'True', message: source.spec.image });
 });
 
-test('leaves pulls to the nodes on a cluster that declares mirrors', async () => {
+test('leaves pulls to the nodes on a cluster whose mirrors ask for more than OLM knows', async () => {
   const { registry, create, status } = await setUp();
   const mirrors = crd('config.openshift.io');
   mirrors.metadata = { name: 'imagetagmirrorsets.config.openshift.io' };
@@ -235,6 +235,7 @@ test('leaves pulls to the nodes on a cluster that declares mirrors', async () =>
     apiVersion: 'config.openshift.io/v1',
     kind: 'ImageTagMirrorSet',
     metadata: { name: 'all' },
+    spec: { imageTagMirrors: [{ source: 'example.test', somethingNew: true }] },
   });
   onTestFinished(() => cluster.client.delete(kinds.CustomResourceDefinition, mirrors.metadata));
   await cluster.restart();

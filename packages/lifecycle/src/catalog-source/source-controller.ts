@@ -87,7 +87,7 @@ export const catalogSourceController: Controller = {
     async function reconcile(key: string) {
       const state = context.catalogs.get(parseKey(key));
       if (!state || isGoing(state.source)) return void lastChecks.delete(key);
-      const { source, catalog, problem, path, configMap } = state;
+      const { source, catalog, problem, path, configMap, signature } = state;
       const { image } = source.spec;
       const template = await templateOf(context, source);
       if (template?.unresolved.length === 0 && template.image !== image) {
@@ -107,6 +107,7 @@ export const catalogSourceController: Controller = {
         service: { name: catalogServiceName(content), port: GRPC_PORT },
         problem,
         path,
+        signature,
         configMap,
         template,
       };

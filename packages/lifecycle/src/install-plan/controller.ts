@@ -118,7 +118,10 @@ export const installPlanController: Controller = {
         ({ metadata }) => unfinished(metadata.namespace),
       ),
       watchSource(context.bundles, unfinished),
-      watchSource(context.catalogs, ({ namespace }) => unfinished(namespace)),
+      watchSource(context.catalogs, ({ namespace }) =>
+        unfinished(namespace === context.settings.globalCatalogNamespace ? undefined : namespace),
+      ),
+      watchSource(context.peek(caches.olmConfigCache), () => unfinished()),
     ];
     return { watches, reads: [caches.namespaceCache], reconcile };
   },

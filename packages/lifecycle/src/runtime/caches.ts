@@ -24,7 +24,7 @@ const requests = { share: { objects: 250, bytes: 8 * MIB }, mustBeWhole: true };
 export const subscriptionCache = defineCache(kinds.Subscription, requests);
 export const installPlanCache = defineCache(kinds.InstallPlan, { share: 'unlimited' });
 export const catalogSourceCache = defineCache(kinds.CatalogSource, requests);
-export const olmConfigCache = defineCache(kinds.OLMConfig);
+export { olmConfigCache } from '@olm-ts/content-store';
 export const operatorConditionCache = defineCache(kinds.OperatorCondition, { mustBeWhole: true });
 
 /** Groups conflict across namespaces, so even a single install has to see them all. */

@@ -1,5 +1,5 @@
 import { keyOf, kinds, typeMeta, type InstallPlan } from '@olm-ts/api';
-import { writeReviewCopies, type BundleState, type StoredBundle } from '@olm-ts/content-store';
+import { writeReviewCopies, type BundleState } from '@olm-ts/content-store';
 import { TimeShares, writeStatus } from '@olm-ts/controller-kit';
 import { toError } from '@olm-ts/kube';
 import { resolve } from '@olm-ts/resolver';
@@ -22,16 +22,18 @@ import { createOlmObject } from '../runtime/scope.ts';
 /** The time for resolving and reporting. One for the process, as the thread is. */
 export const subscriptionTime = new TimeShares();
 
+type ReadyBundle = Extract<BundleState, { status: 'ready' }>;
+
 /** `unfinished` is a plan whose status was never written, because of a crash. */
 async function createPlan(
   context: Context,
   request: PlanRequest,
   view: NamespaceView,
-  stored: readonly StoredBundle[],
+  ready: readonly ReadyBundle[],
   unfinished: InstallPlan | undefined,
 ): Promise<void> {
   const contents = [];
-  for (const each of stored) {
+  for (const { stored: each } of ready) {
     const bundle = await context.bundles.read(each);
     if (!bundle) throw new Error(`the stored bundle ${keyOf(each)} is gone`);
     contents.push({ bundle, stored: each });
@@ -42,7 +44,13 @@ async function createPlan(
   const { status, ...plan } = draftPlan(request, contents, generation);
   const created = unfinished ?? (await createOlmObject(context, plan));
   if (!created.spec.approved) await writeReviewCopies(context, created, contents);
-  await writeStatus<InstallPlan>(context, created, status);
+  const signatures = ready.flatMap(({ verified }) =>
+    verified ? [{ ...verified, signers: [...verified.signers] }] : [],
+  );
+  await writeStatus<InstallPlan>(context, created, {
+    ...status,
+    ...(signatures.length > 0 && { signatures }),
+  });
 }
 
 /** Sees to it that one plan stands for a group's selection. Returns the bundles that it asked for. */
@@ -61,7 +69,8 @@ async function planGroup(
       return bundles.request(source, entry, view.namespace);
     }),
   );
-  const stored = states.flatMap((state) => (state.status === 'ready' ? [state.stored] : []));
+  const ready = states.filter((state) => state.status === 'ready');
+  const stored = ready.map((state) => state.stored);
   if (stored.length < states.length) return states;
 
   const { retire, create, unfinished } = replacePlans(members, request, stored);
@@ -70,7 +79,7 @@ async function planGroup(
     const { uid, resourceVersion } = metadata;
     await client.delete(kinds.InstallPlan, metadata, { uid, resourceVersion, signal });
   }
-  if (create) await createPlan(context, request, view, stored, unfinished);
+  if (create) await createPlan(context, request, view, ready, unfinished);
   return states;
 }
 

@@ -23,7 +23,8 @@ export function locationsOf(image: string, rules: readonly RegistryRule[]): Loca
     image: location + name.slice(matched.length),
     insecure,
   });
-  const unfit = reference.digest ? 'tag-only' : 'digest-only';
+  // A tag that was pinned to its digest is still to be had where the tag was.
+  const unfit = reference.digest ? !tag && 'tag-only' : 'digest-only';
   const mirrors = rule.mirrors
     .filter(({ serves }) => serves !== unfit)
     .map(({ location, insecure }) => at(location, insecure));

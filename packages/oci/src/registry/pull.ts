@@ -98,7 +98,9 @@ export function findImage(reference: string, options: PullOptions = {}): Promise
   });
 }
 
-/** The digest that `findImage` finds. */
+/** The digest that `findImage` finds, once it has passed `checkImage`: it may be the key to a cache. */
 export async function resolveDigest(reference: string, options: PullOptions = {}): Promise<string> {
-  return (await findImage(reference, options)).digest;
+  const found = await findImage(reference, options);
+  await options.checkImage?.(found);
+  return found.digest;
 }

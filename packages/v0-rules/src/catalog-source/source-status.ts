@@ -12,7 +12,13 @@ type ConfigMapReference = NonNullable<CatalogSourceStatus['configMapReference']>
 type PullPath = { readonly way: 'direct' | 'node'; readonly because: string };
 type Undated = Omit<Condition, 'lastTransitionTime'>;
 
-const OWN_CONDITIONS = ['PullPath', 'PackagesSkipped', 'TemplatesHaveResolved', 'ResolvedImage'];
+const OWN_CONDITIONS = [
+  'PullPath',
+  'SignatureVerified',
+  'PackagesSkipped',
+  'TemplatesHaveResolved',
+  'ResolvedImage',
+];
 const MAX_LISTED_PROBLEMS = 5;
 
 /** What is known of a CatalogSource's content. */
@@ -21,6 +27,8 @@ export interface SourceObservation {
   readonly content?: { readonly digest?: string | undefined; readonly problems: readonly string[] };
   readonly problem?: string | undefined;
   readonly path?: PullPath | undefined;
+  /** What an image policy made of it. Every reason but `Signed` is a refusal. */
+  readonly signature?: { readonly reason: string; readonly message: string } | undefined;
   /** The Service that is in front of the pod, on the node path. */
   readonly service?: { readonly name: string; readonly port: number };
   readonly configMap?: Omit<ConfigMapReference, 'lastUpdateTime'> | undefined;
@@ -34,6 +42,18 @@ function pathCondition({ way, because }: PullPath, digest: string | undefined): 
   const message = `${how}, because ${because}.${digest ? ` It has read ${digest}.` : ''}`;
   const reason = way === 'direct' ? 'Direct' : 'Node';
   return { type: 'PullPath', status: 'True', reason, message };
+}
+
+function signatureCondition({
+  reason,
+  message,
+}: NonNullable<SourceObservation['signature']>): Undated {
+  return {
+    type: 'SignatureVerified',
+    status: reason === 'Signed' ? 'True' : 'False',
+    reason,
+    message,
+  };
 }
 
 function skippedCondition(problems: readonly string[]): Undated {
@@ -59,11 +79,12 @@ function templateConditions({ image, unresolved }: ExpandedTemplate): Undated[] 
 }
 
 function conditionsOf(source: CatalogSource, observed: SourceObservation, now: Date): Condition[] {
-  const { path, content, template } = observed;
+  const { path, signature, content, template } = observed;
   const before = source.status?.conditions ?? [];
   const observedGeneration = source.metadata.generation;
   const own = [
     ...(path ? [{ ...pathCondition(path, content?.digest), observedGeneration }] : []),
+    ...(signature ? [signatureCondition(signature)] : []),
     ...(content?.problems.length ? [skippedCondition(content.problems)] : []),
     ...(template ? templateConditions(template) : []),
   ];

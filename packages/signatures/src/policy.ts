@@ -1,0 +1,72 @@
+// Which rule applies to an image. It loads no library, so asking costs nothing.
+import { parseReference, scopesOf } from '@olm-ts/oci/reference';
+
+/** A signer whom Fulcio gave a certificate. */
+export interface Keyless {
+  readonly issuer: string;
+  /** An e-mail address or a URI. */
+  readonly identity?: string | undefined;
+  /** In place of `identity`. All of the identity must match. */
+  readonly identityRegExp?: string | undefined;
+  /** The text of a `trusted_root.json`. Each kind of log that it lists must have seen the signature. */
+  readonly trustedRoot: string;
+}
+
+/** The name that a signature must give its image, as in containers' `policy.json`. */
+export type SignedIdentity =
+  | { readonly type: 'matchRepoDigestOrExact' | 'matchRepository' }
+  | { readonly type: 'exactRepository'; readonly repository: string }
+  | { readonly type: 'remapIdentity'; readonly prefix: string; readonly signedPrefix: string };
+
+/** Who must have signed. One valid signature by any of the signers meets it. */
+export interface Requirement {
+  /** In PEM. */
+  readonly publicKeys?: readonly string[] | undefined;
+  /** A `trusted_root.json` with a log that must have seen a signature by one of `publicKeys`. */
+  readonly keyLogRoot?: string | undefined;
+  readonly keyless?: Keyless | undefined;
+  /** Without it, a signature binds the digest alone, and holds wherever the image is copied. */
+  readonly signedIdentity?: SignedIdentity | undefined;
+}
+
+/** An entry of an image policy. */
+export interface ImageRule extends Requirement {
+  /** References, repositories, their prefixes, hosts, `*.domain`, or `*`. */
+  readonly scopes: readonly string[];
+  /** Exempts these scopes from a wider rule. */
+  readonly allowUnsigned?: boolean | undefined;
+}
+
+/** The most specific scope that a policy has for an image. Only `*` covers what has no image. */
+export function scopeFor(policy: readonly ImageRule[], image: string | undefined) {
+  if (policy.length === 0) return undefined;
+  const scopes = image === undefined ? ['*'] : scopesOf(parseReference(image));
+  return scopes.find((scope) => policy.some((rule) => rule.scopes.includes(scope)));
+}
+
+/** What an image must meet, all of it: the rules of its most specific scope. */
+export function requirementsFor(
+  policy: readonly ImageRule[],
+  image: string | undefined,
+): Requirement[] {
+  const scope = scopeFor(policy, image);
+  return policy
+    .filter(({ scopes }) => scope !== undefined && scopes.includes(scope))
+    .filter(({ allowUnsigned, publicKeys, keyless }) => !allowUnsigned || publicKeys || keyless)
+    .map(({ scopes, allowUnsigned, ...requirement }) => requirement);
+}
+
+/** An image whose digest is signed as was asked. Pull it by that digest. */
+export interface VerifiedImage {
+  readonly image: string;
+  readonly digest: string;
+  /** For each requirement: `key sha256:<of its DER form>`, or an identity and its issuer. */
+  readonly signers: readonly string[];
+}
+
+export const withDigest = (image: string, digest: string) =>
+  image.includes('@') ? image : `${image}@${digest}`;
+
+export function describeVerified({ image, digest, signers }: VerifiedImage): string {
+  return `${withDigest(image, digest)} is signed by ${signers.join(' and ')}.`;
+}
