@@ -5,14 +5,17 @@ import { BUNDLE_OBJECT, CSV_METADATA, valuesOf } from './properties.ts';
 
 const LONGEST_RELEASE = 20;
 
-/** What is wrong with a bundle taken by itself. @throws ShapeError */
-export function* checkBundle(bundle: BundleDocument): Generator<string, void, void> {
+/** What is wrong with a bundle taken by itself. See `checkPackage` for `strict`. @throws ShapeError */
+export function* checkBundle(
+  bundle: BundleDocument,
+  strict: boolean,
+): Generator<string, void, void> {
   const count = (type: string) => bundle.properties.filter((each) => each.type === type).length;
   if (!bundle.name) yield 'has no name.';
   if (!bundle.image && count(BUNDLE_OBJECT) === 0) {
     yield `has no content. Set "image", or add ${BUNDLE_OBJECT} properties.`;
   }
-  if (count(CSV_METADATA) > 1) yield `has several ${CSV_METADATA} properties. Keep one.`;
+  if (strict && count(CSV_METADATA) > 1) yield `has several ${CSV_METADATA} properties. Keep one.`;
 
   const identities = valuesOf(bundle.properties, 'olm.package');
   const [identity] = identities;
@@ -26,7 +29,7 @@ export function* checkBundle(bundle: BundleDocument): Generator<string, void, vo
   if (!parseVersion(version)) {
     yield `has the version ${quote(version)}, which is not SemVer. Write it like "1.2.0".`;
   }
-  if (release) yield* checkRelease(bundle, version, release);
+  if (strict && release) yield* checkRelease(bundle, version, release);
 }
 
 function* checkRelease(bundle: BundleDocument, version: string, release: string) {

@@ -3,10 +3,11 @@ import { listNames, quote } from '../wording.ts';
 import type { ChannelEntry } from './documents.ts';
 import { headsOf } from './package-draft.ts';
 
-/** What is wrong with a channel's entries and its upgrade graph. */
+/** What is wrong with a channel's entries and its upgrade graph. See `checkPackage` for `strict`. */
 export function* checkChannel(
   entries: readonly ChannelEntry[],
   bundles: ReadonlySet<string>,
+  strict: boolean,
 ): Generator<string, void, void> {
   if (entries.length === 0) return yield 'has no entries. Add one, or remove the channel.';
   const byName = new Map<string, ChannelEntry>();
@@ -16,10 +17,10 @@ export function* checkChannel(
     byName.set(entry.name, entry);
     if (!bundles.has(entry.name)) yield `lists ${name}, which has no olm.bundle. Add the bundle.`;
     if (entry.skips?.includes('')) yield `has an empty name in the skips of ${name}. Remove it.`;
-    const rangeProblem = entry.skipRange && problemOfRange(entry.skipRange);
+    const rangeProblem = strict && entry.skipRange && problemOfRange(entry.skipRange);
     if (rangeProblem) yield `has a bad skipRange for ${name}. ${rangeProblem}`;
   }
-  if (byName.size === entries.length) yield* checkGraph(entries, byName);
+  if (byName.size === entries.length) yield* checkGraph(entries, byName, strict);
 }
 
 function problemOfRange(range: string): string | undefined {
@@ -34,6 +35,7 @@ function problemOfRange(range: string): string | undefined {
 function* checkGraph(
   entries: readonly ChannelEntry[],
   byName: ReadonlyMap<string, ChannelEntry>,
+  strict: boolean,
 ): Generator<string, void, void> {
   const heads = headsOf(entries);
   if (heads.length === 0) {
@@ -52,7 +54,7 @@ function* checkGraph(
     chain.add(name);
   }
   const stranded = [...byName.keys()].filter((name) => !chain.has(name) && !skipped.has(name));
-  if (stranded.length > 0) {
+  if (strict && stranded.length > 0) {
     yield (
       `has stranded entries, with no upgrade path to the head: ${listNames(stranded)}. ` +
       'Make an entry on the path replace or skip them.'

@@ -12,6 +12,7 @@ import {
 import { expect, test } from 'vitest';
 import { describeProblem } from '../catalog.ts';
 import { inlineManifest } from './inline-manifests.ts';
+import { loadFiles } from './load-files.ts';
 
 const [V1, V2, V3] = ['a.v1.0.0', 'a.v2.0.0', 'a.v3.0.0'];
 const BUNDLES = ['1.0.0', '2.0.0', '3.0.0'].map((version) => bundle('a', version));
@@ -37,43 +38,61 @@ const deprecations = (...entries: object[]) => ({
 test.each<[string, object[]]>([
   ['file:1: package "a": no olm.package object declares it', soundPackage('a').slice(1)],
   ['already declared at file:1', [...soundPackage('a'), declaration('a')]],
-  ['not a DNS label', soundPackage('A_')],
   ['has no olm.channel', [declaration('a')]],
   ['"stable" does not exist', [declaration('a'), channel('a', [{ name: V1 }], 'x'), BUNDLES[0]!]],
   ['file:2: package "a": channel "stable" has no entries', withEntries()],
   [`lists "${V1}" twice`, withEntries({ name: V1 }, { name: V1 })],
   ['lists "x", which has no olm.bundle', withEntries({ name: 'x' })],
   ['empty name in the skips', withEntries({ name: V1, skips: [''] })],
-  ['bad skipRange', withEntries({ name: V1, skipRange: '^1' })],
   ['several heads', withEntries({ name: V1 }, { name: V2 })],
   ['no head', withEntries({ name: V1, replaces: V2 }, { name: V2, replaces: V1 })],
   [
     'replace each other',
     withEntries({ name: V1, replaces: V2 }, { name: V2, replaces: V1 }, { name: V3, replaces: V2 }),
   ],
-  [
-    `no upgrade path to the head: "${V1}"`,
-    withEntries({ name: V1 }, { name: V2, replaces: V1 }, { name: V3, replaces: V2, skips: [V2] }),
-  ],
   [`bundle "${V3}" is in no channel`, [...soundPackage('a'), BUNDLES[2]!]],
   ['already defined at file:3', [...soundPackage('a'), BUNDLES[0]!]],
-  ['has the same version', [...soundPackage('a'), { ...BUNDLES[0], name: 'twin' }]],
   ['has no content', withBundle({ image: '' })],
   ['has 0 olm.package properties', withBundle({ properties: [] })],
   ['names package "b"', withBundle(identity({ packageName: 'b' }))],
   ['not SemVer', withBundle(identity({ version: 'v1' }))],
-  ['must be named "a-v1.0.0-2"', withBundle(identity({ release: '2' }))],
   ['olm.package.version must be a string', withBundle(identity({ version: 1.5 }))],
-  [
-    '"olm.bundle x" matches nothing',
-    [...soundPackage('a'), deprecations({ reference: { schema: 'olm.bundle', name: 'x' } })],
-  ],
 ])('leaves out only the broken package: %s', async (want, documents) => {
   const catalog = await catalogOf([...documents, ...soundPackage('sound')]);
   const report = catalog.problems.map(describeProblem).join('\n').replaceAll('catalog:', 'file:');
   expect(report).toContain(want);
   expect([...catalog.packages.keys()]).toEqual(['sound']);
   expect(catalog.entries).toHaveLength(2);
+});
+
+test.each<[string, object[]]>([
+  ['not a DNS label', soundPackage('A_')],
+  ['bad skipRange', withEntries({ name: V1, skipRange: '^1' })],
+  [
+    `no upgrade path to the head: "${V1}"`,
+    withEntries({ name: V1 }, { name: V2, replaces: V1 }, { name: V3, replaces: V2, skips: [V2] }),
+  ],
+  [
+    'has the same version',
+    [
+      ...withEntries({ name: V1 }, { name: V2, replaces: V1 }).slice(0, 3),
+      { ...BUNDLES[0], name: V2 },
+    ],
+  ],
+  ['must be named "a-v1.0.0-2"', withBundle(identity({ release: '2' }))],
+  [
+    '"olm.bundle x" matches nothing',
+    [...soundPackage('a'), deprecations({ reference: { schema: 'olm.bundle', name: 'x' } })],
+  ],
+])('serves what an older opm serves, and only validation objects: %s', async (want, documents) => {
+  const served = await catalogOf(documents);
+  expect(served.problems).toEqual([]);
+  expect(served.packages.size).toBe(1);
+
+  const files = [{ path: 'file', chunks: () => [Buffer.from(jsonLines(documents))] }];
+  const validated = await loadFiles(files, { inspect: async () => {} });
+  await validated.close();
+  expect(validated.problems.map(describeProblem).join()).toContain(want);
 });
 
 test('leaves out a package that lost an object to a syntax error', async () => {

@@ -14,6 +14,7 @@ import { readDocuments, type CatalogFile } from './read-documents.ts';
 export type Inspect = (document: KnownDocument, place: Place) => Promise<void>;
 
 interface LoadFilesOptions extends LoadOptions {
+  /** Validates: with this, the rules that only newer releases of `opm` have apply too. */
   readonly inspect?: Inspect | undefined;
 }
 
@@ -23,19 +24,20 @@ export function loadFiles(
   { signal, meter, inspect }: LoadFilesOptions,
 ): Promise<Catalog> {
   return fillSpool(meter, async (spool) => {
+    const strict = inspect !== undefined;
     const budget = new Budget(meter);
     const builder = new CatalogBuilder(spool, budget);
     for await (const parsed of readDocuments(files, budget, signal)) {
       if ('problem' in parsed) builder.report(parsed.problem);
       else if (isKnown(parsed.document)) {
         const { document, json, place } = parsed;
-        const faults = await addChecked(builder, document, json, place);
+        const faults = await addChecked(builder, document, json, place, strict);
         if (faults.length === 0) await inspect?.(document, place);
         budget.spend('problems', faults.length);
         for (const fault of faults) builder.report(problemOf(document, place, fault));
       }
     }
-    return builder.finish(checkPackage, signal);
+    return builder.finish((draft) => checkPackage(draft, strict), signal);
   });
 }
 
@@ -50,10 +52,11 @@ async function addChecked(
   document: KnownDocument,
   json: Buffer,
   place: Place,
+  strict: boolean,
 ): Promise<string[]> {
   try {
     await builder.add(document, json, place);
-    return document.schema === 'olm.bundle' ? [...checkBundle(document)] : [];
+    return document.schema === 'olm.bundle' ? [...checkBundle(document, strict)] : [];
   } catch (error) {
     if (!(error instanceof ShapeError)) throw error;
     return [`has a malformed property: ${error.message}.`];

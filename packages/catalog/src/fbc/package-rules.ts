@@ -8,10 +8,16 @@ import { valuesOf } from './properties.ts';
 
 type Finding = readonly [place: Place | undefined, message: string];
 
-/** What is wrong with the way that a package's objects fit together. */
-export function* checkPackage(draft: PackageDraft): Generator<CatalogProblem, void, void> {
+/**
+ * What is wrong with the way that a package's objects fit together. A catalog image is served by the
+ * `opm` that it was built with, so rules that `opm` gained later apply only if `strict`.
+ */
+export function* checkPackage(
+  draft: PackageDraft,
+  strict: boolean,
+): Generator<CatalogProblem, void, void> {
   for (const check of [checkDeclaration, checkChannels, checkBundles, checkDeprecations]) {
-    for (const [place, message] of check(draft)) {
+    for (const [place, message] of check(draft, strict)) {
       yield { file: place?.file, line: place?.line, package: draft.name || undefined, message };
     }
   }
@@ -21,7 +27,7 @@ function where({ file, line }: Place): string {
   return `${file}:${line}`;
 }
 
-function* checkDeclaration(draft: PackageDraft): Generator<Finding, void, void> {
+function* checkDeclaration(draft: PackageDraft, strict: boolean): Generator<Finding, void, void> {
   const [declaration, ...repeats] = draft.declarations;
   const place = declaration ?? draft.channels[0] ?? draft.bundles[0] ?? draft.deprecations[0];
   if (!draft.name) return yield [place, 'the object does not name its package.'];
@@ -29,7 +35,7 @@ function* checkDeclaration(draft: PackageDraft): Generator<Finding, void, void> 
   for (const repeat of repeats) {
     yield [repeat, `it is already declared at ${where(declaration)}. Remove one.`];
   }
-  if (!isDnsLabel(draft.name)) {
+  if (strict && !isDnsLabel(draft.name)) {
     yield [place, 'the name is not a DNS label. Use up to 63 of a-z, 0-9 and inner hyphens.'];
   }
   const channels = draft.channels.map(({ name }) => name);
@@ -41,7 +47,10 @@ function* checkDeclaration(draft: PackageDraft): Generator<Finding, void, void> 
   }
 }
 
-function* checkChannels({ channels, bundles }: PackageDraft): Generator<Finding, void, void> {
+function* checkChannels(
+  { channels, bundles }: PackageDraft,
+  strict: boolean,
+): Generator<Finding, void, void> {
   const bundleNames = new Set(bundles.map(({ name }) => name));
   const seen = new Map<string, Place>();
   for (const channel of channels) {
@@ -50,13 +59,16 @@ function* checkChannels({ channels, bundles }: PackageDraft): Generator<Finding,
     if (!channel.name) yield [channel, 'a channel has no name.'];
     if (first) yield [channel, `${subject} is already defined at ${where(first)}. Remove one.`];
     else seen.set(channel.name, channel);
-    for (const message of checkChannel(channel.entries, bundleNames)) {
+    for (const message of checkChannel(channel.entries, bundleNames, strict)) {
       yield [channel, `${subject} ${message}`];
     }
   }
 }
 
-function* checkBundles({ channels, bundles }: PackageDraft): Generator<Finding, void, void> {
+function* checkBundles(
+  { channels, bundles }: PackageDraft,
+  strict: boolean,
+): Generator<Finding, void, void> {
   const listed = new Set(channels.flatMap(({ entries }) => entries.map(({ name }) => name)));
   const seen = new Map<string, Place>();
   const nameByVersion = new Map<string, string>();
@@ -71,6 +83,7 @@ function* checkBundles({ channels, bundles }: PackageDraft): Generator<Finding, 
     if (!listed.has(bundle.name)) {
       yield [bundle, `${subject} is in no channel. Add it to one, or remove it.`];
     }
+    if (!strict) continue;
     const version = `${bundle.version} ${valuesOf(bundle.properties, 'olm.package')[0]?.release}`;
     const twin = nameByVersion.get(version);
     if (twin) yield [bundle, `${subject} has the same version as ${quote(twin)}. Change one.`];
@@ -78,9 +91,9 @@ function* checkBundles({ channels, bundles }: PackageDraft): Generator<Finding, 
   }
 }
 
-function* checkDeprecations(draft: PackageDraft): Generator<Finding, void, void> {
+function* checkDeprecations(draft: PackageDraft, strict: boolean): Generator<Finding, void, void> {
   const [first, ...repeats] = draft.deprecations;
-  if (!first) return;
+  if (!first || !strict) return;
   for (const repeat of repeats) {
     yield [repeat, `it already has olm.deprecations at ${where(first)}. Merge the two.`];
   }
