@@ -12,7 +12,7 @@ export async function withCluster<T>(
 ): Promise<T> {
   const { connect } = await import('@olm-ts/kube');
   const { OLM_WRITER } = await import('@olm-ts/api');
-  const client = await connect({ ...OLM_WRITER, kubeconfig, context });
+  const client = await connect({ ...OLM_WRITER, kubeconfig, context, logIn: true });
   try {
     return await work(client);
   } finally {

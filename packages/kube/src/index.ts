@@ -14,7 +14,7 @@ export type {
 } from './client/options.ts';
 export type { Write } from './client/write-feed.ts';
 export { connect, connectWith, type ConnectOptions } from './connection/connect.ts';
-export type { KubeConfigLike } from './connection/kubeconfig-endpoint.ts';
+export type { KubeConfigLike } from './connection/client-node.ts';
 export type {
   ApiRequest,
   CallOptions,
@@ -42,7 +42,7 @@ export {
   type KubeErrorCode,
   type Status,
 } from './errors.ts';
-export { importCommonJs } from './import-commonjs.ts';
+export { importCommonJs } from '@olm-ts/network';
 export type { ChangeListener } from './informer/cache.ts';
 export { Informer, type InformerHealth, type InformerOptions } from './informer/informer.ts';
 export type { Share } from './informer/shares.ts';
@@ -50,6 +50,7 @@ export type { Indexes } from './informer/store.ts';
 export type { LeaderOptions } from './leader/lease.ts';
 export { installCrds, isEstablished } from './install-crds.ts';
 export { askedWaitMs, retryOf, type Retry } from './retry.ts';
+export { untilReachable, type ReachOptions } from './until-reachable.ts';
 export { waitFor } from './wait-for.ts';
 export { runAsLeader } from './leader/run-as-leader.ts';
 export { WorkQueue, type WorkHandler, type WorkQueueOptions } from './work-queue.ts';

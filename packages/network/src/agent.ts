@@ -1,5 +1,6 @@
 import http from 'node:http';
 import https from 'node:https';
+import { importCommonJs } from './import-commonjs.ts';
 import { proxyFor } from './proxy-rule.ts';
 import { createTrust } from './trust.ts';
 
@@ -23,7 +24,7 @@ export async function createAgent(url: URL, options: AgentOptions = {}): Promise
     : given;
   if (!proxy) return new (isSecure ? https : http).Agent({ ...settings, lookup });
 
-  const { createProxyAgent } = await import('./proxy-agents.ts');
+  const { createProxyAgent } = await importCommonJs(() => import('./proxy-agents.ts'));
   const proxyContext = proxy.protocol === 'https:' ? proxyTrust() : undefined;
   return createProxyAgent(url, proxy, settings, proxyContext);
 }

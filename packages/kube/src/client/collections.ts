@@ -2,6 +2,7 @@ import type { IncomingMessage } from 'node:http';
 import { formatSelector, type KubeObject, type ResourceType } from '@olm-ts/api';
 import { SilenceError } from '../connection/exchange.ts';
 import type { ApiRequest } from '../connection/request.ts';
+import type { Endpoint } from '../connection/endpoint.ts';
 import { ResponseTooLargeError, unreachable } from '../connection/responses.ts';
 import { ApiError, type Status } from '../errors.ts';
 import type { ListOptions, Scope, WatchOptions } from './options.ts';
@@ -97,7 +98,7 @@ export function watchRequest(type: ResourceType, options: WatchOptions): ApiRequ
 export async function* watchEvents<T extends KubeObject>(
   response: IncomingMessage,
   type: ResourceType<T>,
-  server: string,
+  endpoint: Endpoint,
 ): AsyncGenerator<WatchEvent<T>> {
   let partial = '';
   try {
@@ -114,6 +115,6 @@ export async function* watchEvents<T extends KubeObject>(
     }
   } catch (error) {
     if (error instanceof SilenceError) return;
-    throw error instanceof ApiError ? error : unreachable(server, error);
+    throw error instanceof ApiError ? error : unreachable(endpoint, error);
   }
 }

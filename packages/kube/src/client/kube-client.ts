@@ -100,7 +100,7 @@ export class KubeClient {
     options: call.WatchOptions,
   ): Promise<AsyncIterable<WatchEvent<T>>> {
     const response = await this.#transport.open(this.#identified(watchRequest(type, options)));
-    return watchEvents(response, type, this.server);
+    return watchEvents(response, type, this.#transport.endpoint);
   }
 
   async create<T extends KubeObject>(object: T, options: call.WriteOptions = {}): Promise<T> {

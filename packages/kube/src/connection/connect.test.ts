@@ -65,6 +65,28 @@ test.each([
     config: kubeconfigText({ server, 'certificate-authority': 'ca.crt' }),
     message: /ca\.crt/,
   },
+  ...[
+    [{ 'as-groups': ['a'] }, /as-groups .* need "as"/],
+    [{ as: 'a', 'as-groups': 'hunter2' }, /as-groups must be a list/],
+    [{ token: 'hunter2', username: 'a' }, /both token and username/],
+    [{ 'auth-provider': { name: 'gcp' } }, /auth-provider "gcp" is not supported/],
+    [{ exec: { command: 'a', interactiveMode: 'Maybe' } }, /interactiveMode must be/],
+    [{ 'client-certificate-data': btoa('-----BEGIN x') }, /needs client-key/],
+  ].map(([user, message]) => ({
+    problem: message,
+    config: kubeconfigText({ server }, user),
+    message,
+  })),
+  ...[
+    [{ 'insecure-skip-tls-verify': 'false' }, /insecure-skip-tls-verify must be true or false/],
+    [{ 'insecure-skip-tls-verify': true, 'certificate-authority': 'a' }, /sets both/],
+    [{ 'certificate-authority-data': 'eA==' }, /certificate-authority is not PEM/],
+    [{ 'proxy-url': 'ftp://me:hunter2@proxy.test' }, /proxy-url is not an http/],
+  ].map(([more, message]) => ({
+    problem: message,
+    config: kubeconfigText({ server, ...more }),
+    message,
+  })),
 ])('explains a kubeconfig with $problem', async ({ config, context, message }) => {
   vi.stubEnv('KUBECONFIG', (await tempFiles(config === undefined ? {} : { config }))('config'));
   const error = await connect({ context }).catch((thrown: Error) => thrown);
@@ -83,7 +105,10 @@ test.each([
   },
   {
     problem: 'the key is no key',
-    user: { 'client-certificate-data': 'eA==', 'client-key-data': 'eA==' },
+    user: {
+      'client-certificate-data': btoa('-----BEGIN x'),
+      'client-key-data': btoa('-----BEGIN x'),
+    },
     code: 'BAD_KUBECONFIG',
     message: /certificate, key/,
   },
@@ -95,9 +120,9 @@ test.each([
   },
   {
     problem: 'the plugin fails',
-    user: node('console.error("expired"); process.exit(1) // hunter2'),
+    user: node('process.exit(1) // hunter2'),
     code: 'CREDENTIALS_UNAVAILABLE',
-    message: /failed \(expired\)/,
+    message: /failed \(exit code 1\)/,
   },
   {
     problem: 'the plugin prints a bare token',

@@ -3,10 +3,9 @@ import { homedir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { KubeClient } from '../client/kube-client.ts';
 import { KubeError } from '../errors.ts';
-import { importCommonJs } from '../import-commonjs.ts';
+import { clientNodeEndpoint, type KubeConfigLike } from './client-node.ts';
 import type { Endpoint } from './endpoint.ts';
 import { inClusterEndpoint } from './in-cluster.ts';
-import { kubeconfigEndpoint, type KubeConfigLike } from './kubeconfig-endpoint.ts';
 import type { ClientOptions } from './request.ts';
 import { Transport } from './transport.ts';
 
@@ -14,11 +13,15 @@ export interface ConnectOptions extends ClientOptions {
   /** A kubeconfig file. By default `KUBECONFIG`, then `~/.kube/config`, then the pod's account. */
   readonly kubeconfig?: string | undefined;
   readonly context?: string | undefined;
+  /** Gets the credentials now, not at the first call, so that a login prompt has the terminal to itself. */
+  readonly logIn?: boolean;
 }
 
 /** Finds a cluster as kubectl does. Nothing is sent to it until the first call. */
 export async function connect(options: ConnectOptions = {}): Promise<KubeClient> {
-  return new KubeClient(new Transport(await findEndpoint(options), options));
+  const transport = new Transport(await findEndpoint(options), options);
+  if (options.logIn) await transport.logIn();
+  return new KubeClient(transport);
 }
 
 /** Connects to the current context of a `KubeConfig` from `@kubernetes/client-node`. */
@@ -26,7 +29,7 @@ export async function connectWith(
   config: KubeConfigLike,
   options: ClientOptions = {},
 ): Promise<KubeClient> {
-  return new KubeClient(new Transport(await kubeconfigEndpoint(config, 'The kubeconfig'), options));
+  return new KubeClient(new Transport(await clientNodeEndpoint(config), options));
 }
 
 async function findEndpoint({ kubeconfig, context }: ConnectOptions): Promise<Endpoint> {
@@ -34,10 +37,8 @@ async function findEndpoint({ kubeconfig, context }: ConnectOptions): Promise<En
   const candidates = listed.split(delimiter);
   const paths = kubeconfig ? [kubeconfig] : candidates.filter((path) => existsSync(path));
   if (paths.length > 0) {
-    const { loadKubeconfig } = await importCommonJs(() => import('./load-kubeconfig.ts'));
-    const config = await loadKubeconfig(paths);
-    if (context) config.setCurrentContext(context);
-    return kubeconfigEndpoint(config, `The kubeconfig ${paths.join(delimiter)}`);
+    const { loadKubeconfig } = await import('./load-kubeconfig.ts');
+    return loadKubeconfig(paths, context);
   }
   // A mistyped KUBECONFIG or context must not quietly select the cluster that this pod runs in.
   const endpoint = process.env.KUBECONFIG || context ? undefined : await inClusterEndpoint();

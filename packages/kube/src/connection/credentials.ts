@@ -9,7 +9,14 @@ export interface Credentials {
   readonly expiresAt: number;
 }
 
-export type CredentialSource = () => Promise<Credentials>;
+/** The signal aborts when the client is closed. */
+export type CredentialSource = (signal: AbortSignal) => Promise<Credentials>;
+
+/** The `authorization` for a password, if there is one or a name. */
+export function basicLogin(username = '', password = ''): string | undefined {
+  if (!username && !password) return undefined;
+  return `Basic ${Buffer.from(`${username}:${password}`).toString('base64')}`;
+}
 
 /** Tokens and certificates on disk are rotated in place. */
 export const REREAD_FILES_MS = 60_000;
@@ -23,12 +30,12 @@ export function tokenFileCredentials(path: string): CredentialSource {
 
 /** Keeps credentials until they expire or are refused. Concurrent callers share one refresh. */
 export class CredentialCache {
-  readonly #source: CredentialSource;
+  readonly #source: () => Promise<Credentials>;
   #current: Credentials | undefined;
   #refresh: Promise<Credentials> | undefined;
 
-  constructor(source: CredentialSource) {
-    this.#source = source;
+  constructor(source: CredentialSource, closing: AbortSignal) {
+    this.#source = () => source(closing);
   }
 
   async get(): Promise<Credentials> {

@@ -8,6 +8,7 @@ export interface Endpoint {
   readonly ca?: Buffer | undefined;
   readonly skipTlsVerify?: boolean | undefined;
   readonly tlsServerName?: string | undefined;
-  readonly proxyUrl?: string | undefined;
-  readonly impersonate?: string | undefined;
+  readonly proxy?: URL | undefined;
+  /** The `impersonate-*` headers of a kubeconfig's user. */
+  readonly impersonation?: Readonly<Record<string, string | string[]>> | undefined;
 }

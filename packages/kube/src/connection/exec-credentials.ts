@@ -1,16 +1,13 @@
-import { execFile, type ExecFileException } from 'node:child_process';
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { text } from 'node:stream/consumers';
+import { isatty } from 'node:tty';
 import { parseJson } from '@olm-ts/api';
+import { withDeadline } from '../abort.ts';
 import type { CredentialSource } from './credentials.ts';
+import type { EXEC, Section } from './kubeconfig.ts';
 
-/** A kubeconfig user's `exec` section. */
-export interface ExecConfig {
-  readonly apiVersion?: string;
-  readonly command: string;
-  readonly args?: readonly string[] | null;
-  readonly env?: readonly { name: string; value: string }[] | null;
-  readonly installHint?: string;
-  readonly provideClusterInfo?: boolean;
-}
+type Exec = Section<typeof EXEC> & { readonly command: string };
 
 interface ExecStatus {
   readonly token?: string;
@@ -19,22 +16,30 @@ interface ExecStatus {
   readonly expirationTimestamp?: string;
 }
 
-/** Long enough for a person to finish logging in with a browser. */
-const TIMEOUT_MS = 300_000;
+/** Longer than a device code lasts. */
+const TIMEOUT_MS = 20 * 60_000;
+const MODES = ['Never', 'IfAvailable', 'Always'];
 
-/** Runs a credential plugin. client-node's runner hides the expiry and omits KUBERNETES_EXEC_INFO. */
-export function execCredentials(exec: ExecConfig, cluster: object): CredentialSource {
-  const info = {
-    apiVersion: exec.apiVersion,
-    kind: 'ExecCredential',
-    spec: { interactive: false, cluster: exec.provideClusterInfo ? cluster : undefined },
-  };
-  return async () => {
+/** Runs a credential plugin. As under kubectl, it shares standard error and may use the terminal. */
+export function execCredentials(exec: Exec, cluster: object): CredentialSource {
+  const { apiVersion, command, interactiveMode = 'IfAvailable' } = exec;
+  if (!MODES.includes(interactiveMode))
+    throw new Error(`interactiveMode must be one of: ${MODES.join(', ')}`);
+  return async (signal) => {
+    const interactive = interactiveMode !== 'Never' && isatty(0);
+    if (interactiveMode === 'Always' && !interactive)
+      throw new Error(`"${command}" has interactiveMode: Always, and there is no terminal`);
+    const spec = { interactive, cluster: exec.provideClusterInfo ? cluster : undefined };
+    const info = JSON.stringify({ apiVersion, kind: 'ExecCredential', spec });
     // A parser's message would quote the output, which may hold a token.
-    const output = parseJson(await run(exec, JSON.stringify(info)));
+    const output = parseJson(
+      await withDeadline(signal, TIMEOUT_MS, (due) => run(exec, info, interactive, due)),
+    );
     const status = (output as { status?: ExecStatus } | undefined)?.status;
-    if (!status?.token && !status?.clientCertificateData) {
-      throw new Error(`"${exec.command}" printed no ExecCredential with a token or certificate`);
+    if (!status?.token && !(status?.clientCertificateData && status.clientKeyData)) {
+      throw new Error(
+        `"${command}" printed no ExecCredential with a token, or a certificate and key`,
+      );
     }
     return {
       authorization: status.token && `Bearer ${status.token}`,
@@ -45,22 +50,27 @@ export function execCredentials(exec: ExecConfig, cluster: object): CredentialSo
   };
 }
 
-function run(exec: ExecConfig, info: string): Promise<string> {
-  const extra = Object.fromEntries((exec.env ?? []).map(({ name, value }) => [name, value]));
-  const env = { ...process.env, ...extra, KUBERNETES_EXEC_INFO: info };
-  return new Promise((resolve, reject) => {
-    execFile(exec.command, exec.args, { env, timeout: TIMEOUT_MS }, (error, stdout, stderr) => {
-      if (error) reject(new Error(describeFailure(exec, error, stderr.trim())));
-      else resolve(stdout);
-    }).stdin?.end();
+async function run(exec: Exec, info: string, interactive: boolean, signal: AbortSignal) {
+  const { command, args = [], env = [], installHint } = exec;
+  const extra = env.map(({ name, value }) => [name, value ?? ''] as [string, string]);
+  const child = spawn(command, args, {
+    env: { ...process.env, ...Object.fromEntries(extra), KUBERNETES_EXEC_INFO: info },
+    stdio: [interactive ? 'inherit' : 'ignore', 'pipe', 'inherit'],
+    signal,
   });
-}
-
-// Node's own message repeats the arguments, which may hold secrets.
-function describeFailure(exec: ExecConfig, error: ExecFileException, stderr: string): string {
-  if (error.code !== 'ENOENT') {
-    return `"${exec.command}" failed (${stderr || String(error.signal ?? error.code)})`;
-  }
-  const hint = exec.installHint ? ` (${exec.installHint.trim()})` : '';
-  return `"${exec.command}" is not installed${hint}`;
+  // Node's own errors hold the arguments, which may be secret, so none is passed on.
+  const ended = once(child, 'exit').then(
+    ([code, killedBy]) =>
+      code === 0 ? undefined : `failed (${String(killedBy ?? `exit code ${String(code)}`)})`,
+    ({ code }: NodeJS.ErrnoException) => {
+      if (signal.aborted) return 'did not finish';
+      const hint = installHint ? ` (${installHint.trim()})` : '';
+      return code === 'ENOENT' ? `is not installed${hint}` : `cannot be run (${code})`;
+    },
+  );
+  const output = text(child.stdout).catch(() => '');
+  const failure = await ended;
+  if (!failure) return output;
+  child.stdout.destroy();
+  throw new Error(`"${command}" ${failure}`);
 }

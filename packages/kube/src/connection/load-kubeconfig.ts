@@ -1,36 +1,43 @@
 import { readFile } from 'node:fs/promises';
-import { dirname, resolve } from 'node:path';
-import { KubeConfig, type User } from '@kubernetes/client-node';
+import { resolve } from 'node:path';
 import { load, YAMLException } from 'js-yaml';
 import { KubeError, toError } from '../errors.ts';
-import type { ExecConfig } from './exec-credentials.ts';
+import { kubeconfigEndpoint } from './kubeconfig-endpoint.ts';
+import { CLUSTER, CONTEXT, missingContext, sectionOf, TOP_LEVEL, USER } from './kubeconfig.ts';
 
-interface RawKubeconfig {
-  readonly users?: readonly { name: string; user?: { tokenFile?: string } }[] | null;
-}
-
-/** Merges files as kubectl does: the first to set something wins. client-node refuses repeats. */
-export async function loadKubeconfig(paths: readonly string[]): Promise<KubeConfig> {
+/** Merges files as kubectl does: the first to set something wins. */
+export async function loadKubeconfig(paths: readonly string[], contextName?: string) {
   const files = await Promise.all(paths.map(loadFile));
-  const merged = new KubeConfig();
-  merged.loadFromOptions({
-    clusters: files.flatMap((file) => file.clusters),
-    users: files.flatMap((file) => file.users),
-    contexts: files.flatMap((file) => file.contexts),
-    currentContext: files.find((file) => file.currentContext)?.currentContext ?? '',
+  const entriesOf = (kind: 'cluster' | 'user' | 'context') =>
+    files.flatMap(({ file, config }) =>
+      (config[`${kind}s`] ?? []).map((entry) => ({ file, name: entry.name, fields: entry[kind] })),
+    );
+  const find = (kind: 'cluster' | 'user' | 'context', name: string | undefined) =>
+    entriesOf(kind).find((entry) => entry.name === name);
+
+  return kubeconfigEndpoint(`the kubeconfig ${paths.join(' and ')}`, () => {
+    const name = contextName || files.map(({ config }) => config['current-context']).find(Boolean);
+    const found = find('context', name);
+    if (!found)
+      throw missingContext(
+        name,
+        entriesOf('context').map(({ name }) => String(name)),
+      );
+    const context = sectionOf(CONTEXT, found.fields);
+    const [cluster, user] = [find('cluster', context.cluster), find('user', context.user)];
+    return {
+      clusterName: context.cluster ?? '',
+      namespace: context.namespace,
+      cluster: { fields: sectionOf(CLUSTER, cluster?.fields), file: cluster?.file ?? '' },
+      user: { fields: sectionOf(USER, user?.fields), file: user?.file ?? '' },
+    };
   });
-  return merged;
 }
 
-async function loadFile(path: string): Promise<KubeConfig> {
-  const config = new KubeConfig();
-  const directory = dirname(resolve(path));
+async function loadFile(path: string) {
   try {
-    const raw = (load(await readFile(path, 'utf8'), { json: true }) ?? {}) as RawKubeconfig;
-    config.loadFromString(JSON.stringify(raw), { onInvalidEntry: 'filter' });
-    config.makePathsAbsolute(directory);
-    config.users = config.users.map((user) => completeUser(user, raw, directory));
-    return config;
+    const config = sectionOf(TOP_LEVEL, load(await readFile(path, 'utf8'), { json: true }));
+    return { file: resolve(path), config };
   } catch (error) {
     // A YAML error quotes nearby lines, which may hold a key, so it is not kept as the cause.
     const reason =
@@ -42,16 +49,4 @@ async function loadFile(path: string): Promise<KubeConfig> {
       `Cannot read the kubeconfig ${path}: ${reason}. Correct it, or name another file.`,
     );
   }
-}
-
-/** Adds what client-node leaves out: `tokenFile`, and plugin paths relative to the kubeconfig. */
-function completeUser(user: User, raw: RawKubeconfig, directory: string): User {
-  const tokenFile = raw.users?.find(({ name }) => name === user.name)?.user?.tokenFile;
-  if (tokenFile) {
-    const config = { tokenFile: resolve(directory, tokenFile) };
-    return { ...user, authProvider: { name: 'tokenFile', config } };
-  }
-  const exec = user.exec as ExecConfig | undefined;
-  if (!exec?.command.includes('/')) return user;
-  return { ...user, exec: { ...exec, command: resolve(directory, exec.command) } };
 }

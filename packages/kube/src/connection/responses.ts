@@ -1,6 +1,8 @@
 import type { IncomingMessage } from 'node:http';
 import { parseJson } from '@olm-ts/api';
+import { throughProxy } from '@olm-ts/network';
 import { ApiError, KubeError, toError, type Status } from '../errors.ts';
+import type { Endpoint } from './endpoint.ts';
 
 const WARNING = /^299 \S+ "((?:[^"\\]|\\.)*)"/;
 const CERTIFICATE_PROBLEM = /CERT|SELF_SIGNED|UNABLE_TO_VERIFY/;
@@ -37,15 +39,19 @@ export function refusalOf(response: IncomingMessage, body: string, request: stri
   return new ApiError({ code, reason: status?.reason, message, details });
 }
 
-export function unreachable(server: string, cause: unknown): KubeError {
+export function unreachable({ server, proxy }: Endpoint, cause: unknown): KubeError {
   const { message, code = '' }: NodeJS.ErrnoException = toError(cause);
+  const elsewhere = proxy
+    ? 'Check the proxy and its login. To go without it, add the cluster to NO_PROXY and set no proxy-url.'
+    : 'Check that it is running, and that your kubeconfig context is the one you mean.';
   const remedy = CERTIFICATE_PROBLEM.test(code)
     ? 'Check certificate-authority and tls-server-name in your kubeconfig.'
-    : 'Check that it is running, and that your kubeconfig context is the one you mean.';
+    : elsewhere;
   return new KubeError(
     'CLUSTER_UNREACHABLE',
-    `Cannot reach the cluster at ${server}: ${message || code}. ${remedy}`,
-    { cause },
+    `Cannot reach the cluster at ${server}${throughProxy(proxy)}: ${message || code}. ${remedy}`,
+    // The SOCKS library's errors hold the proxy's login.
+    proxy ? undefined : { cause },
   );
 }
 

@@ -1,7 +1,7 @@
-import http from 'node:http';
-import https from 'node:https';
-import { createSecureContext, type SecureContext } from 'node:tls';
-import { getProxyForUrl } from 'proxy-from-env';
+import type { Agent } from 'node:http';
+import { isIP } from 'node:net';
+import { checkServerIdentity, type PeerCertificate } from 'node:tls';
+import { createAgent, createTrust, trustedCertificates } from '@olm-ts/network';
 import { KubeError, toError } from '../errors.ts';
 import type { Credentials } from './credentials.ts';
 import type { Endpoint } from './endpoint.ts';
@@ -9,49 +9,45 @@ import type { Endpoint } from './endpoint.ts';
 /** The connections made with one client certificate. */
 export interface Sockets {
   /** Holds requests back once the concurrency limit is reached. */
-  readonly queued: http.Agent;
-  readonly unqueued: http.Agent;
-  readonly secureContext: SecureContext;
+  readonly queued: Agent;
+  readonly unqueued: Agent;
 }
 
 /** Shorter than the idle limits of API servers and load balancers, so reuse rarely races a close. */
 const IDLE_MS = 30_000;
-const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
 
 export async function createSockets(
-  endpoint: Endpoint,
+  { server, proxy, ca, skipTlsVerify, tlsServerName }: Endpoint,
   { cert, key }: Credentials,
   maxSockets: number,
 ): Promise<Sockets> {
+  const url = new URL(server);
   try {
-    const createAgent = await agentFactory(endpoint);
+    const options = {
+      ...{ keepAlive: true, timeout: IDLE_MS, proxy, rejectUnauthorized: !skipTlsVerify },
+      ...(url.protocol === 'https:' && { secureContext: createTrust({ ca, cert, key }) }),
+      ...(tlsServerName && expectedName(tlsServerName)),
+      // kubectl checks a proxy against the cluster's authority, and offers it the same certificate.
+      proxyTrust: () => createTrust({ ca: ca && [...trustedCertificates(), ca], cert, key }),
+    };
     return {
-      queued: createAgent({ keepAlive: true, timeout: IDLE_MS, maxSockets }),
-      unqueued: createAgent({ keepAlive: true, timeout: IDLE_MS }),
-      secureContext: createSecureContext({ ca: endpoint.ca, cert, key }),
+      queued: await createAgent(url, { ...options, maxSockets }),
+      unqueued: await createAgent(url, options),
     };
   } catch (error) {
     throw new KubeError(
       'BAD_KUBECONFIG',
-      `Cannot use the certificate, key or proxy for ${endpoint.server}: ` +
+      `Cannot use the certificate, key or proxy for ${server}: ` +
         `${toError(error).message}. Correct them in your kubeconfig, or log in again.`,
     );
   }
 }
 
-type AgentFactory = (options: http.AgentOptions) => http.Agent;
-
-async function agentFactory({ server, proxyUrl }: Endpoint): Promise<AgentFactory> {
-  const { hostname, protocol } = new URL(server);
-  const proxy = proxyUrl ?? (LOOPBACK.test(hostname) ? '' : getProxyForUrl(server));
-  if (proxy.startsWith('socks')) {
-    const { SocksProxyAgent } = await import('socks-proxy-agent');
-    // That agent would apply `timeout` to quiet watches too.
-    return ({ timeout, ...options }) => new SocksProxyAgent(proxy, options);
-  }
-  if (proxy) {
-    const { HttpsProxyAgent } = await import('https-proxy-agent');
-    return (options) => new HttpsProxyAgent(proxy, options);
-  }
-  return (options) => new (protocol === 'http:' ? http : https).Agent(options);
+/** TLS does not let a client send an address as the server's name. */
+function expectedName(name: string) {
+  if (!isIP(name)) return { servername: name };
+  return {
+    servername: '',
+    checkServerIdentity: (_: string, peer: PeerCertificate) => checkServerIdentity(name, peer),
+  };
 }

@@ -3,6 +3,7 @@ import https from 'node:https';
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parseJson } from '@olm-ts/api';
+import { throughProxy } from '@olm-ts/network';
 import { backoffMs } from '../backoff.ts';
 import { KubeError, type ApiError } from '../errors.ts';
 import { CredentialCache, type Credentials } from './credentials.ts';
@@ -41,7 +42,11 @@ export class Transport {
       fieldValidation: options.fieldValidation ?? (onWarning && 'Warn'),
     };
     this.#options = options;
-    this.#credentials = new CredentialCache(endpoint.credentials);
+    this.#credentials = new CredentialCache(endpoint.credentials, this.#closing.signal);
+  }
+
+  async logIn(): Promise<void> {
+    await this.#credentials.get();
   }
 
   /** Resolves with the answer's JSON, or with its text if it has another content type. */
@@ -49,9 +54,7 @@ export class Transport {
     const response = await this.open(request);
     const body = await this.#read(response, request);
     if (!response.headers['content-type']?.includes('json')) return body;
-    return (
-      parseJson(body) ?? Promise.reject(unreachable(this.endpoint.server, 'it sent broken JSON'))
-    );
+    return parseJson(body) ?? Promise.reject(unreachable(this.endpoint, 'it sent broken JSON'));
   }
 
   /** Resolves with a successful response, whose body is still to be read. */
@@ -64,7 +67,9 @@ export class Transport {
       if (Number(response.statusCode) < 300) return response;
 
       const body = await this.#read(response, request);
-      const refusal = refusalOf(response, body, `${request.method} ${request.path}`);
+      const asked = `${request.method} ${request.path}${throughProxy(this.endpoint.proxy)}`;
+      const refusal = refusalOf(response, body, asked);
+      if (refusal.status === 407) throw unreachable(this.endpoint, refusal);
       if (refusal.status === 401) {
         if (renewed) throw loginRefused(this.endpoint.server, refusal);
         this.#credentials.discard(credentials);
@@ -97,7 +102,7 @@ export class Transport {
       return (response = await this.#exchange(request, credentials, sockets));
     } catch (error) {
       this.#throwIfEnded(request);
-      throw unreachable(this.endpoint.server, error);
+      throw unreachable(this.endpoint, error);
     } finally {
       const durationMs = performance.now() - started;
       const record = { method, path, status: response?.statusCode, durationMs };
@@ -121,19 +126,17 @@ export class Transport {
   }
 
   #exchange(request: ApiRequest, credentials: Credentials, sockets: Sockets) {
-    const { server, skipTlsVerify, tlsServerName, impersonate } = this.endpoint;
+    const { server, impersonation } = this.endpoint;
     const body = request.body === undefined ? undefined : Buffer.from(JSON.stringify(request.body));
     const options = {
       method: request.method,
       agent: request.unqueued ? sockets.unqueued : sockets.queued,
-      secureContext: sockets.secureContext,
-      servername: tlsServerName,
-      rejectUnauthorized: !skipTlsVerify,
       headers: {
         accept: 'application/json, */*',
         'user-agent': this.#options.userAgent ?? 'olm-ts',
         ...(credentials.authorization && { authorization: credentials.authorization }),
-        ...(impersonate && { 'impersonate-user': impersonate }),
+        // A request that impersonates must not gain the groups of the kubeconfig's `as`.
+        ...(!request.headers?.['impersonate-user'] && impersonation),
         ...(body && { 'content-type': 'application/json', 'content-length': body.length }),
         ...request.headers,
       },
@@ -150,7 +153,7 @@ export class Transport {
     } catch (error) {
       if (error instanceof ResponseTooLargeError) throw error;
       this.#throwIfEnded(request);
-      throw unreachable(this.endpoint.server, error);
+      throw unreachable(this.endpoint, error);
     }
   }
 }
