@@ -29,11 +29,7 @@ export async function startEngine(sandbox, { shortestLifeMs, onWrite, onLog }) {
     await olm.leading;
     startedAt = Date.now();
     isDown = false;
-    // A starved controller loses its Lease and exits, and the kubelet starts it again.
-    olm.stopped.catch((error) => {
-      onLog({ err: error }, 'stopped');
-      if (error.code === 'LEADERSHIP_LOST' && !isDown) return restart();
-    });
+    olm.stopped.catch((error) => onLog({ err: error }, 'stopped'));
   }
 
   /** Cuts the connection first, so that nothing is finished or tidied on the way out. */

@@ -1,6 +1,6 @@
 import type { AddressInfo } from 'node:net';
 import { kinds, OLM_WRITER, ownerReferenceTo } from '@olm-ts/api';
-import { connect, isNotFound, toError, type KubeClient } from '@olm-ts/kube';
+import { connect, isNotFound, toError, untilReachable, type KubeClient } from '@olm-ts/kube';
 import { DEFAULT_SETTINGS, startOlm, type Olm } from '@olm-ts/lifecycle';
 import { createMetrics } from '@olm-ts/lifecycle/metrics';
 import { startPackageServer, type PackageServer } from '@olm-ts/package-server';
@@ -13,7 +13,7 @@ import { startHealthServer } from './health-server.ts';
 /** Within a pod's grace period of 30 s. */
 const LEAVE_LIMIT_MS = 25_000;
 
-/** Runs until `signal` aborts or the Lease is lost, and resolves with the exit code. */
+/** Runs until `signal` aborts, and resolves with the exit code. */
 export async function runController(flags: ControllerFlags, signal: AbortSignal): Promise<number> {
   const log = pino({
     level: flags.logLevel,
@@ -54,17 +54,21 @@ async function serve(flags: ControllerFlags, log: Logger, signal: AbortSignal): 
   try {
     const { port } = health.address() as AddressInfo;
     log.info({ version: manifest.version, server: client.server, port, settings }, 'starting');
-    // Fails at once, with the cause, where the caches would wait for the cluster in silence.
-    await client.serverVersion({ signal });
+    const onError = (err: Error) => log.warn({ err }, `waiting for the API server: ${err.message}`);
+    const patiently = <T>(work: () => Promise<T>) => untilReachable(work, { signal, onError });
+    // A login that is refused ends the process here, with the cause.
+    await patiently(() => client.serverVersion({ signal }));
     // Only the manifests give this flag. A controller that runs in another way is not theirs to remove.
-    if (flags.ownerClusterRole) isInstalled = await isDeployed({ client, signal }, flags.namespace);
+    if (flags.ownerClusterRole)
+      isInstalled = await patiently(() => isDeployed({ client, signal }, flags.namespace));
     if (isInstalled)
-      await ensureGuard(client, flags.namespace, signal).catch((err: unknown) =>
+      await patiently(() => ensureGuard(client, flags.namespace, signal)).catch((err: unknown) =>
         log.warn({ err }, 'the policy that guards against an unsafe removal could not be made'),
       );
     olm = await startOlm({ client, settings, log, telemetry: metrics.telemetry, signal });
     metrics.observe(olm);
-    packages = await servePackages(flags, client, olm, log);
+    const started = olm;
+    packages = await patiently(() => servePackages(flags, client, started, log));
     ready = true;
     log.info('ready');
     await olm.stopped;

@@ -66,7 +66,10 @@ export function createCacheSet(
 
   const shares: Runtime['shares'] = {
     excessIn: (namespace) => [...(excesses.get(namespace) ?? [])].sort()[0],
-    onChange: (listener) => void listeners.add(listener),
+    onChange(listener) {
+      listeners.add(listener);
+      return () => listeners.delete(listener);
+    },
   };
 
   function peek<T extends KubeObject, U extends KubeObject>(

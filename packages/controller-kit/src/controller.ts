@@ -33,7 +33,7 @@ export interface Controller<Context extends Runtime = Runtime> {
   readonly concurrency?: number;
   /** Keys run oldest first. By default namespaces take turns, by what a key has before any `/`. */
   readonly ignoresNamespaces?: boolean;
-  /** Runs once, when this process begins to lead. `enqueue` is for work that no watch tells of. */
+  /** Runs each time that this process begins to lead. `enqueue` is for work that no watch tells of. */
   setUp(context: Context, enqueue: (keys: Keys) => void): Reconciler;
 }
 

@@ -175,3 +175,39 @@ test("a finalizer is written once, and never over another's change", async () =>
   const live = await client.get(kinds.ConfigMap, parseKey(`${namespace}/a`));
   expect(live.metadata.finalizers).toEqual(['example.com/second']);
 });
+
+test('a replica that loses its Lease stands by with its caches, and leads again', async () => {
+  const lease = { namespace, name: 'lease' };
+  const [heard, reconciled] = [[], []];
+  let terms = 0;
+  const running = await start(
+    {
+      lease,
+      controllers: [
+        {
+          name: 'secrets',
+          setUp({ cache }) {
+            const term = ++terms;
+            cache(secrets).onChange(({ metadata }) => heard.push(`${term} ${metadata.name}`));
+            return {
+              for: secrets,
+              reconcile: async (key) => void reconciled.push(parseKey(key).name),
+            };
+          },
+        },
+      ],
+    },
+    { log: newLog() },
+  );
+  await running.idle();
+  const spec = { holderIdentity: 'another', leaseDurationSeconds: 600 };
+  await client.patch(kinds.Lease, lease, { spec });
+  await expect.poll(() => running.isLeading(), { timeout: 15_000 }).toBe(false);
+  await create(kinds.Secret, 'meanwhile');
+  expect([heard, reconciled]).toEqual([[], []]);
+
+  await client.patch(kinds.Lease, lease, { spec: { holderIdentity: null } });
+  await expect.poll(() => reconciled).toEqual(['meanwhile']);
+  expect(heard).toEqual(['2 meanwhile']);
+  expect(running.isLeading()).toBe(true);
+});

@@ -1,12 +1,20 @@
 import { randomUUID } from 'node:crypto';
 import { setMaxListeners } from 'node:events';
 import { hostname } from 'node:os';
-import { runAsLeader, withinScope, type InformerHealth, type KubeClient } from '@olm-ts/kube';
+import {
+  KubeError,
+  runAsLeader,
+  untilReachable,
+  withinScope,
+  type InformerHealth,
+  type KubeClient,
+} from '@olm-ts/kube';
 import { cacheErrorReporter } from './cache-errors.ts';
 import { createCacheSet, type CacheSetOptions } from './cache-set.ts';
 import { prepareController, type Controller } from './controller.ts';
 import { createEventRecorder } from './events.ts';
 import type { Logger, Runtime, Telemetry } from './runtime.ts';
+import { runtimeForTerm } from './term.ts';
 
 /** What a set of controllers shares. */
 export interface ManagerOptions extends CacheSetOptions {
@@ -27,11 +35,14 @@ export interface StartOptions<Context extends Runtime> {
    * one with a long first list goes last. Those in an inner list start together.
    */
   readonly controllers: readonly (Controller<Context> | readonly Controller<Context>[])[];
-  /** Only the replica that holds this Lease reconciles. Without one, this process always does. */
+  /**
+   * Only the replica that holds this Lease reconciles. Without one, this process always does. A
+   * replica that loses it stands by with its caches, and sets the controllers up anew once it leads.
+   */
   readonly lease?: { readonly namespace: string; readonly name: string } | undefined;
-  /** Is awaited before the Lease is asked for. */
+  /** Is awaited each time before the Lease is asked for, and repeated while the cluster is away. */
   readonly beforeLease?: () => Promise<void>;
-  /** Makes the controllers' context. The runtime's signal also aborts if the Lease is lost. */
+  /** Makes the controllers' context for one term. The runtime's signal aborts if the Lease is lost. */
   readonly contextOf?: (runtime: Runtime) => Context;
 }
 
@@ -39,7 +50,9 @@ export interface StartOptions<Context extends Runtime> {
 export interface Running {
   /** Resolves once this process leads and the first controllers reconcile. */
   readonly leading: Promise<void>;
-  /** Settles when the controllers have ended. It rejects if the Lease was lost: start anew then. */
+  /** Whether the controllers run now. */
+  isLeading(): boolean;
+  /** Settles when the controllers have ended for good. A lost Lease does not end them. */
   readonly stopped: Promise<void>;
   /** The keys that each controller has yet to reconcile. */
   queueDepths(): Record<string, number>;
@@ -88,11 +101,13 @@ export function createManager(options: ManagerOptions): Manager {
       throw error;
     });
     const prepared: ReturnType<typeof prepareController>[] = [];
-    const [first, all] = [milestone(), milestone()];
+    const first = milestone();
+    let all = milestone();
+    let termSignal: AbortSignal | undefined;
 
     async function lead(term: AbortController): Promise<void> {
       setMaxListeners(0, term.signal);
-      const leader = { ...runtime, signal: term.signal };
+      const leader = runtimeForTerm(runtime, term.signal);
       const context = plan.contextOf?.(leader) ?? leader;
       const running = [];
       try {
@@ -102,6 +117,7 @@ export function createManager(options: ManagerOptions): Manager {
           await synced(term.signal);
           log.info({ controllers: group.map((each) => each.name) }, 'reconciling');
           running.push(...group.map(({ run }) => run()));
+          termSignal = term.signal;
           first.reach();
         }
         all.reach();
@@ -117,9 +133,22 @@ export function createManager(options: ManagerOptions): Manager {
     async function run(): Promise<void> {
       const work = (leadership: AbortSignal) => withinScope(leadership, lead);
       if (!plan.lease) return work(signal);
-      await plan.beforeLease?.();
+      const { lease, beforeLease } = plan;
       const identity = `${hostname()}_${randomUUID()}`;
-      await runAsLeader(client, { ...plan.lease, identity, signal }, work);
+      const onError = (err: Error) => log.warn({ err }, 'waiting for the API server');
+      while (!signal.aborted) {
+        if (beforeLease) await untilReachable(beforeLease, { signal, onError });
+        try {
+          return await runAsLeader(client, { ...lease, identity, signal }, work);
+        } catch (err) {
+          if (!(err instanceof KubeError && err.code === 'LEADERSHIP_LOST')) throw err;
+          log.warn({ err }, 'standing by until the Lease is held again');
+          prepared.length = 0;
+          // Whoever waits for the term that has ended looks again.
+          all.reach();
+          all = milestone();
+        }
+      }
     }
 
     const stopped = run()
@@ -135,14 +164,18 @@ export function createManager(options: ManagerOptions): Manager {
     return {
       leading,
       stopped,
+      isLeading: () => termSignal?.aborted === false,
       cacheHealth: health,
       queueDepths: () => Object.fromEntries(prepared.map((each) => [each.name, each.queue.size])),
       async idle() {
         await leading;
-        await Promise.race([all.reached, stopped.catch(ignore)]);
-        // One controller's writes give work to another, so all must be idle at the same moment.
-        while (!signal.aborted && prepared.some(({ queue }) => !queue.isIdle)) {
-          await Promise.all(prepared.map(({ queue }) => queue.onIdle()));
+        for (let awaited; awaited !== all && !signal.aborted;) {
+          awaited = all;
+          await Promise.race([all.reached, stopped.catch(ignore)]);
+          // One controller's writes give work to another, so all must be idle at the same moment.
+          while (!signal.aborted && prepared.some(({ queue }) => !queue.isIdle)) {
+            await Promise.all(prepared.map(({ queue }) => queue.onIdle()));
+          }
         }
         await flushed();
       },

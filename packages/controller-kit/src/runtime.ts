@@ -58,7 +58,7 @@ export interface Runtime {
   readonly shares: {
     /** Why a cache that must be whole misses objects of a namespace, if one does. */
     excessIn(namespace: string): string | undefined;
-    onChange(listener: (namespace: string) => void): void;
+    onChange(listener: (namespace: string) => void): () => void;
   };
   /** Records an Event in the background. Losing one never fails a reconcile. */
   readonly recordEvent: (object: KubeObject, event: EventDetails) => void;

@@ -1,5 +1,5 @@
 import { keyOf, type KubeObject, type ObjectName, type ResourceType } from '@olm-ts/api';
-import type { ChangeListener } from '@olm-ts/kube';
+import { onAbort, type ChangeListener } from '@olm-ts/kube';
 import type { CacheDefinition, Runtime } from './runtime.ts';
 
 /** What to reconcile: a key, an object or its name, any collection of those, or nothing. */
@@ -36,12 +36,20 @@ export function informerOf(runtime: Runtime, cache: Watchable) {
   return 'onChange' in cache ? cache : runtime.cache(cache as CacheDefinition<KubeObject>);
 }
 
-/** Maps the events of anything that has an `onChange`, such as a store of your own, to keys. */
+/**
+ * Maps the events of anything that has an `onChange`, such as a store of your own, to keys.
+ * If `onChange` returns a function, that is called when the controller stops.
+ */
 export function watchSource<Event extends unknown[]>(
   source: Source<Event>,
   keysOf: (...event: NoInfer<Event>) => Keys,
 ): Watch {
-  return (_, enqueue) => void source.onChange((...event) => enqueue(keysOf(...event)));
+  return ({ signal }, enqueue) => {
+    const unsubscribe = source.onChange((...event) => {
+      if (!signal.aborted) enqueue(keysOf(...event));
+    });
+    if (typeof unsubscribe === 'function') onAbort(signal, unsubscribe as () => void);
+  };
 }
 
 /** Maps each change in the caches to keys. `current` is undefined for a deletion, `previous` for an addition. */

@@ -66,16 +66,11 @@ export function createControllerMetrics(prefix: string): ControllerMetrics {
       durations.observe({ verb: method }, durationMs / 1000);
     },
     observe(running) {
-      let leads = false;
-      running.leading.then(
-        () => (leads = true),
-        () => undefined,
-      );
       addGauges(registry, [
         {
           name: `${prefix}_leader`,
           help: '1 if this process runs the reconcilers.',
-          read: () => Number(leads),
+          read: () => Number(running.isLeading()),
         },
         {
           name: `${prefix}_stale_caches`,

@@ -5,6 +5,7 @@ import {
   clipLabels,
   MOST_PER_NAMESPACE,
   withinShare,
+  type GaugeDefinition,
   type Labels,
 } from '@olm-ts/controller-kit/metrics';
 import { Counter, type Registry } from 'prom-client';
@@ -49,7 +50,7 @@ export function observeObjects(registry: Registry, olm: Olm) {
     sources: () => withinShare(sources.list(), isServing),
     subscriptions: () => withinShare(subscriptions.list(), isReady),
   };
-  addGauges(registry, [
+  const gauges: GaugeDefinition[] = [
     ...subscriptionGauges(reported.subscriptions),
     {
       name: 'olm_unreported_objects',
@@ -94,22 +95,27 @@ export function observeObjects(registry: Registry, olm: Olm) {
           return [{ namespace, name }, Number(isServing(source))];
         }),
     },
-  ]);
+  ];
+  // A replica that stands by leaves the objects to the one that leads.
+  addGauges(
+    registry,
+    gauges.map((gauge) => ({ ...gauge, read: () => (olm.isLeading() ? gauge.read() : []) })),
+  );
   countUpgrades(registry, olm);
   countSnapshots(registry, olm);
   return { countSubscriptionSyncs: subscriptionSyncCounter(registry, olm) };
 }
 
-function countUpgrades(registry: Registry, { runtime }: Olm): void {
+function countUpgrades(registry: Registry, olm: Olm): void {
   const upgrades = new Counter({
     name: 'csv_upgrade_count',
     help: 'CSVs that began to be replaced.',
     registers: [registry],
   });
-  runtime.cache(csvCache).onChange((current, previous) => {
+  olm.runtime.cache(csvCache).onChange((current, previous) => {
     const begins =
       current?.status?.phase === 'Replacing' && previous?.status?.phase !== 'Replacing';
-    if (previous && begins) upgrades.inc();
+    if (previous && begins && olm.isLeading()) upgrades.inc();
   });
 }
 

@@ -1,6 +1,5 @@
 import { kinds, OLM_GROUP, type Pod } from '@olm-ts/api';
-import { defineCache } from '@olm-ts/controller-kit';
-import { onAbort, type KubeClient } from '@olm-ts/kube';
+import { Informer, onAbort, withinScope, type KubeClient } from '@olm-ts/kube';
 import type { Runtime } from './context.ts';
 
 export const LEASE_NAME = 'olm-operator';
@@ -27,20 +26,24 @@ export async function hasOurCrds(client: KubeClient, signal: AbortSignal): Promi
 }
 
 /** Our own pods share upstream's `app` label, and add this one. */
-const upstreamPodCache = defineCache(kinds.Pod, {
+const UPSTREAM_PODS = {
   labelSelector: 'app in (olm-operator,catalog-operator),app.kubernetes.io/part-of!=olm-ts',
-  transform: ({ apiVersion, kind, metadata, status }): Pod => ({
+  transform: ({ apiVersion, kind, metadata, status }: Pod): Pod => ({
     apiVersion,
     kind,
     metadata,
     status: { phase: status?.phase },
   }),
-});
+};
 
 /** Upstream takes no Lease, so its pods are the only sign that it is still reconciling. */
-async function upstreamHasStopped(runtime: Runtime): Promise<void> {
-  const { settings, log, signal } = runtime;
-  const pods = runtime.cache({ ...upstreamPodCache, namespace: settings.namespace });
+async function upstreamHasStopped(runtime: Runtime, signal: AbortSignal): Promise<void> {
+  const { client, settings, log } = runtime;
+  const pods = new Informer(client, kinds.Pod, {
+    ...UPSTREAM_PODS,
+    namespace: settings.namespace,
+    onError: runtime.errorHandlerFor(kinds.Pod),
+  });
   const running = () =>
     pods.list().filter(({ status }) => status?.phase !== 'Succeeded' && status?.phase !== 'Failed');
   await pods.start(signal);
@@ -56,6 +59,6 @@ async function upstreamHasStopped(runtime: Runtime): Promise<void> {
 
 /** Resolves once upstream OLM has stopped. It rejects if upstream's CRDs are still in place. */
 export async function awaitHandOver(runtime: Runtime): Promise<void> {
-  await upstreamHasStopped(runtime);
+  await withinScope(runtime.signal, ({ signal }) => upstreamHasStopped(runtime, signal));
   if (!(await hasOurCrds(runtime.client, runtime.signal))) throw new ForeignCrdsError();
 }
