@@ -138,3 +138,16 @@ test.each([
 ])('completes %j', async (words, stdout) => {
   expect(await olmRun(['__complete', '--', ...words])).toMatchObject({ stdout });
 });
+
+test('keeps an error out of a redirected catalog, unless JSON was asked for', async () => {
+  const args = ['catalog', 'render', writeFiles({ 'broken.yaml': 'schema: [' })];
+  await expectRefusal(args, {}, /broken.yaml/);
+  expect(JSON.parse((await olmRun([...args, '-o', 'json'])).stdout)).toMatchObject({ ok: false });
+});
+
+test("points from operator-sdk's commands to ours", async () => {
+  expect(await olmRun(['bundle', 'validate', './bundle'])).toMatchObject({
+    exitCode: 2,
+    stderr: expect.stringContaining('"olm-run validate"'),
+  });
+});

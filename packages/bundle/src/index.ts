@@ -8,6 +8,12 @@ export { ANNOTATION_PREFIX } from './metadata.ts';
 export { relatedImagesOf, renderProperties, type PropertySources } from './properties.ts';
 export { bundleFromManifests, pullBundle, readBundle } from './read.ts';
 export {
+  REMOVED_APIS,
+  removedApiUses,
+  type RemovedApi,
+  type RemovedApiUse,
+} from './removed-apis.ts';
+export {
   countValues,
   MAX_VALUES,
   parseYamlDocuments,

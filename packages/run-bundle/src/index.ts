@@ -2,6 +2,7 @@ export { reportCopies, type CopiesReport } from './copies/report-copies.ts';
 export { cleanup, type CleanupOptions, type CleanupResult } from './cleanup/cleanup.ts';
 export type { OlmKind } from './cluster/detect-olm.ts';
 export { RunError, type DiagnosisWithLog, type RunErrorCode } from './errors.ts';
+export { readEntry } from './install/dependencies.ts';
 export { describeTargets } from './install/install-mode.ts';
 export type { BundleSource } from './install/load-bundle.ts';
 export type { BundleOptions, RunOptions, RunResult } from './install/options.ts';

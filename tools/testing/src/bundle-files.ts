@@ -12,7 +12,9 @@ export const WIDGET_CRD = {
     group: 'example.test',
     scope: 'Namespaced',
     names: { kind: 'Widget', plural: 'widgets' },
-    versions: [{ name: 'v1', served: true, storage: true }],
+    versions: [
+      { name: 'v1', served: true, storage: true, schema: { openAPIV3Schema: { type: 'object' } } },
+    ],
   },
 };
 

@@ -40,8 +40,7 @@ export function addEntry(
   // OLM follows no edge out of a skipped entry, so the chain goes on from the first that is not.
   const skipped = new Set(entry.skips);
   while (below && skipped.delete(below)) below = byName.get(below)?.replaces;
-  const replaces = entry.replaces ?? below;
-  const { name, ...edges } = entry;
+  const { name, replaces = below, ...edges } = entry;
   return [
     ...entries.map((each) => (each === above ? { ...each, replaces: name } : each)),
     { name, ...(replaces && { replaces }), ...edges },

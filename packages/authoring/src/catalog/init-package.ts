@@ -4,6 +4,7 @@ import { isDnsLabel } from '@olm-ts/api';
 import type { PackageDocument } from '@olm-ts/catalog';
 import { invalidOption } from '../errors.ts';
 import { readText, unreadable } from '../files.ts';
+import { ICON_TYPES } from './icon-types.ts';
 
 export interface InitPackageOptions {
   readonly defaultChannel?: string | undefined;
@@ -12,15 +13,6 @@ export interface InitPackageOptions {
   /** The path of a GIF, JPEG, PNG or SVG file. */
   readonly icon?: string | undefined;
 }
-
-/** The media types that consoles show, by file extension. */
-export const ICON_TYPES: Readonly<Record<string, string>> = {
-  '.gif': 'image/gif',
-  '.jpeg': 'image/jpeg',
-  '.jpg': 'image/jpeg',
-  '.png': 'image/png',
-  '.svg': 'image/svg+xml',
-};
 
 /** The `olm.package` that declares a package in a catalog. */
 export async function initPackage(

@@ -14,7 +14,7 @@ import { ANNOTATION_PREFIX, normalizeCsv, SUPPORTED_KINDS } from '@olm-ts/bundle
 import { checkCsv } from '@olm-ts/bundle/installable';
 import { invalidInput, invalidOption } from '../errors.ts';
 import { yamlFile } from '../files.ts';
-import { fillCsv, stubCsv, type BaseCsv } from './csv.ts';
+import { containersOf, fillCsv, stubCsv, type BaseCsv } from './csv.ts';
 import { describeObject, Inputs } from './inputs.ts';
 
 export interface GenerateOptions {
@@ -45,6 +45,8 @@ export interface GeneratedBundle {
 }
 
 const SCORECARD = { apiVersion: 'scorecard.operatorframework.io/v1alpha3', kind: 'Configuration' };
+/** OLM mounts its own certificate here, in place of the author's. */
+const WEBHOOK_CERTIFICATES = '/tmp/k8s-webhook-server/serving-certs';
 const SCORECARD_FOLDER = 'tests/scorecard/';
 export const TEST_PREFIX = 'operators.operatorframework.io.test.';
 
@@ -137,11 +139,16 @@ function whyUnsupported(object: Manifest, csv: ClusterServiceVersion): string {
     return 'OLM does not install that kind from a bundle. Let the operator create it.';
   }
   const { secretName } = recordOf(object.spec);
-  const isMounted = deploymentsOf(csv)
-    .flatMap(({ spec }) => spec.template.spec?.volumes ?? [])
-    .some(({ secret }) => secret && !secret.optional && secret.secretName === secretName);
+  const isMounted = deploymentsOf(csv).some((deployment) => {
+    const volume = deployment.spec.template.spec?.volumes?.find(
+      ({ secret }) => secret && !secret.optional && secret.secretName === secretName,
+    );
+    return containersOf([deployment])
+      .flatMap(({ volumeMounts }) => volumeMounts ?? [])
+      .some(({ name, mountPath }) => name === volume?.name && mountPath !== WEBHOOK_CERTIFICATES);
+  });
   const advice = isMounted
-    ? ` Remove the volume of Secret ${textOf(secretName)}, or the pod may wait for it.`
+    ? ` Remove the volume of Secret ${textOf(secretName)}, or the pod will wait for it.`
     : '';
   return `OLM issues the certificates of webhooks itself.${advice}`;
 }

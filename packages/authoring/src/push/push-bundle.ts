@@ -2,7 +2,7 @@ import { readdir, readFile, stat } from 'node:fs/promises';
 import { join, sep } from 'node:path';
 import { ANNOTATION_PREFIX, readBundle } from '@olm-ts/bundle';
 import type { PullOptions } from '@olm-ts/oci';
-import { pushImage } from '@olm-ts/oci/push';
+import { pushImage, type LayerFiles } from '@olm-ts/oci/push';
 import { absentIfMissing } from '../files.ts';
 import { readAnnotations } from '../generate/write-bundle.ts';
 
@@ -41,5 +41,15 @@ export async function pushBundle(
     ...(await readAnnotations(directory)),
     ...options.labels,
   };
-  return pushImage(image, { files, config: { Labels } }, options);
+  return pushData(image, files, Labels, options);
+}
+
+/** Pushes an image that holds no program. Its digest does not depend on the machine's processor. */
+export function pushData(
+  image: string,
+  files: LayerFiles,
+  Labels: Record<string, string>,
+  options: PullOptions,
+): Promise<string> {
+  return pushImage(image, { files, config: { Labels }, architecture: 'amd64' }, options);
 }

@@ -1,8 +1,9 @@
 import { buffer } from 'node:stream/consumers';
 import { CONFIGS_LABEL, directoryFiles } from '@olm-ts/catalog/fbc';
 import { parseReference, type PullOptions } from '@olm-ts/oci';
-import { pushImage } from '@olm-ts/oci/push';
+import { pushPortableImage } from '@olm-ts/oci/push';
 import { CONFIGS, OPM, OPM_IMAGE } from '../catalog/dockerfile.ts';
+import { pushData } from './push-bundle.ts';
 
 export interface PushCatalogOptions extends PullOptions {
   /**
@@ -13,6 +14,9 @@ export interface PushCatalogOptions extends PullOptions {
   /** Added to the image's labels. */
   readonly labels?: Readonly<Record<string, string>> | undefined;
 }
+
+/** Those that opm is published for. A base may have fewer. */
+const ARCHITECTURES = ['amd64', 'arm64', 'ppc64le', 's390x'];
 
 /** Pushes a file-based catalog as an image that upstream OLM can run, and resolves to the digest. */
 export async function pushCatalog(
@@ -26,14 +30,12 @@ export async function pushCatalog(
   }
   const Labels = { ...options.labels, [CONFIGS_LABEL]: CONFIGS };
   const { base = OPM_IMAGE } = options;
-  if (base === 'scratch') return pushImage(image, { files, config: { Labels } }, options);
+  if (base === 'scratch') return pushData(image, files, Labels, options);
   // Only opm can build its cache, so it does that as it starts.
   const config = { Labels, Entrypoint: [OPM], Cmd: ['serve', CONFIGS] };
-  return pushImage(
-    image,
-    { files, base, config },
-    options.base ? options : insecureOnlyFor(image, options),
-  );
+  const recipe = { files, base, config, architectures: ARCHITECTURES };
+  const reach = options.base ? options : insecureOnlyFor(image, options);
+  return (await pushPortableImage(image, recipe, reach)).digest;
 }
 
 /** A default base is a program from a public registry. Flags for one's own must not weaken that pull. */

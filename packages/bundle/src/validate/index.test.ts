@@ -35,7 +35,14 @@ const WEBHOOK = {
   deploymentName: 'manager',
   conversionCRDs: ['widgets.example.test'],
 };
-const ADMISSION = { type: 'ValidatingAdmissionWebhook', conversionCRDs: [] };
+const ADMISSION = {
+  type: 'ValidatingAdmissionWebhook',
+  generateName: 'a.b.test',
+  conversionCRDs: [],
+  sideEffects: 'None',
+  admissionReviewVersions: ['v1'],
+};
+const ALL = { apiGroups: ['*'], apiVersions: ['*'], operations: ['*'], resources: ['*'] };
 const hooked = (fields) => csv({ webhookdefinitions: [{ ...WEBHOOK, ...ADMISSION, ...fields }] });
 function installing(change) {
   const { install } = widgetCsv().spec;
@@ -78,11 +85,14 @@ test.each([
   ['a type twice', csv({ installModes: [MODE, MODE] })],
   ['only AllNamespaces', csv({ webhookdefinitions: [WEBHOOK] })],
   ['names deployment "nobody"', hooked({ deploymentName: 'nobody' })],
-  ['all groups. Narrow the rules', hooked({ rules: [{ apiGroups: ['*'] }] })],
+  ['all groups. Narrow the rules', hooked({ rules: [ALL] })],
   [
     'has no verbs',
     installing(
-      (spec) => (spec.permissions = [{ serviceAccountName: 'a', rules: [{ verbs: [] }] }]),
+      (spec) =>
+        (spec.permissions = [
+          { serviceAccountName: 'a', rules: [{ nonResourceURLs: ['/'], verbs: [] }] },
+        ]),
     ),
   ],
   [
@@ -100,10 +110,13 @@ test.each([
   ['Spell it olm.skipRange', csv({}, { 'olm.skiprange': '<1.0.0' })],
   ['"<v1.0.0" is invalid', csv({}, { 'olm.skipRange': '<v1.0.0' })],
   ['spec.scope', crd({ scope: undefined })],
-  ['exactly one version as storage', crd({ versions: [{ name: 'v1' }] })],
+  [
+    'exactly one version as storage',
+    crd({ versions: [{ ...WIDGET_CRD.spec.versions[0], storage: false }] }),
+  ],
   ['defined twice', { 'manifests/more.yaml': WIDGET_CRD }],
-  ['cannot be named "A"', manifest('Service', { name: 'A' })],
-  ['a label "a"', manifest('Service', { name: 'a', labels: { a: 'two words' } })],
+  ['cannot be named "A"', manifest('Secret', { name: 'A' })],
+  ['a label "a"', manifest('Secret', { name: 'a', labels: { a: 'two words' } })],
   ['creates ServiceAccount manager', manifest('ServiceAccount', { name: 'manager' })],
   ['hidden files', { 'manifests/.keep': '' }],
   ['cannot unpack more than', noise(900_000)],

@@ -3,6 +3,7 @@ import { gzip } from 'node:zlib';
 import { recordOf, textOf, type ClusterServiceVersion, type Property } from '@olm-ts/api';
 import type { PullOptions } from '@olm-ts/oci';
 import type { Bundle } from '../bundle.ts';
+import { admissionFaults } from '../checks/admission.ts';
 import { exampleApis, ownedApis } from '../checks/examples.ts';
 import { checkConstraint, checkRange, constraintsIn } from '../checks/metadata.ts';
 import { Findings, type Finding, type Report } from '../findings.ts';
@@ -29,6 +30,9 @@ export async function validateBundle(
   assertBundleLayout(loaded);
   const { bundle, csv, metadata, findings } = await inspect(loaded, options.signal);
   if (csv) adviseOnCsv(csv);
+  for (const fault of bundle ? admissionFaults(bundle.csv, bundle.manifests) : []) {
+    findings.about()('error', fault);
+  }
   const { dependencies, properties } = metadata;
   await checkCelRules(dependencies?.value ?? [], findings.about(dependencies?.file));
   await checkProperties(properties?.value ?? [], findings.about(properties?.file));

@@ -1,4 +1,5 @@
 // The rules for writing a CRD and moving it between versions.
+export { prunedFields } from '../crd-safety/pruning.ts';
 export { decideCrdWrite } from './decide.ts';
 export type { CrdClaim, CrdDecision, Refusal, StoredFacts } from './decision.ts';
 export { crdOwnerOf, type CrdOwner } from './owner.ts';
@@ -26,6 +27,7 @@ export {
   isServed,
   READ_ONLY_MESSAGE,
   refusingDroppedFields,
+  schemaOf,
   storageOf,
   storedVersionsOf,
   versionOf,

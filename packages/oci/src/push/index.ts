@@ -29,6 +29,8 @@ export interface ImageRecipe {
   readonly base?: string | undefined;
   /** Each field replaces that of the base. */
   readonly config?: RunConfig | undefined;
+  /** What an image with no base is marked as. The default is this machine's processor. */
+  readonly architecture?: string | undefined;
 }
 
 async function uploadNew(target: Repository, mediaType: string, bytes: Buffer) {
@@ -57,13 +59,19 @@ async function putManifest(target: Repository, mediaType: string, fields: object
   return { mediaType, digest, size: body.length };
 }
 
+interface Parts extends Pick<ImageRecipe, 'architecture'> {
+  readonly from: Base | undefined;
+  readonly layer: Layer;
+  readonly run: RunConfig | undefined;
+}
+
 async function pushOne(
   target: Repository,
-  { from, layer, run }: { from: Base | undefined; layer: Layer; run: RunConfig | undefined },
+  { from, layer, run, architecture = localArchitecture() }: Parts,
   tag?: string,
 ) {
   const base = from && (await copyBase(from, target));
-  const platform = { architecture: base?.config.architecture ?? localArchitecture(), os: 'linux' };
+  const platform = { architecture: base?.config.architecture ?? architecture, os: 'linux' };
   const config: ImageConfig = {
     ...platform,
     config: { ...base?.config.config, ...run },
@@ -84,7 +92,8 @@ export async function pushImage(
 ): Promise<string> {
   const target = new Repository(reference, options, 'pull,push');
   const from = recipe.base ? await openManifest(recipe.base, options) : undefined;
-  const parts = { from, layer: await buildLayer(recipe.files), run: recipe.config };
+  const { files, config: run, architecture } = recipe;
+  const parts = { from, layer: await buildLayer(files), run, architecture };
   return (await pushOne(target, parts, target.reference.tag)).digest;
 }
 

@@ -73,7 +73,8 @@ async function resolveBundle(
   return own ?? { ...result, subscriptions: [], unmanaged: [] };
 }
 
-async function readEntry(
+/** The bundle of a catalog's entry: its inline manifests, or else its image. */
+export async function readEntry(
   entry: CatalogEntry,
   catalog: Catalog,
   pull: PullOptions,
