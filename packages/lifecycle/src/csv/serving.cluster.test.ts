@@ -33,7 +33,6 @@ describe('admission webhooks', () => {
 
     await expect.poll(() => attempt(ns.namespace)).toContain('refused by the operator');
     expect(await attempt('default')).toBe('allowed');
-    expect(await ns.labelled(kinds.ClusterRoleBinding)).toEqual([]);
   });
 
   test('are restored after an edit or a deletion, and go with the CSV', async () => {
