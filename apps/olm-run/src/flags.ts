@@ -90,6 +90,11 @@ export function addExamples(command: Command, examples: Record<string, string>):
   return command.addHelpText('after', `\nExamples:\n${lines.join('\n\n')}`);
 }
 
+/** Reads a flag that may be repeated. */
+export function collect(value: string, earlier: string[] = []): string[] {
+  return [...earlier, value];
+}
+
 /** Reads a flag that takes names between commas, and may be repeated. */
 export function commaList(text: string, earlier: string[] = []): string[] {
   return [...earlier, ...text.split(',').flatMap((name) => name.trim() || [])];

@@ -1,1 +1,14 @@
-export {};
+export { chooseBundles, type Choice, type Wanted } from './choose/choose-bundles.ts';
+export type { PackageRequest } from './choose/chooser.ts';
+export type { InstalledSource } from './choose/installed.ts';
+export type { Installation } from './choose/upgrades.ts';
+export { clusterSettings, type SettingsOptions } from './cluster-settings.ts';
+export { MirrorError, type MirrorErrorCode } from './errors.ts';
+export { parseImageSet, parsePattern, type ImageSet } from './image-set.ts';
+export { planMirror, type CatalogRequest, type PlanOptions } from './plan-mirror.ts';
+export type { MirrorPlan, MissingImage, PlannedCatalog, PlannedImage, Signer } from './plan.ts';
+export type { MirrorEvent, TaskOptions } from './task.ts';
+export type { Copied } from './transfer/copy-images.ts';
+export { copyToDirectory, readDirectory, type DirectoryOptions } from './transfer/directory.ts';
+export { parseDestination, type Destination } from './transfer/destination.ts';
+export { copyToRegistry } from './transfer/registry.ts';

@@ -1,4 +1,5 @@
 export { DEFAULT_BUDGET } from './budget.ts';
+export { orderChannel, succeeds } from './catalogs/channel.ts';
 export type { CatalogName, Conflict, Constraint, Fact, OperatorRef } from './conflict.ts';
 export { dependentsOf } from './dependents.ts';
 export { whySelected } from './explain/why-selected.ts';

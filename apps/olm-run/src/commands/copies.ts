@@ -9,7 +9,7 @@ import {
   type OutputFlags,
 } from '../flags.ts';
 import { interruptSignal } from '../interruption.ts';
-import { formatTable, printResult } from '../terminal/output.ts';
+import { formatBytes, formatTable, printResult } from '../terminal/output.ts';
 
 export function addCopiesCommand(program: Command): void {
   const command = program
@@ -62,9 +62,4 @@ function describeCopies({ operators, total, disabled }: CopiesReport): string {
   return [perOperator, summary, perSetting, 'copiedCSVDetail needs the olm-ts controller.'].join(
     '\n\n',
   );
-}
-
-function formatBytes(bytes: number): string {
-  const mebibytes = bytes / 2 ** 20;
-  return mebibytes < 1 ? `${(bytes / 1024).toFixed(1)} KiB` : `${mebibytes.toFixed(1)} MiB`;
 }

@@ -2,6 +2,7 @@ import type { Command } from 'commander';
 import {
   addExamples,
   addRegistryFlags,
+  collect,
   outputOption,
   pullOptionsOf,
   type OutputFlags,
@@ -18,8 +19,6 @@ interface ResolveFlags extends OutputFlags, RegistryFlags {
   installed?: string[];
   why?: boolean;
 }
-
-const collect = (value: string, earlier: string[] = []) => [...earlier, value];
 
 export function addResolveCommand(program: Command): void {
   const command = program

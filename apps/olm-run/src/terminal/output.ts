@@ -20,6 +20,12 @@ export function printWarning(message: string): void {
   process.stderr.write(`${paint('yellow', 'Warning:', process.stderr)} ${safeText(message)}\n`);
 }
 
+export function formatBytes(bytes: number): string {
+  if (bytes >= 2 ** 30) return `${(bytes / 2 ** 30).toFixed(2)} GiB`;
+  const mebibytes = bytes / 2 ** 20;
+  return mebibytes < 1 ? `${(bytes / 1024).toFixed(1)} KiB` : `${mebibytes.toFixed(1)} MiB`;
+}
+
 /** Lays out rows in columns, as kubectl does. */
 export function formatTable(
   headings: readonly string[],

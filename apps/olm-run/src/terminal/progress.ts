@@ -1,4 +1,4 @@
-import type { ProgressEvent } from '@olm-ts/run-bundle';
+import type { ProgressEvent as RunEvent } from '@olm-ts/run-bundle';
 import { printWarning } from './output.ts';
 import { paint, safeLine } from './text.ts';
 
@@ -6,7 +6,10 @@ const FRAMES = '⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏';
 const FRAME_MS = 80;
 const stream = process.stderr;
 
-interface Progress {
+/** A `detail` says how far the current step has come. */
+type ProgressEvent = RunEvent | { readonly type: 'detail'; readonly message: string };
+
+export interface Progress {
   readonly report: (event: ProgressEvent) => void;
   /** Closes the current step. Call it before printing anything else. */
   readonly end: (outcome: 'done' | 'failed') => void;
@@ -47,7 +50,7 @@ function plainLines(): Progress {
       if (event.type === 'warning') printWarning(event.message);
       else
         stream.write(
-          `[${seconds(0).padStart(5)}] ${event.type === 'waiting' ? '  ' : ''}${textOf(event)}\n`,
+          `[${seconds(0).padStart(5)}] ${event.type === 'step' ? '' : '  '}${textOf(event)}\n`,
         );
     },
     end: () => undefined,

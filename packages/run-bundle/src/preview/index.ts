@@ -1,3 +1,5 @@
+export { findInstalled, namespaceRequests, parseSubscription } from './namespace-requests.ts';
+export { readObjectFiles } from './object-files.ts';
 export {
   previewResolution,
   type NamespacePreview,
