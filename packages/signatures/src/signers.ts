@@ -38,6 +38,10 @@ function entityOf({ bundle, signed }: Parameters<SignerCheck>[0]): SignedEntity 
   const { content: held } = bundle;
   if (held.$case === 'messageSignature' && !content.compareDigest(signedDigest))
     throw new Error('its digest is not that of what was signed');
+  // The verifier runs these names as regular expressions.
+  const checkpoints = entity.tlogEntries.map((it) => it.inclusionProof?.checkpoint.envelope ?? '');
+  if (checkpoints.some((text) => /— \S*[*+?{(|]/.test(text)))
+    throw new Error("its log's checkpoint has a malformed signer");
   return {
     ...entity,
     signature: {

@@ -77,6 +77,7 @@ export async function startRegistry({ login, tls }: RegistrySettings = {}) {
     connections: 0,
     intercept: undefined as Interceptor | undefined,
     blobs,
+    tags,
 
     /** Pushes a one-layer image as `repository:tag`, and resolves to its whole reference. */
     async add(name: string, files: LayerFiles, labels: Record<string, string> = {}) {
