@@ -22,4 +22,5 @@ export { csvApi, tearDown } from './csv-owners.ts';
 export { ensureObject, underFreeName } from './ensure-object.ts';
 export type { ObjectSet, Owner, OwnerApi, PlannedObject, Writer } from './objects.ts';
 export { findObjects, removeObjects, type Departure } from './remove.ts';
+export { missingRights, rightsToInstall } from './rights.ts';
 export { previewObject } from './write-object.ts';

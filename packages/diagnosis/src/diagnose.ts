@@ -10,24 +10,29 @@ import {
   diagnoseUnpacking,
   isPartOfConflict,
   lacksCatalog,
+  policyHoldOf,
   raisedOn,
 } from './resolution.ts';
 
 /**
  * Says what keeps a Subscription from being ready, under this OLM or upstream's. It is ready, and
  * the result undefined, once what its spec asks for has Succeeded. A healthy operator that meets
- * `spec.version` stays ready without its catalog, and while an upgrade waits for approval, unless that
- * stands in for one that was refused.
+ * `spec.version` stays ready without its catalog, and while an upgrade waits for its time, or for
+ * approval unless it stands in for one that was refused.
  */
 export function diagnose(observed: Observed): Diagnosis | undefined {
   const { subscription, csv, installPlan } = observed;
   const { currentCSV, installedCSV } = subscription.status ?? {};
-  const held = csv !== undefined && installPlan !== undefined && awaitsApproval(installPlan);
+  const isUntimely = !!policyHoldOf(subscription) && installPlan?.status?.phase !== 'Failed';
+  const held =
+    csv !== undefined && installPlan !== undefined && (awaitsApproval(installPlan) || isUntimely);
   const wanted =
     observed.wantedCsv ?? (held ? installedCSV : undefined) ?? currentCSV ?? installedCSV;
 
   const groups = diagnoseGroups(observed);
   if (groups) return groups;
+  if (raisedOn(subscription, 'ResolutionFailed')?.reason === 'PackageNotAllowed')
+    return diagnoseResolution(observed);
   if (csv === undefined || csv.metadata.name !== wanted) return diagnoseInstall(observed, wanted);
 
   const hasSucceeded = csv.status?.phase === 'Succeeded';
@@ -39,7 +44,8 @@ export function diagnose(observed: Observed): Diagnosis | undefined {
   const isPinMet = !version || isInVersionRange(csv.spec.version ?? '', version);
   const approval = held ? diagnosePlan(observed, undefined) : undefined;
   if (!isPinMet) {
-    const outOfReach = diagnoseHeld(observed, ['Blocked']) ?? diagnoseOutOfRange(observed);
+    const outOfReach =
+      diagnoseHeld(observed, ['Blocked', 'RolledBack']) ?? diagnoseOutOfRange(observed);
     // A step on the way into the range is reported as any other rollout.
     const obstacle = approval ?? diagnoseResolution(observed) ?? outOfReach;
     if (obstacle) return obstacle;

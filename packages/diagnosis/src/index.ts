@@ -8,7 +8,7 @@ export {
   type Workloads,
 } from './diagnosis.ts';
 export { diagnoseDeployment } from './workloads.ts';
-export { awaitsApproval } from './install-plan.ts';
+export { awaitsApproval, awaitsItsTime } from './install-plan.ts';
 export { diagnoseOutput, diagnosePods } from './pods.ts';
 export { diagnoseCsv } from './csv.ts';
 export { diagnoseResolution, diagnoseUnpacking, raisedOn } from './resolution.ts';

@@ -1,11 +1,18 @@
 import { ANNOTATIONS, findCondition, type InstallPlan } from '@olm-ts/api';
+import { isHoldReason } from '@olm-ts/policy';
 import { AWAIT_UPGRADEABLE } from './csv.ts';
 import { about, type Diagnosis, type Observed } from './diagnosis.ts';
 import { classify, WRITE_FAILURES } from './known-failures.ts';
+import { diagnoseHeld, policyHoldOf } from './resolution.ts';
 
 /** Whether a plan is drawn up, and runs as soon as someone approves it. */
 export function awaitsApproval({ spec, status }: InstallPlan): boolean {
   return !spec.approved && status?.phase === 'RequiresApproval';
+}
+
+/** Whether a plan says that it waits for a maintenance window, or for the end of a freeze. */
+export function awaitsItsTime({ status }: InstallPlan): boolean {
+  return isHoldReason(findCondition(status?.conditions, 'Installed')?.reason);
 }
 
 /** Upstream's OLM writes no `observedGeneration`, and gets past nothing by itself. */
@@ -59,9 +66,13 @@ export function diagnosePlan(
     });
   }
 
+  const hold = policyHoldOf(observed.subscription);
+  if (hold && !failed) return diagnoseHeld(observed, [hold]);
+
   const installed = findCondition(plan.status?.conditions, 'Installed');
   const error = (installed?.status === 'False' && installed.message) || plan.status?.message;
-  if (!error && !failed) {
+  // The Subscription may have learnt before its plan that the wait is over.
+  if ((!error || awaitsItsTime(plan)) && !failed) {
     return about('install plan', plan, {
       reason: 'Installing',
       cause: 'Its objects are being created',

@@ -1,4 +1,5 @@
 import { findCondition, type Subscription, type SubscriptionCondition } from '@olm-ts/api';
+import { isHoldReason } from '@olm-ts/policy';
 import { about, type Diagnosis, type Observed } from './diagnosis.ts';
 import { classify, CREATION_REFUSALS, PULL_FAILURES, type KnownFailure } from './known-failures.ts';
 import { diagnosePods } from './pods.ts';
@@ -42,6 +43,12 @@ export function raisedOn(
   return condition?.status === 'True' ? condition : undefined;
 }
 
+/** The reason, if a Subscription's upgrade waits for a maintenance window or for the end of a freeze. */
+export function policyHoldOf(subscription: Subscription): string | undefined {
+  const { reason } = raisedOn(subscription, 'UpgradeHeld') ?? {};
+  return isHoldReason(reason) ? reason : undefined;
+}
+
 /** Upstream puts a namespace's conflict on all of its Subscriptions, also those with no part in it. */
 export function isPartOfConflict(subscription: Subscription): boolean {
   const message = raisedOn(subscription, 'ResolutionFailed')?.message ?? '';
@@ -64,6 +71,12 @@ export function diagnoseResolution({ subscription }: Observed): Diagnosis | unde
   const failure = raisedOn(subscription, 'ResolutionFailed');
   if (!failure) return undefined;
   const cause = failure.message ?? 'Resolution failed';
+  if (failure.reason === 'PackageNotAllowed')
+    return about('resolution', subscription, {
+      reason: failure.reason,
+      ...inParts(cause),
+      certain: true,
+    });
   if (!isUnsatisfiable(subscription)) {
     return about('resolution', subscription, {
       reason: 'ResolutionPrevented',
@@ -81,18 +94,25 @@ export function diagnoseResolution({ subscription }: Observed): Diagnosis | unde
   });
 }
 
-/** An `UpgradeHeld` condition with one of these reasons. Its message ends with the way out. */
+/** A message that ends with the way out, as that and its cause. */
+function inParts(message: string) {
+  const split = message.lastIndexOf('. ') + 1;
+  return {
+    cause: split ? message.slice(0, split) : message,
+    remedy: split ? message.slice(split + 1) : 'Wait for that.',
+  };
+}
+
+/** An `UpgradeHeld` condition with one of these reasons. */
 export function diagnoseHeld(
   { subscription }: Observed,
   reasons: readonly string[],
 ): Diagnosis | undefined {
   const { reason = '', message = '' } = raisedOn(subscription, 'UpgradeHeld') ?? {};
   if (!reasons.includes(reason)) return undefined;
-  const split = message.lastIndexOf('. ') + 1;
   return about('resolution', subscription, {
     reason,
-    cause: split ? message.slice(0, split) : message,
-    remedy: split ? message.slice(split + 1) : 'Wait for that.',
+    ...inParts(message),
     certain: reason !== 'RolloutInProgress',
   });
 }

@@ -43,6 +43,14 @@ export {
   type Placement,
 } from './plan/bundle-objects.ts';
 export { generatedRbac } from './plan/generated-rbac.ts';
+export {
+  componentsOf,
+  describeRights,
+  installerRights,
+  rightsBeyond,
+  type Rights,
+  type ScopedInstall,
+} from './plan/installer-rights.ts';
 export { changesImmutableField, withoutExclusiveClaims } from './plan/immutable-fields.ts';
 export {
   fieldManagerOf,

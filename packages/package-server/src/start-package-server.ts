@@ -11,6 +11,7 @@ import { Gatekeeper } from './http/gatekeeper.ts';
 import { createHandler } from './http/handler.ts';
 import { TlsServer } from './http/tls-server.ts';
 import { certificateSecretName, PACKAGE_API_SERVICE } from './names.ts';
+import { allowanceReader } from './packages/allowance-reader.ts';
 import { PackageIndex, type Catalogs } from './packages/package-index.ts';
 import { Registration } from './registration/registration.ts';
 import { sharedCertificate } from './registration/shared-certificate.ts';
@@ -55,7 +56,12 @@ export async function startPackageServer(options: PackageServerOptions): Promise
   const signal = AbortSignal.any([stopping.signal, ...(options.signal ? [options.signal] : [])]);
 
   const gatekeeper = new Gatekeeper(client);
-  const index = new PackageIndex(options.catalogs, options.globalCatalogNamespace, onError);
+  const index = new PackageIndex(
+    options.catalogs,
+    options.globalCatalogNamespace,
+    onError,
+    allowanceReader(client, signal),
+  );
   const server = new TlsServer(createHandler(index, gatekeeper, onError));
   const registration = new Registration(installation, onRegistration);
   const queue = new WorkQueue({ concurrency: 1, onError });

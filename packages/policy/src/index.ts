@@ -8,7 +8,7 @@ export {
 export { failedVersionsAfter, rolledBackNotice, type FailureFacts } from './rollback.ts';
 export {
   effectivePolicy,
-  HOLD_REASONS,
+  isHoldReason,
   upgradeTiming,
   type EffectivePolicy,
   type Hold,

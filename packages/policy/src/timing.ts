@@ -22,12 +22,15 @@ export function effectivePolicy(
   };
 }
 
-/** The reasons that a `Hold` can have. */
-export const HOLD_REASONS = [
+const HOLD_REASONS = [
   'UpgradesPaused',
   'OutsideMaintenanceWindow',
   'InvalidUpgradePolicy',
 ] as const;
+
+/** Whether a condition's reason is that of a `Hold`. */
+export const isHoldReason = (reason: string | undefined): boolean =>
+  HOLD_REASONS.some((each) => each === reason);
 
 /** Why no upgrade may start now. */
 export interface Hold {

@@ -37,6 +37,8 @@ export interface SubscriptionRequest {
   readonly takingOverFrom?: readonly InstalledOperator[];
   /** The upgrades, by name, that could not be installed. What they lead to may be taken instead. */
   readonly refused?: readonly string[];
+  /** The upgrades, by name, that are never taken. What they lead to may be taken instead. */
+  readonly excluded?: readonly string[];
   /**
    * Ignores a `skipRange` that leads back down the channel, or to the installed bundle itself. OLM
    * follows those, and then upgrades in a circle. Implied by `version`.

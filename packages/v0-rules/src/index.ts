@@ -23,7 +23,7 @@ export { isOwnedBy, owningCsvs } from './csv/ownership.ts';
 export type { Relink } from './csv/replacement.ts';
 export { apiNamesOf, apisToDiscover } from './csv/requirements.ts';
 export { afterTransition, statusAfterPass, type Transition } from './csv/transitions.ts';
-export { draftPlan, recordOf, type PlanRequest } from './plan/draft-plan.ts';
+export { draftPlan, recordOf, triggersFor, type PlanRequest } from './plan/draft-plan.ts';
 export {
   isStepWritten,
   objectSetOfBundles,
@@ -34,6 +34,7 @@ export {
   type PlanObjects,
 } from './plan/object-set.ts';
 export {
+  hasFailed,
   isComplete,
   isRunning,
   isStepDone,
@@ -41,6 +42,7 @@ export {
   stepsNowServed,
   type Attempt,
 } from './plan/plan-state.ts';
+export { packageRefusal, upgradesNotBegun } from './plan/policy-gate.ts';
 export { isTrusted, type PlanNamespaces } from './plan/provenance.ts';
 export {
   groupToInstallUnder,
@@ -80,6 +82,7 @@ export {
 } from './subscription/open-plans.ts';
 export type { Progress } from './subscription/progress.ts';
 export { bypassedPlans, hasLostOwner } from './subscription/recovery.ts';
+export { secondPass } from './subscription/second-pass.ts';
 export {
   holdOf,
   isAwaitingApproval,

@@ -160,7 +160,7 @@ export function accessOf(release: Release, around: Surroundings): Access {
 }
 
 /** A rule for each resource of each group, and for each URL. */
-function partsOf(rule: PolicyRule): PolicyRule[] {
+export function partsOf(rule: PolicyRule): PolicyRule[] {
   const { nonResourceURLs, ...onResources } = rule;
   const verbs = itemsOf(rule.verbs);
   return [

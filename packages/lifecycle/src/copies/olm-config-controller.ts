@@ -7,6 +7,7 @@ import {
   PROTECTED_NAMESPACES_ANNOTATION,
   protectedNamespacesOf,
 } from '@olm-ts/copied-csv';
+import { policyConditions } from '../policy/cluster-policy.ts';
 import { olmConfigCache } from '../runtime/caches.ts';
 import type { Controller } from '../runtime/context.ts';
 import { copies, plannedWrites } from './copy-controller.ts';
@@ -50,7 +51,10 @@ export const olmConfigController: Controller = {
       const now = new Date();
       behindSince = complete ? undefined : (behindSince ?? now.getTime());
       if (behindSince === undefined || now.getTime() - behindSince >= REPORT_AFTER_MS) {
-        const wanted = [disabledCopiesCondition(disabled, complete)];
+        const wanted = [
+          disabledCopiesCondition(disabled, complete),
+          ...(await policyConditions(context)),
+        ];
         const conditions = datedConditions(wanted, config.status?.conditions, now);
         await writeStatus(context, config, { conditions });
       }

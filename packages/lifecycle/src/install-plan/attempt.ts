@@ -3,12 +3,15 @@ import {
   applyObjects,
   checkObjects,
   csvApi,
+  missingRights,
   RefusedError,
   rehearseObjects,
   type Writer,
 } from '@olm-ts/applier';
+import { describeRights } from '@olm-ts/installer';
 import { isServed } from '@olm-ts/installer/crd';
-import { isForbidden, retryOf, toError } from '@olm-ts/kube';
+import { ApiError, isForbidden, retryOf, toError } from '@olm-ts/kube';
+import { annotatedTargets } from '@olm-ts/tenancy';
 import * as rules from '@olm-ts/v0-rules';
 import { tenancyView } from '../operator-group/tenancy-view.ts';
 import { crdCache, csvCache, subscriptionCache } from '../runtime/caches.ts';
@@ -56,7 +59,22 @@ async function check(context: Context, plan: InstallPlan, writer: Writer, set: r
   const errors = await rehearseObjects(writer, set, ({ csv }) =>
     rules.configFor(csv, subscriptions),
   );
-  if (errors[0]) throw errors.find(isForbidden) ?? errors[0];
+  const denial = errors.find(isForbidden);
+  if (writer.installer !== client && (denial ?? !upgrades))
+    await refuseIfLacking(writer, set, denial);
+  if (errors[0]) throw denial ?? errors[0];
+}
+
+/** The API server names one missing right at a time, so a scoped account is told all that it lacks. */
+async function refuseIfLacking(writer: Writer, set: rules.PlanObjects, denial: Error | undefined) {
+  const [first] = set.owners;
+  const missing = first && (await missingRights(writer, set, annotatedTargets(first.csv) ?? []));
+  if (!missing?.rights.size || !(denial ?? missing.blocks)) return;
+  const message =
+    `${denial?.message ?? `installing ${first?.name} is forbidden`}. ` +
+    `In all, the OperatorGroup's ServiceAccount lacks these rights. ${describeRights(missing.rights)} ` +
+    `"olm-run permissions <package> -n ${set.namespace}" prints the RBAC that grants them.`;
+  throw new ApiError({ code: 403, reason: 'Forbidden', message });
 }
 
 async function relink(

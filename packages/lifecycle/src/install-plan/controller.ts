@@ -9,6 +9,7 @@ import {
 } from '@olm-ts/controller-kit';
 import { awaitsApproval } from '@olm-ts/diagnosis';
 import * as rules from '@olm-ts/v0-rules';
+import { policyHoldOn, watchPolicies } from '../policy/cluster-policy.ts';
 import * as caches from '../runtime/caches.ts';
 import type { Context, Controller } from '../runtime/context.ts';
 import { servesSubscription } from '../runtime/scope.ts';
@@ -26,10 +27,13 @@ function isDue(context: Context, plan: InstallPlan): boolean {
 const groupOf = (context: Context, { metadata }: InstallPlan) =>
   rules.groupToInstallUnder(context.cache(caches.operatorGroupCache).list(metadata.namespace));
 
-/** Undefined if an uninstall removed the plan while it waited for its turn. */
+/** Undefined if there is nothing to record, as when an uninstall removed the plan before its turn. */
 async function attempt(context: Context, plan: InstallPlan): Promise<rules.Attempt | undefined> {
   const { group, cause } = groupOf(context, plan);
   if (!group) return { outcome: 'held', cause };
+  const hold = await policyHoldOn(context, plan);
+  // A failed plan goes on saying why it failed.
+  if (hold) return rules.hasFailed(plan) ? undefined : { outcome: 'held', ...hold };
   const plans = context.cache(caches.installPlanCache);
   return withPlans(
     [plan],
@@ -96,7 +100,9 @@ export const installPlanController: Controller = {
       if (earlierCauses[0] && result.outcome !== 'progressed' && result.outcome !== 'held')
         result = { ...result, cause: `${result.cause} It stands in for ${earlierCauses[0]}` };
       const written = await record(context, plan, result);
-      if (result.outcome === 'held' || rules.isComplete(written)) return;
+      if (result.outcome === 'held')
+        return result.waitMs ? { requeueAfterMs: result.waitMs } : undefined;
+      if (rules.isComplete(written)) return;
       if (result.outcome !== 'progressed') lastFailures.set(key, Date.now());
       return { requeueAfterMs: rules.planRetryMs(written, Date.now()) };
     }
@@ -122,6 +128,7 @@ export const installPlanController: Controller = {
         unfinished(namespace === context.settings.globalCatalogNamespace ? undefined : namespace),
       ),
       watchSource(context.peek(caches.olmConfigCache), () => unfinished()),
+      ...watchPolicies(context, unfinished),
     ];
     return { watches, reads: [caches.namespaceCache], reconcile };
   },

@@ -33,6 +33,8 @@ export interface Scope {
   /** Whether each namespace gets only a share of the memory, disk and time for catalogs. */
   readonly limitsTenants: boolean;
   readonly takesLease: boolean;
+  /** Whether it watches the OLMConfig for the cluster's policies. */
+  readonly followsConfig: boolean;
   /** Whether another install may follow one that has just ended. */
   readonly expectsMoreInstalls: boolean;
   /** Whether OLM's CRDs may have been added a moment ago. */

@@ -17,6 +17,7 @@ export function scopeOf({ only }: Pick<Settings, 'only'>): Scope {
     collectsGarbage: isResident,
     limitsTenants: isResident,
     takesLease: isResident,
+    followsConfig: isResident,
     expectsMoreInstalls: isResident,
     hasNewCrds: !isResident,
     // Installs resume before thousands of copies are read. A person watches a single install, and

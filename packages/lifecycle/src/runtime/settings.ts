@@ -10,6 +10,8 @@ export interface Settings extends StorePolicy {
   readonly installPlanRetryMs: number;
   /** How long an uninstall waits for another Subscription to take the operator over. */
   readonly uninstallGraceMs: number;
+  /** The time by which maintenance windows are judged. By default, the system's. */
+  readonly windowClock?: () => Date;
   /**
    * Serves only the Subscriptions in `namespace` that name `catalogSource` there. The engine then
    * takes no Lease and adds no finalizers, because it will not be there to remove them.

@@ -1,5 +1,6 @@
 import { kinds, type ObjectName } from '@olm-ts/api';
 import { deleteEach, together, watch, watchSource, writeStatus } from '@olm-ts/controller-kit';
+import type { Timing } from '@olm-ts/policy';
 import {
   obsoletePlans,
   reportDelayMs,
@@ -8,6 +9,7 @@ import {
   type Progress,
 } from '@olm-ts/v0-rules';
 import pLimit from 'p-limit';
+import { msUntil, timingOf, watchPolicies } from '../policy/cluster-policy.ts';
 import {
   catalogSourceCache,
   crdCache,
@@ -36,8 +38,19 @@ async function collectPlans(context: Context, view: NamespaceView): Promise<void
   await deleteEach(context, kinds.InstallPlan, [...new Set([...old, ...restored])]);
 }
 
+async function timingsIn(context: Context, namespace: string): Promise<Map<string, Timing>> {
+  const timings = new Map<string, Timing>();
+  for (const subscription of context.cache(subscriptionCache).list(namespace)) {
+    // A tenant's own windows are read on its own time.
+    if (subscription.spec.upgradePolicy) await subscriptionTime.pace(namespace, context.signal);
+    timings.set(subscription.metadata.name, await timingOf(context, subscription));
+  }
+  return timings;
+}
+
 async function reconcileNamespace(context: Context, namespace: string) {
-  const before = observeNamespace(context, namespace);
+  const timings = await timingsIn(context, namespace);
+  const before = observeNamespace(context, namespace, timings);
   if (context.cache(namespaceCache).get({ name: namespace })?.metadata.deletionTimestamp) {
     for (const subscription of before.subscriptions)
       await setUninstallFinalizer(context, subscription, false);
@@ -49,7 +62,7 @@ async function reconcileNamespace(context: Context, namespace: string) {
   for (const [name, { verdict }] of delays) if (verdict) verdicts.set(name, verdict);
 
   // Planning has changed what there is to say.
-  const view = observeNamespace(context, namespace);
+  const view = observeNamespace(context, namespace, timings);
   // One that is new or edited since was not resolved as it is now, and is already queued again.
   const resolved = new Map(before.subscriptions.map(({ metadata }) => [metadata.name, metadata]));
   const current = view.progress.filter(
@@ -72,6 +85,14 @@ async function reconcileNamespace(context: Context, namespace: string) {
   await together(current.map((progress) => limit(report, progress)));
   if (context.scope.collectsGarbage) await collectPlans(context, view);
   for (const verdict of verdicts.values()) if (verdict.error) throw verdict.error;
+  for (const {
+    subscription: { metadata },
+    pending,
+  } of view.progress) {
+    const { changesAt } = timings.get(metadata.name) ?? {};
+    if (changesAt && (pending ?? verdicts.get(metadata.name)?.putOff))
+      waits.push(msUntil(context, changesAt));
+  }
   if (before.recheckAt) waits.push(Math.max(before.recheckAt - Date.now(), 1));
   return waits.length > 0 ? { requeueAfterMs: Math.min(...waits) } : undefined;
 }
@@ -102,6 +123,9 @@ export const subscriptionController: Controller = {
         watchSource(context.catalogs, viewersOf),
         watchSource(context.bundles, (namespace) => namespace),
         watchSource(context.shares, ifSubscribed),
+        ...watchPolicies(context, (namespace) =>
+          subscriptions.list(namespace).map(({ metadata }) => metadata.namespace),
+        ),
       ],
       // A CSV's status tells when one of its CRDs has gone.
       reads: [crdCache],

@@ -1,5 +1,7 @@
 import { OVER_SHARE_REASON } from '@olm-ts/controller-kit';
+import type { Timing } from '@olm-ts/policy';
 import { catalogNamespaces, viewNamespace, type NamespaceView } from '@olm-ts/v0-rules';
+import { allowanceOf, configOf } from '../policy/cluster-policy.ts';
 import {
   crdCache,
   csvCache,
@@ -11,7 +13,11 @@ import type { Context } from '../runtime/context.ts';
 import { servesSubscription } from '../runtime/scope.ts';
 
 /** What the caches say about one namespace. */
-export function observeNamespace(context: Context, namespace: string): NamespaceView {
+export function observeNamespace(
+  context: Context,
+  namespace: string,
+  timings?: ReadonlyMap<string, Timing>,
+): NamespaceView {
   const { settings, catalogs, shares } = context;
   const groups = context.cache(operatorGroupCache).list(namespace);
   const visible = catalogNamespaces(namespace, settings.globalCatalogNamespace, groups);
@@ -26,6 +32,9 @@ export function observeNamespace(context: Context, namespace: string): Namespace
     plans: context.cache(installPlanCache).list(namespace),
     hasCrd: (name) => context.cache(crdCache).get({ name }) !== undefined,
     overShare: excess ? { reason: OVER_SHARE_REASON, message: excess } : undefined,
+    config: configOf(context),
+    allowance: allowanceOf(context, namespace),
+    timings,
     planRetryMs: settings.installPlanRetryMs,
     now: new Date(),
   });

@@ -9,7 +9,9 @@ import {
   judgeGroup,
   keepsOpenPlans,
   nextGeneration,
+  recordOf,
   replacePlans,
+  secondPass,
   type NamespaceView,
   type PlanRequest,
   type Progress,
@@ -38,10 +40,15 @@ async function createPlan(
     if (!bundle) throw new Error(`the stored bundle ${keyOf(each)} is gone`);
     contents.push({ bundle, stored: each });
   }
+  let reasons = unfinished && recordOf(unfinished).approvalReasons;
+  if (request.triggers && !unfinished) {
+    const { reviewUpgrade } = await import('../policy/review-upgrade.ts');
+    reasons = await reviewUpgrade(context, request, contents, view);
+  }
   // Another group may have got a plan since the view was taken.
   const plans = context.cache(installPlanCache).list(view.namespace);
   const generation = unfinished?.spec.generation ?? nextGeneration(plans, view.subscriptions);
-  const { status, ...plan } = draftPlan(request, contents, generation);
+  const { status, ...plan } = draftPlan(request, contents, generation, reasons);
   const created = unfinished ?? (await createOlmObject(context, plan));
   if (!created.spec.approved) await writeReviewCopies(context, created, contents);
   const signatures = ready.flatMap(({ verified }) =>
@@ -93,7 +100,9 @@ export async function resolveNamespace(
   const { signal } = context;
   const start = performance.now();
   const pace = () => subscriptionTime.pace(view.namespace, signal);
-  const { ok, groups } = await resolve(view.request, { signal, pace });
+  const { ok, groups: first } = await resolve(view.request, { signal, pace });
+  const again = secondPass(view, first);
+  const groups = again?.choose((await resolve(again.request, { signal, pace })).groups) ?? first;
   context.telemetry.resolved?.(ok ? 'succeeded' : 'failed', (performance.now() - start) / 1000);
 
   const namespace = { ...typeMeta(kinds.Namespace), metadata: { name: view.namespace } };

@@ -1,6 +1,7 @@
 import { setImmediate as yieldToOthers } from 'node:timers/promises';
 import { matchesSelector, type CatalogSource, type LabelSelector } from '@olm-ts/api';
 import type { Catalog, CatalogPackage } from '@olm-ts/catalog';
+import type { Allowance } from '@olm-ts/policy';
 import { catalogNamespaces } from '@olm-ts/v0-rules';
 import { PACKAGE_API_VERSION } from '../names.ts';
 import { deprecationOf, labelsOf } from './describe.ts';
@@ -33,6 +34,7 @@ export interface Listing {
   manifest(): PackageManifest;
 }
 
+type AllowanceOf = (namespace: string) => Promise<Allowance | undefined>;
 type Offer = Pick<Listing, 'source' | 'catalog' | 'pkg'>;
 
 /** Decides which packages a namespace sees. */
@@ -40,10 +42,17 @@ export class PackageIndex {
   readonly #catalogs: Catalogs;
   readonly #globalNamespace: string;
   readonly #contents: PackageContents;
+  readonly #allowanceOf: AllowanceOf | undefined;
   /** Lists take turns, so that many at once hold the thread no longer than one does. */
   #line: Promise<unknown> = Promise.resolve();
 
-  constructor(catalogs: Catalogs, globalNamespace: string, onError: (error: Error) => void) {
+  constructor(
+    catalogs: Catalogs,
+    globalNamespace: string,
+    onError: (error: Error) => void,
+    allowanceOf?: AllowanceOf,
+  ) {
+    this.#allowanceOf = allowanceOf;
     this.#catalogs = catalogs;
     this.#globalNamespace = globalNamespace;
     this.#contents = new PackageContents(onError);
@@ -51,13 +60,13 @@ export class PackageIndex {
 
   /** Of several packages with this name, the one that `list` gives first. */
   async get(namespace: string, name: string): Promise<Listing | undefined> {
-    const [offer] = this.#offers({ namespace, name });
+    const [offer] = await this.#offers({ namespace, name });
     return offer && this.#listing(offer, namespace);
   }
 
   /** The namespace's own catalogs come first; within a namespace, higher priority, then name. */
   async *list({ selector = {}, ...query }: PackageQuery): AsyncIterable<Listing> {
-    const offers = this.#offers(query);
+    const offers = await this.#offers(query);
     for (let start = 0; start < offers.length; start += READ_AT_ONCE) {
       const batch = offers.slice(start, start + READ_AT_ONCE);
       const listings = await Promise.all(
@@ -68,7 +77,8 @@ export class PackageIndex {
     }
   }
 
-  #offers({ namespace, name }: PackageQuery): Offer[] {
+  async #offers({ namespace, name }: PackageQuery): Promise<Offer[]> {
+    const allowance = namespace ? await this.#allowanceOf?.(namespace) : undefined;
     // As under upstream OLM, an OperatorGroup hides global catalogs from resolution only.
     const visible = namespace
       ? catalogNamespaces(namespace, this.#globalNamespace, [])
@@ -81,7 +91,9 @@ export class PackageIndex {
         if (!catalog) return [];
         const packages =
           name === undefined ? [...catalog.packages.values()] : [catalog.packages.get(name)];
-        return packages.flatMap((pkg) => (pkg ? { source, catalog, pkg } : []));
+        return packages.flatMap((pkg) =>
+          pkg && (allowance?.allows(pkg.name) ?? true) ? { source, catalog, pkg } : [],
+        );
       });
   }
 

@@ -90,13 +90,15 @@ export function catalogOptions(subject: Subject, candidates: Candidates): Candid
 
 function wantedEntries(subject: Subject, channel: Channel): readonly CatalogEntry[] {
   const { current, pin } = subject;
-  const { startingCSV } = subject.request;
+  const { startingCSV, excluded } = subject.request;
   if (!current) {
     if (startingCSV) return channel.entries.filter(({ name }) => name === startingCSV);
     return pin?.select(channel) ?? channel.ordered;
   }
-  if (pin && (pin.rollsBack(current.content) || needsJump(subject))) return pin.select(channel);
-  return upgradesIn(subject, current.content, channel);
+  if (pin?.rollsBack(current.content)) return pin.select(channel);
+  const upgrades =
+    pin && needsJump(subject) ? pin.select(channel) : upgradesIn(subject, current.content, channel);
+  return upgrades.filter(({ name }) => !excluded?.includes(name));
 }
 
 function markReplacement(successor: Operator, current: Operator): void {

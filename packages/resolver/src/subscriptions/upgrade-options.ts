@@ -43,7 +43,7 @@ export function upgradesIn(
   const { request, channels } = subject;
   const direct = successorsOf(current, subject, channel);
   const earlier = request.hold ? [] : (request.takingOverFrom ?? []);
-  const refused = (request.refused ?? []).map(
+  const refused = [...(request.refused ?? []), ...(request.excluded ?? [])].map(
     (name) =>
       channel.entries.find((entry) => entry.name === name) ?? { name, version: '', properties: [] },
   );
@@ -76,7 +76,7 @@ export function bypassedBy({ request, channels, current }: Subject, entry: Catal
   return ordered
     .slice(ordered.indexOf(entry) + 1)
     .map(({ name }) => name)
-    .filter((name) => request.refused?.includes(name))
+    .filter((name) => request.refused?.includes(name) && !request.excluded?.includes(name))
     .reverse();
 }
 

@@ -11,6 +11,7 @@ export {
 } from './diff.ts';
 export { explain, type Explanation } from './explain.ts';
 export { listOperators, type ListedOperator, type ListOptions } from './list.ts';
+export { permissionsFor, type Permissions, type PermissionsOptions } from './permissions.ts';
 export type { FieldChange, Grant, Power } from '@olm-ts/installer';
 export type { Notice } from './standing.ts';
 export { reportCopies, type CopiesReport } from '../copies/report-copies.ts';

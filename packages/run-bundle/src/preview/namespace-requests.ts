@@ -40,7 +40,7 @@ export function namespaceRequests(
 function fromFiles(objects: FileObjects, namespace: string, entries: readonly CatalogEntry[]) {
   const here = ({ metadata }: KubeObject) => metadata.namespace === namespace;
   // With no catalogs the view asks for no repair: without the plans, it could not tell if one is due.
-  const { request, progress, groups, overLimit } = viewNamespace({
+  const { request, progress, groups, setAside } = viewNamespace({
     namespace,
     groups: objects.OperatorGroup.filter(here),
     catalogs: [],
@@ -51,7 +51,7 @@ function fromFiles(objects: FileObjects, namespace: string, entries: readonly Ca
     planRetryMs: 0,
     now: new Date(),
   });
-  for (const [name, { message }] of overLimit)
+  for (const [name, { message }] of setAside)
     throw invalidOption(`Subscription ${namespace}/${name}: ${message}`);
   // A Subscription that was exported without its CSV still says what is installed.
   const omitted = progress.map(({ csv, subscription }) =>

@@ -8,6 +8,7 @@ import {
   type InstallPlan,
   type InstallPlanStatus,
   type Subscription,
+  type UpgradePolicy,
 } from '@olm-ts/api';
 import { componentLabels } from '@olm-ts/installer';
 import { boundedName, contentHash } from '@olm-ts/naming';
@@ -26,7 +27,11 @@ const RECORD = {
   rollbacks: 'olm.plan-rollbacks',
   /** The CSVs, oldest first, that would have come before its own had their plans not been refused. */
   bypasses: ANNOTATIONS.planBypasses,
+  /** Why the upgrade policy made the plan Manual. */
+  approvalReasons: 'olm.plan-approval-reasons',
 } as const;
+
+type Triggers = NonNullable<UpgradePolicy['requireApprovalFor']>;
 
 /** What one plan is to install, and for whom. */
 export interface PlanRequest {
@@ -37,20 +42,35 @@ export interface PlanRequest {
   readonly installed: readonly (string | undefined)[];
   readonly selections: readonly Selection[];
   readonly manual: boolean;
+  /** By Subscription, what would make an upgrade Manual. Unset if nothing would. */
+  readonly triggers?: Readonly<Record<string, Triggers>> | undefined;
 }
 
-export function requestsHash({ subscriptions, installed, manual }: PlanRequest): string {
+/** What a selection is to be judged for. A new dependency counts as part of the upgrades. */
+export function triggersFor(
+  { selections, triggers = {} }: PlanRequest,
+  selection: Selection,
+): Triggers {
+  const judged = selection.subscriptions.length > 0 ? [selection] : selections;
+  const names = judged.flatMap((each) =>
+    each.replaces && !each.rollback ? each.subscriptions : [],
+  );
+  return Object.entries(triggers).flatMap(([name, own]) => (names.includes(name) ? own : []));
+}
+
+export function requestsHash({ subscriptions, installed, manual, triggers }: PlanRequest): string {
   const specs = subscriptions.map(({ metadata, spec }) => ({
     ...spec,
     config: undefined,
+    upgradePolicy: undefined,
     uid: metadata.uid,
   }));
-  return contentHash({ specs, installed, manual });
+  return contentHash({ specs, installed, manual, triggers });
 }
 
 /** `stored` names the stored bundle of each selection, and so its digest. */
 export function planContentHash(
-  { subscriptions, selections, manual }: PlanRequest,
+  { subscriptions, selections, manual, triggers }: PlanRequest,
   stored: readonly object[],
 ): string {
   return contentHash({
@@ -64,6 +84,7 @@ export function planContentHash(
     })),
     stored,
     manual,
+    triggers,
   });
 }
 
@@ -78,6 +99,7 @@ export function recordOf({ metadata: { annotations = {} } }: InstallPlan) {
     targets: new Map(pairs),
     rollbacks: annotations[RECORD.rollbacks]?.split(',') ?? [],
     bypasses: annotations[RECORD.bypasses]?.split(',') ?? [],
+    approvalReasons: annotations[RECORD.approvalReasons],
   };
 }
 
@@ -120,8 +142,10 @@ export function draftPlan(
   request: PlanRequest,
   contents: readonly Omit<StoredContent, 'catalog'>[],
   generation: number,
+  approvalReasons = '',
 ): InstallPlan & { status: InstallPlanStatus } {
-  const { namespace, subscriptions, selections, manual } = request;
+  const { namespace, subscriptions, selections } = request;
+  const manual = request.manual || approvalReasons !== '';
   const chunks = contents.map(({ stored }) => stored);
   const content = planContentHash(request, chunks);
   const name = `install-${contentHash([content, generation]).slice(0, 10)}`;
@@ -155,6 +179,7 @@ export function draftPlan(
         [RECORD.targets]: targetPairs(request).join(','),
         ...(rollbacks.length > 0 && { [RECORD.rollbacks]: rollbacks.join(',') }),
         ...(bypasses.length > 0 && { [RECORD.bypasses]: bypasses.join(',') }),
+        ...(approvalReasons && { [RECORD.approvalReasons]: approvalReasons }),
       },
     },
     spec: {

@@ -63,8 +63,13 @@ export function stepsNowServed(
 /** How one attempt to run a plan ended. */
 export type Attempt = { readonly steps?: PlanStep[] | undefined } & (
   | { readonly outcome: 'progressed' }
-  /** The namespace is not fit to install into, or the running version asks to stay. */
-  | { readonly outcome: 'held'; readonly cause: string }
+  /** The namespace is not fit to install into, or the running version or a policy asks it to wait. */
+  | {
+      readonly outcome: 'held';
+      readonly cause: string;
+      readonly reason?: string;
+      readonly waitMs?: number | undefined;
+    }
   /** `denied` is retried for ever, `erred` for a while; `refused` needs something to change. */
   | { readonly outcome: 'denied' | 'erred' | 'refused'; readonly cause: string }
 );
@@ -83,8 +88,8 @@ export function statusAfter(
   };
 
   if (attempt.outcome === 'held') {
-    const message = attempt.cause;
-    const conditions = installed({ status: 'False', reason: 'InstallCheckFailed', message });
+    const { cause: message, reason = 'InstallCheckFailed' } = attempt;
+    const conditions = installed({ status: 'False', reason, message });
     return { ...status, message, conditions };
   }
   const startTime = status.startTime ?? timestamp(now);

@@ -124,7 +124,15 @@ export function storedBundleOf({ resource }: PlanStep): Name | undefined {
 
 /** The CSV that a plan's CSV `name` replaces, as far as its steps say. */
 export function predecessorIn(steps: readonly PlanStep[], name: string): unknown {
-  return jsonObject(csvStepOf(steps, name)?.resource.manifest).replaces;
+  const manifest = jsonObject(csvStepOf(steps, name)?.resource.manifest);
+  return manifest.replaces ?? recordOf(manifest.spec).replaces;
+}
+
+/** The catalog's properties of a plan's CSV `name`, as JSON. A CSV that the step itself holds has none. */
+export function propertiesIn(steps: readonly PlanStep[], name: string): string {
+  const step = csvStepOf(steps, name);
+  const { properties } = jsonObject(step && storedBundleOf(step) && step.resource.manifest);
+  return typeof properties === 'string' ? properties : '';
 }
 
 /** Whether a plan says which content a step's stored bundle must have. */

@@ -5,7 +5,7 @@ import {
   type InstallPlan,
   type Subscription,
 } from '@olm-ts/api';
-import { awaitsApproval, raisedOn } from '@olm-ts/diagnosis';
+import { awaitsApproval, awaitsItsTime, raisedOn } from '@olm-ts/diagnosis';
 import { hasFailed, isComplete } from '../plan/plan-state.ts';
 import { isAwaitingApproval, obstacleOf, readyOf, updatesStopped } from './standing.ts';
 
@@ -42,9 +42,9 @@ function concernsOf(subscription: Subscription): Map<string, Notice> {
     add(normal('RequiresApproval', message), installPlanRef?.name);
   }
   if (held && held.reason !== 'RolloutInProgress' && held.reason !== obstacle?.reason)
-    add(normal(held.type, held.message), held.reason);
+    add((held.reason?.startsWith('Roll') ? warning : normal)(held.type, held.message), held.reason);
   if (stopped) add(warning('UpdatesStopped', stopped.message), stopped.reason);
-  for (const type of ['Deprecated', 'UninstallBlocked']) {
+  for (const type of ['Deprecated', 'UninstallBlocked', 'UpgradePolicyInvalid']) {
     const condition = raisedOn(subscription, type);
     if (condition) add(warning(type, condition.message), condition.message);
   }
@@ -81,7 +81,8 @@ export function subscriptionEvents(before: Subscription, after: Subscription): N
 export function planEvents(before: InstallPlan, after: InstallPlan, isUpgrade: boolean): Notice[] {
   const csvs = after.spec.clusterServiceVersionNames.join(', ');
   const begins = (holds: (plan: InstallPlan) => boolean) => holds(after) && !holds(before);
-  const isStalled = (plan: InstallPlan) => !hasFailed(plan) && Boolean(plan.status?.message);
+  const isStalled = (plan: InstallPlan) =>
+    !hasFailed(plan) && Boolean(plan.status?.message) && !awaitsItsTime(plan);
   const isManual = after.spec.approval === 'Manual';
 
   const events: Notice[] = [];

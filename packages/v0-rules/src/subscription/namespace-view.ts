@@ -4,9 +4,11 @@ import {
   type CatalogEntry,
   type ClusterServiceVersion,
   type InstallPlan,
+  type OLMConfig,
   type OperatorGroup,
   type Subscription,
 } from '@olm-ts/api';
+import { describeRefusedPackage, type Allowance, type Timing } from '@olm-ts/policy';
 import {
   brokenFrom,
   fromLiveObjects,
@@ -15,8 +17,15 @@ import {
 } from '@olm-ts/resolver';
 import { installs, refusedFrom } from '../plan/plan-state.ts';
 import { findCatalog, type ObservedCatalog } from './catalog-health.ts';
+import {
+  avoidingFailed,
+  policyStandingOf,
+  rollbackRequest,
+  type PolicyStanding,
+} from './policy-standing.ts';
 import { progressOf, type Progress } from './progress.ts';
 import { hasLostCrd, needsRepair, refusedUpgrades } from './recovery.ts';
+import { allowedEntries } from './visibility.ts';
 
 const NO_ENTRIES: readonly CatalogEntry[] = [];
 
@@ -32,6 +41,11 @@ export interface NamespaceObjects {
   readonly hasCrd: (name: string) => boolean;
   /** Set while the namespace holds more than its share of the controller. */
   readonly overShare?: { readonly reason: string; readonly message: string } | undefined;
+  readonly config?: OLMConfig | undefined;
+  /** Set if the package policy limits the namespace. */
+  readonly allowance?: Allowance | undefined;
+  /** By name, whether each Subscription may upgrade now. */
+  readonly timings?: ReadonlyMap<string, Timing> | undefined;
   /** How long a plan is retried before it counts as refused. */
   readonly planRetryMs: number;
   readonly now: Date;
@@ -45,11 +59,12 @@ function restoringRequest(
   { catalogs, plans, hasCrd }: NamespaceObjects,
   progress: Progress,
   request: SubscriptionRequest,
+  upgradesWait: boolean,
 ): SubscriptionRequest | undefined {
   const { subscription, csv } = progress;
   const { spec, status } = subscription;
   const offers = (name: string, channel?: string) =>
-    findCatalog(catalogs, spec.sourceNamespace, spec.source)?.catalog?.entries.some(
+    findCatalog(catalogs, spec.sourceNamespace, spec.source)?.catalog?.entries.find(
       (entry) =>
         entry.name === name &&
         entry.package === spec.name &&
@@ -58,21 +73,41 @@ function restoringRequest(
   if (!csv) {
     // A deleted CSV comes back at the version it had, if the catalog still offers that.
     const lost = status?.installedCSV;
+    if (lost && upgradesWait) {
+      // Or else an edit and a deletion would add up to an upgrade.
+      const entry = offers(lost, spec.channel) ?? offers(lost);
+      if (entry)
+        return { ...request, channel: entry.channel, version: undefined, startingCSV: lost };
+    }
     const comesBack = lost && !spec.version && offers(lost, spec.channel);
     return comesBack ? { ...request, startingCSV: lost } : request;
   }
   const { name } = csv.metadata;
-  const isIncomplete =
-    needsRepair(subscription, csv, plans) || hasLostCrd(progress, csv, plans, hasCrd);
+  const due = upgradesWait ? { ...progress, pending: undefined } : progress;
+  const isIncomplete = needsRepair(subscription, csv, plans) || hasLostCrd(due, csv, plans, hasCrd);
   if (!isIncomplete || !offers(name)) return undefined;
   // It is resolved as a first install of the same version, whose plan writes what is missing.
   const channel = offers(name, spec.channel) ? spec.channel : undefined;
   return { ...request, channel, installedCSV: undefined, version: undefined, startingCSV: name };
 }
 
+/** Why a Subscription is not resolved at all, if it is not. */
+function causeToSetAside(
+  { namespace, overShare, allowance }: NamespaceObjects,
+  subscription: Subscription,
+) {
+  const excess = exceededLimit(subscription);
+  const { name } = subscription.spec;
+  if (overShare) return overShare;
+  if (excess) return { reason: 'FieldOverLimit', message: excess };
+  if (!allowance || allowance.allows(name)) return undefined;
+  const message = describeRefusedPackage(`Package ${name}`, namespace, allowance);
+  return { reason: 'PackageNotAllowed', message };
+}
+
 /** Works out where each Subscription of a namespace stands, and what to ask of the resolver. */
 export function viewNamespace(objects: NamespaceObjects) {
-  const { namespace, groups, csvs, plans, planRetryMs, now } = objects;
+  const { namespace, groups, csvs, plans, config, allowance, planRetryMs, now } = objects;
   const failForward = groups[0]?.spec?.upgradeStrategy === 'TechPreviewUnsafeFailForward';
   const subscriptions = objects.subscriptions.toSorted((a, b) =>
     compareText(a.metadata.name, b.metadata.name),
@@ -84,25 +119,50 @@ export function viewNamespace(objects: NamespaceObjects) {
   const requests: SubscriptionRequest[] = [];
   const refusedPlans: InstallPlan[] = [];
   const repaired = new Set<string | undefined>();
-  const overLimit = new Map<string, { reason: string; message: string }>();
+  const setAside = new Map<string, { reason: string; message: string }>();
+  const standings = new Map<string, PolicyStanding>();
+  const forwardRequests = new Map<string, SubscriptionRequest>();
   for (const [index, request] of live.subscriptions.entries()) {
     const subscription = subscriptions[index] as Subscription;
     const csv = csvs.find(({ metadata }) => metadata.name === request.installedCSV);
     const own = progressOf(subscription, csv, plans);
     const refused = refusedUpgrades(own, failingPlans);
-    const restoring = restoringRequest(objects, own, request);
+    const timing = objects.timings?.get(request.name);
+    const restoring = restoringRequest(objects, own, request, !!timing?.hold);
     progress.push(own);
     refusedPlans.push(...refused.values());
     if (restoring) repaired.add(own.installed);
 
     // A CSV gets no phase while its plan still owes it something.
     const cannotStart =
-      csv && !csv.status?.phase && failingPlans.some((plan) => installs(plan, csv.metadata.name));
+      !!csv && !csv.status?.phase && failingPlans.some((plan) => installs(plan, csv.metadata.name));
     const hold = request.hold && !cannotStart;
-    const message = exceededLimit(subscription);
-    const excess = objects.overShare ?? (message && { reason: 'FieldOverLimit', message });
-    if (excess) overLimit.set(request.name, excess);
-    else requests.push(restoring ?? { ...request, hold, refused: [...refused.keys()] });
+    const { source, sourceNamespace, name } = subscription.spec;
+    const offered = () =>
+      findCatalog(objects.catalogs, sourceNamespace, source)?.catalog?.entries.filter(
+        (entry) => entry.package === name,
+      );
+    const standing = policyStandingOf(own, {
+      config,
+      timing,
+      csvs,
+      failingPlans,
+      offered,
+      cannotStart,
+      now,
+    });
+    standings.set(request.name, standing);
+
+    const forward = avoidingFailed(
+      { ...request, hold, refused: [...refused.keys()] },
+      standing,
+      offered,
+    );
+    const back = rollbackRequest(forward, own, standing);
+    if (back) forwardRequests.set(request.name, forward);
+    const aside = causeToSetAside(objects, subscription);
+    if (aside) setAside.set(request.name, aside);
+    else requests.push(restoring ?? back ?? forward);
   }
 
   const request = {
@@ -111,7 +171,7 @@ export function viewNamespace(objects: NamespaceObjects) {
       name: metadata.name,
       namespace: metadata.namespace,
       priority: spec.priority,
-      entries: catalog?.entries ?? NO_ENTRIES,
+      entries: allowedEntries(catalog?.entries ?? NO_ENTRIES, allowance),
       unavailable: catalog ? undefined : (problem ?? 'it is still loading'),
     })),
     installed: live.installed.filter(({ name }) => !repaired.has(name)),
@@ -126,8 +186,12 @@ export function viewNamespace(objects: NamespaceObjects) {
     failForward,
     /** One for each Subscription, in the order of their names. */
     progress,
-    /** By name, the Subscriptions that are past a limit. They are not resolved. */
-    overLimit,
+    /** By name, the Subscriptions that are past a limit, or not allowed. They are not resolved. */
+    setAside,
+    /** By name, where each stands under its upgrade policy. */
+    standings,
+    /** By name, what those that are rolling back would ask for otherwise. */
+    forwardRequests,
     request,
     /** The plans that have failed, or have been retried for too long. */
     failingPlans,

@@ -22,6 +22,7 @@ import {
   RESOLUTION_TYPES,
 } from './conditions.ts';
 import type { NamespaceView } from './namespace-view.ts';
+import { withPolicyConditions } from './policy-conditions.ts';
 import type { Progress } from './progress.ts';
 import { isHeldByNeighbour, obstacleOf, readyOf, updatesStopped } from './standing.ts';
 import type { Verdict } from './verdict.ts';
@@ -40,8 +41,8 @@ function readyCondition(
   status: SubscriptionStatus,
 ): SubscriptionCondition {
   const { metadata, spec } = subscription;
-  const overLimit = view.overLimit.get(metadata.name);
-  if (overLimit) return { type: 'Ready', status: 'False', ...overLimit };
+  const aside = view.setAside.get(metadata.name);
+  if (aside) return { type: 'Ready', status: 'False', ...aside };
   const { source, catalog } = findCatalog(view.catalogs, spec.sourceNamespace, spec.source) ?? {};
   const observed = {
     subscription: { ...subscription, status },
@@ -76,7 +77,8 @@ function readyCondition(
 }
 
 function resolutionConditions(progress: Progress, { view, verdict }: StatusFacts) {
-  const conditions = verdict?.conditions ?? keptConditions(progress, RESOLUTION_TYPES);
+  const resolved = verdict?.conditions ?? keptConditions(progress, RESOLUTION_TYPES);
+  const conditions = withPolicyConditions(resolved, progress, { view, verdict });
   if (!isHeldByNeighbour(progress.subscription, view.subscriptions)) return conditions;
   return [...conditions.filter(({ type }) => type !== 'UpgradeHeld'), heldByNeighbour(progress)];
 }
@@ -107,6 +109,7 @@ export function subscriptionStatus(
   const catalogHealth = catalogHealthOf(subscription, catalogs, now);
   const { catalog } = findCatalog(catalogs, spec.sourceNamespace, spec.source) ?? {};
   const aboutPlan = planConditions(progress);
+  const { failedVersions = [] } = facts.view.standings.get(subscription.metadata.name) ?? {};
   const conditions = [
     catalogCondition(subscription, catalogHealth),
     ...aboutPlan,
@@ -128,6 +131,7 @@ export function subscriptionStatus(
     // The outgoing version runs until the incoming one has Succeeded.
     runningVersion:
       csv?.status?.phase === 'Succeeded' ? csv.spec.version : installed && before?.runningVersion,
+    ...(failedVersions.length > 0 && { failedVersions: [...failedVersions] }),
     state: stateOf(progress, failForward),
     catalogHealth,
     conditions,

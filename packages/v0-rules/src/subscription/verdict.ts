@@ -7,6 +7,7 @@ import { heldBackConditions, keptConditions, raised, RESOLUTION_TYPES } from './
 import type { NamespaceView } from './namespace-view.ts';
 import { isBusy } from './open-plans.ts';
 import type { Progress } from './progress.ts';
+import { undoesFailure } from './second-pass.ts';
 
 /** What resolution has to say to one Subscription. */
 export interface Verdict {
@@ -15,6 +16,8 @@ export interface Verdict {
   readonly explanation?: string;
   /** Resolution has not had its say, so it is not known whether an upgrade is due. */
   readonly provisional?: boolean;
+  /** The upgrade that was not selected, because the Subscription is to stay where it is for now. */
+  readonly putOff?: string | undefined;
   /** Something that kept the plan from being made, and is worth another try. */
   readonly error?: Error;
 }
@@ -30,6 +33,13 @@ export interface Judgement {
   /** A failure that some member does not report yet. */
   readonly newFailure?: string | undefined;
   readonly verdictFor: (member: Progress, planning: Planning) => Verdict;
+}
+
+/** What a limited namespace cannot see is merely absent to the resolver, so its messages need this. */
+function limitsOf({ allowance }: NamespaceView): string {
+  return allowance
+    ? ` The cluster's package policy lets this namespace have only ${allowance.patterns.join(', ')}, also as dependencies.`
+    : '';
 }
 
 function judgeFailure(view: NamespaceView, members: Progress[], failure: Failure): Judgement {
@@ -57,7 +67,7 @@ function judgeFailure(view: NamespaceView, members: Progress[], failure: Failure
   return {
     members,
     newFailure: isNew ? olmMessage : undefined,
-    verdictFor: () => ({ conditions: [condition], explanation: message }),
+    verdictFor: () => ({ conditions: [condition], explanation: message + limitsOf(view) }),
   };
 }
 
@@ -87,14 +97,23 @@ export function judgeGroup(view: NamespaceView, group: Group): Judgement | undef
   }
   if (!group.ok) return judgeFailure(view, members, group);
 
+  const selections = group.install.filter(({ alreadyInstalled }) => !alreadyInstalled);
+  const undoes = selections.length > 0 && selections.every((each) => undoesFailure(view, each));
+  const manual =
+    !undoes &&
+    (group.install.some(({ rollback, jump }) => rollback || jump) ||
+      subscriptions.some((each) => needsApproval(each, view.subscriptions)));
+  const triggers = members.flatMap(({ subscription: { metadata }, installed }) => {
+    const own = view.standings.get(metadata.name)?.policy.requireApprovalFor ?? [];
+    return installed && !manual && own.length > 0 ? [[metadata.name, own] as const] : [];
+  });
   const request = {
     namespace: view.namespace,
     subscriptions,
     installed: members.map(({ installed }) => installed),
-    selections: group.install.filter(({ alreadyInstalled }) => !alreadyInstalled),
-    manual:
-      group.install.some(({ rollback, jump }) => rollback || jump) ||
-      subscriptions.some((each) => needsApproval(each, view.subscriptions)),
+    selections,
+    manual,
+    ...(triggers.length > 0 && { triggers: Object.fromEntries(triggers) }),
   };
   const verdictFor = ({ subscription: { metadata } }: Progress, planning: Planning): Verdict => {
     if (planning instanceof Error) {
@@ -102,7 +121,11 @@ export function judgeGroup(view: NamespaceView, group: Group): Judgement | undef
       return { conditions: [failed], error: planning };
     }
     const outcome = group.outcomes.find(({ subscription }) => subscription === metadata.name);
-    return { conditions: [...unpackConditions(planning), ...heldBackConditions(outcome)] };
+    const held = heldBackConditions(outcome).map((each) =>
+      each.reason === 'Blocked' ? { ...each, message: `${each.message}${limitsOf(view)}` } : each,
+    );
+    const putOff = outcome?.heldBack?.cause === 'hold' && outcome.heldBack.operator.name;
+    return { conditions: [...unpackConditions(planning), ...held], ...(putOff && { putOff }) };
   };
   return { members, request, verdictFor };
 }

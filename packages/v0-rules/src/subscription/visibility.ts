@@ -1,4 +1,5 @@
-import type { OperatorGroup, Subscription } from '@olm-ts/api';
+import { getOrCreate, type CatalogEntry, type OperatorGroup, type Subscription } from '@olm-ts/api';
+import type { Allowance } from '@olm-ts/policy';
 
 const EXCLUDE_GLOBAL = 'olm.operatorframework.io/exclude-global-namespace-resolution';
 
@@ -15,6 +16,19 @@ export function catalogNamespaces(
 ): string[] {
   const seesOthers = namespace !== globalNamespace && !hidesGlobalCatalogs(groups);
   return seesOthers ? [namespace, globalNamespace] : [namespace];
+}
+
+type Entries = readonly CatalogEntry[];
+/** The resolver indexes each array once, so namespaces with one allowance share theirs. */
+const allowed = new WeakMap<Entries, Map<string, Entries>>();
+
+/** The entries of a catalog that the package policy lets a namespace see. */
+export function allowedEntries(entries: Entries, allowance: Allowance | undefined): Entries {
+  if (!allowance) return entries;
+  const known = getOrCreate(allowed, entries, () => new Map<string, Entries>());
+  return getOrCreate(known, JSON.stringify(allowance.patterns), () =>
+    entries.filter((entry) => allowance.allows(entry.package)),
+  );
 }
 
 /** What a Subscription's status reports of the catalog that it names. */
