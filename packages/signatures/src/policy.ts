@@ -1,5 +1,5 @@
 // Which rule applies to an image. It loads no library, so asking costs nothing.
-import { parseReference, scopesOf } from '@olm-ts/oci/reference';
+import { canonicalRegistry, parseReference, scopesOf } from '@olm-ts/oci/reference';
 
 /** A signer whom Fulcio gave a certificate. */
 export interface Keyless {
@@ -37,11 +37,17 @@ export interface ImageRule extends Requirement {
   readonly allowUnsigned?: boolean | undefined;
 }
 
+/** Another spelling of a registry's name must not take an image out of a scope. */
+const canonical = (scope: string) =>
+  scope.replace(/^[^/]+/, (host) => canonicalRegistry(host.replace(/:443$/, '')));
+
+const covers = ({ scopes }: ImageRule, scope: string) => scopes.map(canonical).includes(scope);
+
 /** The most specific scope that a policy has for an image. Only `*` covers what has no image. */
 export function scopeFor(policy: readonly ImageRule[], image: string | undefined) {
   if (policy.length === 0) return undefined;
   const scopes = image === undefined ? ['*'] : scopesOf(parseReference(image));
-  return scopes.find((scope) => policy.some((rule) => rule.scopes.includes(scope)));
+  return scopes.map(canonical).find((scope) => policy.some((rule) => covers(rule, scope)));
 }
 
 /** What an image must meet, all of it: the rules of its most specific scope. */
@@ -51,7 +57,7 @@ export function requirementsFor(
 ): Requirement[] {
   const scope = scopeFor(policy, image);
   return policy
-    .filter(({ scopes }) => scope !== undefined && scopes.includes(scope))
+    .filter((rule) => scope !== undefined && covers(rule, scope))
     .filter(({ allowUnsigned, publicKeys, keyless }) => !allowUnsigned || publicKeys || keyless)
     .map(({ scopes, allowUnsigned, ...requirement }) => requirement);
 }

@@ -97,6 +97,13 @@ test("refuses a checkpoint whose signer's name is a pattern", async () => {
   await expect(verify(image, { keyless })).rejects.toThrow(/checkpoint/);
 });
 
+test('a root with a certificate log asks for its stamp', async () => {
+  const root = { ...JSON.parse(sigstore.trustedRoot), ctlogs: [sigstore.log.trusted] };
+  const image = await signed(await sigstore.signer(WORKFLOW, ISSUER));
+  const trustedRoot = JSON.stringify(root);
+  await expect(verify(image, { keyless: { ...keyless, trustedRoot } })).rejects.toThrow(/SCT/);
+});
+
 test('every requirement must be met', async () => {
   const image = await signed(ours, 'tag');
   const both = [byKey, { publicKeys: [theirs.pem] }];
@@ -144,7 +151,7 @@ test('reads signatures at the mirror that has the image', async () => {
 test.each([
   ['quay.io/acme/app:v1', ['tag']],
   ['quay.io/acme/app:v2', ['acme', 'also']],
-  ['QUAY.io/acme/deep/app', ['acme', 'also']],
+  ['QUAY.io:443/acme/deep/app', ['acme', 'also']],
   ['quay.io/acme-corp/app', ['all']],
   ['quay.io/acme/free:v1', []],
   ['a.b.example.test:5000/app', ['domain']],
@@ -160,7 +167,7 @@ test.each([
     rule('quay.io/acme/app:v1', 'tag'),
     { scopes: ['quay.io/acme/free'], allowUnsigned: true },
     rule('*.example.test', 'domain'),
-    rule('docker.io/library', 'hub'),
+    rule('index.docker.io/library', 'hub'),
   ];
   expect(requirementsFor(policy, image).flatMap(({ publicKeys }) => publicKeys)).toEqual(want);
 });

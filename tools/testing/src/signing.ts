@@ -6,6 +6,9 @@ const MANIFEST = 'application/vnd.oci.image.manifest.v1+json';
 const BUNDLE = 'application/vnd.dev.sigstore.bundle.v0.3+json';
 const IN_TOTO = 'application/vnd.in-toto+json';
 
+/** A certificate's list of timestamps, with one from a log that nobody trusts. */
+const FOREIGN_STAMP = Buffer.from(`04330031002f${'00'.repeat(43)}04030000`, 'hex');
+
 const base64 = (bytes) => Buffer.from(bytes).toString('base64');
 const sha256 = (bytes) => createHash('sha256').update(bytes).digest();
 const derOf = (key) => key.export({ type: 'spki', format: 'der' });
@@ -87,6 +90,7 @@ export async function startSigstore() {
         extensions: [
           new x509.SubjectAlternativeNameExtension([{ type, value: identity }], true),
           new x509.Extension('1.3.6.1.4.1.57264.1.1', false, Buffer.from(issuer)),
+          new x509.Extension('1.3.6.1.4.1.11129.2.4.2', false, FOREIGN_STAMP),
         ],
       });
       return { ...keySigner(pair), log, certificate: new X509Certificate(issued.toString()) };
