@@ -39,7 +39,7 @@ function entityOf({ bundle, signed }: Parameters<SignerCheck>[0]): SignedEntity 
   if (held.$case === 'messageSignature' && !content.compareDigest(signedDigest))
     throw new Error('its digest is not that of what was signed');
   // The verifier runs these names as regular expressions.
-  const checkpoints = entity.tlogEntries.map((it) => it.inclusionProof?.checkpoint.envelope ?? '');
+  const checkpoints = entity.tlogEntries.map((it) => it.inclusionProof?.checkpoint?.envelope ?? '');
   if (checkpoints.some((text) => /— \S*[*+?{(|]/.test(text)))
     throw new Error("its log's checkpoint has a malformed signer");
   return {
