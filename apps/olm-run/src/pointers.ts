@@ -1,3 +1,5 @@
+import { existsSync } from 'node:fs';
+
 /** Commands of operator-sdk and opm that have another name here, by their first words. */
 const OURS: Readonly<Record<string, string>> = {
   'run bundle': 'bundle',
@@ -24,9 +26,12 @@ const OURS: Readonly<Record<string, string>> = {
 
 /** Our command for arguments that were typed the way operator-sdk or opm takes them. */
 export function pointerFor(args: readonly string[]): string | undefined {
-  // Alone, "bundle validate" installs a directory of that name.
-  if (args[0] === 'bundle' && (args[2] ?? '-').startsWith('-')) return undefined;
-  if (args[0] === 'init' && args.some((arg) => /^(?:-c|--default-channel)(?:=|$)/.test(arg))) {
+  // A bundle's directory may be named "validate".
+  if (args[0] === 'bundle' && existsSync(`${args[1]}/manifests`)) return undefined;
+  if (
+    args[0] === 'init' &&
+    args.some((arg) => /^(?:-[cdi]|--default-channel|--icon)(?:=|$)/.test(arg))
+  ) {
     return 'catalog init';
   }
   const typed = Object.keys(OURS).find((words) =>

@@ -1,6 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import { formatSelector, matchesSelector, parseJson, parseSelector, recordOf } from '@olm-ts/api';
-import type { Bundle } from '@olm-ts/bundle';
+import { BundleError, type Bundle } from '@olm-ts/bundle';
 import { describeFinding, validateBundle } from '@olm-ts/bundle/validate';
 import { sourceKindOf } from '@olm-ts/oci/source-kind';
 import { invalidInput, invalidOption } from '../errors.ts';
@@ -102,7 +102,7 @@ export async function checkBundle(
       "External validators need the bundle's directory. Give that instead of its image.",
     );
   }
-  const { bundle, errors, warnings } = await validateBundle(source, options);
+  const { bundle, errors, warnings } = await validateBundle(source, options).catch(pointToCatalogs);
   const found = [
     ...errors.map(describeFinding).map(error),
     ...warnings.map(describeFinding).map(warning),
@@ -117,6 +117,16 @@ export async function checkBundle(
     passed: failures.length === 0,
     outputs: [...failures, ...found.filter(({ type }) => type !== 'error')],
   };
+}
+
+/** To opm, "validate" is for catalogs. */
+function pointToCatalogs(cause: unknown): never {
+  if (!(cause instanceof BundleError) || cause.code !== 'NOT_A_BUNDLE') throw cause;
+  throw new BundleError(
+    cause.code,
+    `${cause.message} For a catalog, use "olm-run catalog validate".`,
+    { cause },
+  );
 }
 
 /** Reads a file of the form `{ "categories": ["…"] }`. */
