@@ -79,7 +79,9 @@ export async function readEntry(
   catalog: Catalog,
   pull: PullOptions,
 ): Promise<Bundle> {
-  const manifests = await catalog.manifestsOf(entry, pull);
+  // Only the bundle's own image can show who signed it.
+  const mustPull = pull.checkImage && entry.image;
+  const manifests = mustPull ? undefined : await catalog.manifestsOf(entry, pull);
   const bundle = manifests
     ? bundleFromManifests(manifests, { package: entry.package })
     : await pullBundle(entry.image ?? '', pull);
