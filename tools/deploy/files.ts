@@ -1,5 +1,5 @@
 import { fileURLToPath } from 'node:url';
-import { olmCrds } from '@olm-ts/api/crds';
+import { extensionCrds, olmCrds } from '@olm-ts/api/crds';
 import { DEFAULT_INSTALLATION, olmManifests } from '@olm-ts/run-bundle/olm';
 import manifest from '../../apps/controller/package.json' with { type: 'json' };
 import { chartFiles } from './chart.ts';
@@ -19,9 +19,16 @@ const stream = (objects: unknown[]) => objects.map((object) => `---\n${toYaml(ob
 /** The plain manifests and the Helm chart, by their paths in the deploy folder. */
 export function deployFiles(): Record<string, string> {
   const crds = stream(olmCrds());
-  const chart = { ...chartFiles(manifest.version), 'crds/crds.yaml': crds };
+  // A file of their own, so that a cluster with upstream's can go without. Helm skips those that exist.
+  const v1Crds = stream(extensionCrds());
+  const chart = {
+    ...chartFiles(manifest.version),
+    'crds/crds.yaml': crds,
+    'crds/extension-crds.yaml': v1Crds,
+  };
   const files = [
     ['crds.yaml', crds],
+    ['extension-crds.yaml', v1Crds],
     ['olm.yaml', stream(olmManifests({ ...DEFAULT_INSTALLATION, image: PLACEHOLDER_IMAGE }))],
     ...Object.entries(chart).map(([path, text]) => [`chart/${path}`, text] as const),
   ] as const;

@@ -188,6 +188,22 @@ spec:
       port: 443
       targetPort: packages
 ---
+apiVersion: v1
+kind: Service
+metadata:
+  name: catalogd-service
+  namespace: olm
+  labels:
+    app.kubernetes.io/part-of: olm-ts
+spec:
+  selector:
+    app: olm-operator
+    app.kubernetes.io/part-of: olm-ts
+  ports:
+    - name: https
+      port: 443
+      targetPort: catalogs
+---
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
 metadata:
@@ -209,6 +225,8 @@ spec:
           port: 8080
         - protocol: TCP
           port: 5443
+        - protocol: TCP
+          port: 8443
   egress:
     - {}
 ---
@@ -259,6 +277,8 @@ spec:
               containerPort: 8080
             - name: packages
               containerPort: 5443
+            - name: catalogs
+              containerPort: 8443
           livenessProbe:
             httpGet:
               path: /healthz

@@ -23,6 +23,8 @@ export interface ControllerFlags {
   port: number;
   packageService?: string;
   packagePort: number;
+  catalogPort: number;
+  globalPullSecret?: string[];
   ownerClusterRole?: string;
   logLevel: string;
 }
@@ -85,6 +87,12 @@ export function addControllerFlags(command: Command): Command {
     .option('--port <number>', 'port of /metrics, /healthz and /readyz', parsePort, 8080)
     .option('--package-service <name>', 'serve the package API behind this Service')
     .option('--package-port <number>', 'port of the package API', parsePort, 5443)
+    .option('--catalog-port <number>', "port of the ClusterCatalogs' content", parsePort, 8443)
+    .option(
+      '--global-pull-secret <names>',
+      'Secrets in --namespace with the logins for ClusterCatalogs',
+      addItems,
+    )
     .option(
       '--owner-cluster-role <name>',
       'ClusterRole whose deletion also removes the package API',

@@ -1,10 +1,20 @@
 import type { AddressInfo } from 'node:net';
 import { kinds, OLM_WRITER, ownerReferenceTo } from '@olm-ts/api';
+import { extensionApi } from '@olm-ts/extensions';
 import { connect, isNotFound, toError, untilReachable, type KubeClient } from '@olm-ts/kube';
 import { DEFAULT_SETTINGS, startOlm, type Olm } from '@olm-ts/lifecycle';
 import { createMetrics } from '@olm-ts/lifecycle/metrics';
-import { startPackageServer, type PackageServer } from '@olm-ts/package-server';
-import { ensureGuard, isDeployed, leaveIfRemoved } from '@olm-ts/run-bundle/removal';
+import {
+  certificateSecretName,
+  startPackageServer,
+  type PackageServer,
+} from '@olm-ts/package-server';
+import {
+  addExtensionCrds,
+  ensureGuard,
+  isDeployed,
+  leaveIfRemoved,
+} from '@olm-ts/run-bundle/removal';
 import { pino, stdTimeFunctions, type Logger } from 'pino';
 import manifest from '../package.json' with { type: 'json' };
 import { settingsOf, type ControllerFlags } from './flags.ts';
@@ -65,7 +75,20 @@ async function serve(flags: ControllerFlags, log: Logger, signal: AbortSignal): 
       await patiently(() => ensureGuard(client, flags.namespace, signal)).catch((err: unknown) =>
         log.warn({ err }, 'the policy that guards against an unsafe removal could not be made'),
       );
-    olm = await startOlm({ client, settings, log, telemetry: metrics.telemetry, signal });
+    if (isInstalled)
+      await patiently(() => addExtensionCrds({ client, signal })).catch((err: unknown) =>
+        log.warn({ err }, "the CRDs of OLM v1's API could not be added"),
+      );
+    const otherApi = extensionApi({
+      pullSecrets: flags.globalPullSecret,
+      catalogServer: flags.packageService
+        ? {
+            port: flags.catalogPort,
+            certificateSecret: certificateSecretName(flags.packageService),
+          }
+        : undefined,
+    });
+    olm = await startOlm({ client, settings, otherApi, log, telemetry: metrics.telemetry, signal });
     metrics.observe(olm);
     const started = olm;
     packages = await patiently(() => servePackages(flags, client, started, log));

@@ -55,6 +55,7 @@ export {
   webhooksOf,
   type ScopedPermission,
 } from './csv.ts';
+export { CATALOG_SERVICE, EXTENSION_FINALIZER, isOurV1Crd, V1_LABELS } from './extension-marks.ts';
 export { parseDuration } from './duration.ts';
 export { compareText, isRecord, parseJson, recordOf, textOf } from './json.ts';
 export {

@@ -10,7 +10,7 @@ import { ApiError, isForbidden, OwnedByAnotherError, type KubeClient } from '@ol
 import { pagesIn, readCrd } from './crd/access.ts';
 import { planCrd, type CrdPlan } from './crd/apply-crd.ts';
 import { asCrd, createLocator, locateAll } from './locate.ts';
-import type { Access, ObjectSet, PlannedObject } from './objects.ts';
+import type { Access, ObjectSet, Owner, PlannedObject } from './objects.ts';
 
 /** What a check found. Warnings stop nothing. */
 export interface Findings {
@@ -100,12 +100,21 @@ export async function checkCrd(
   client: KubeClient,
   next: CustomResourceDefinition,
   csv: ClusterServiceVersion | undefined,
-  { namespace, crdsAsShipped, signal }: CheckOptions & { readonly namespace: string },
+  {
+    namespace,
+    crdsAsShipped,
+    toleratesMisfits,
+    signal,
+  }: CheckOptions & Pick<Owner, 'namespace' | 'toleratesMisfits'>,
 ): Promise<CrdCheck> {
   const access = { client, signal };
   const { name } = next.metadata;
   if (!crdsAsShipped) {
-    const plan = await planCrd(access, next, csv && crdOwnerOf(csv, name, namespace));
+    const plan = await planCrd(
+      access,
+      next,
+      csv && { ...crdOwnerOf(csv, name, namespace), toleratesMisfits },
+    );
     return { live: plan.live, plan, refusals: [...plan.refusals], warnings: [...plan.warnings] };
   }
   const live = await readCrd(access, name);
@@ -134,7 +143,8 @@ export async function checkObjects(
   for (const { object, owner } of objects) {
     const crd = asCrd(object);
     if (!crd) continue;
-    const found = await checkCrd(client, crd, owner?.csv, { ...options, namespace });
+    const { csv, toleratesMisfits } = owner ?? {};
+    const found = await checkCrd(client, crd, csv, { ...options, namespace, toleratesMisfits });
     refusals.push(...found.refusals);
     warnings.push(...found.warnings);
   }

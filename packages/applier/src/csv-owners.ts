@@ -4,13 +4,16 @@ import {
   kinds,
   labelledOwner,
   LABELS,
+  V1_LABELS,
+  v1Kinds,
   type ClusterServiceVersion,
   type KubeObject,
   type ObjectName,
 } from '@olm-ts/api';
-import { isLeaving, planRemoval, type LeavingCsv } from '@olm-ts/installer';
+import { isLeaving, isSharedObject, planRemoval, type LeavingCsv } from '@olm-ts/installer';
 import type { KubeClient } from '@olm-ts/kube';
 import { ownerOfCsv } from '@olm-ts/v0-rules';
+import { listExtensions } from './extension-owners.ts';
 import type { Access, OwnerApi } from './objects.ts';
 import { removeObjects, type Searcher } from './remove.ts';
 
@@ -21,7 +24,9 @@ export function csvApi({ client, signal }: Access, exists: (csv: ObjectName) => 
   return {
     kind: CSV.kind,
     shortName: 'CSV',
-    exists: (owner) => owner.kind === CSV.kind && exists(owner),
+    // An extension's object becomes Shared, and `tearDown` asks who is left.
+    exists: (owner) =>
+      owner.kind === CSV.kind ? exists(owner) : owner.kind === v1Kinds.ClusterExtension.kind,
     async readPredecessor({ namespace, replaces: name }) {
       const csv = name ? await client.get(CSV, { namespace, name }, { signal }) : undefined;
       return csv && ownerOfCsv(csv);
@@ -36,7 +41,7 @@ interface TearDownOptions extends Omit<Searcher, 'client'> {
   readonly unmanaged?: boolean | undefined;
 }
 
-/** `removeObjects` for a CSV. What another CSV needs passes to that one. */
+/** `removeObjects` for a CSV. What another CSV needs passes to that one, and what an extension shares stays. */
 export async function tearDown(
   client: KubeClient,
   leaving: LeavingCsv,
@@ -63,7 +68,15 @@ export async function tearDown(
         // CSVs are read last: an object is never older than its owner.
         const known = await listCsvs();
         const unseen = csvs ? await unseenOwners({ client, signal }, found, known) : [];
-        return planRemoval(leaving, found, [...known, ...unseen]);
+        const isInQuestion = found.some(
+          (each) => isSharedObject(each) && each.metadata.labels?.[V1_LABELS.ownerName],
+        );
+        const extensions = isInQuestion ? await listExtensions({ client, signal }) : [];
+        const others = extensions.map(({ metadata: { name }, spec: { namespace } }) => ({
+          name,
+          namespace,
+        }));
+        return planRemoval(leaving, found, [...known, ...unseen], others);
       },
     },
   );

@@ -18,6 +18,8 @@ export {
   repairComponents,
   type ComponentWriter,
 } from './components/write-components.ts';
+export { releaseConversions } from './crd/finish-crd.ts';
+export { removeCrdIfEmpty } from './crd/remove-crd.ts';
 export { csvApi, tearDown } from './csv-owners.ts';
 export { ensureObject, underFreeName } from './ensure-object.ts';
 export type { ObjectSet, Owner, OwnerApi, PlannedObject, Writer } from './objects.ts';

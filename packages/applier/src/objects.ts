@@ -15,6 +15,8 @@ export interface Owner extends InstallOwner {
   readonly csv: ClusterServiceVersion;
   /** The name of the owner whose objects it takes over. */
   readonly replaces?: string | undefined;
+  /** Its CRDs may be written although stored objects would not pass them. No value is lost. */
+  readonly toleratesMisfits?: boolean | undefined;
 }
 
 /** One object to write. */
@@ -55,6 +57,8 @@ export interface Writer extends Access {
   readonly installer: KubeClient;
   /** Creates a `createOnly` object, in place of `installer.create`. */
   readonly create?: (object: Manifest) => Promise<Manifest>;
+  /** Most objects exist already, so each is read before it is created. A settled one costs no write. */
+  readonly readsFirst?: boolean | undefined;
   readonly onWarning?: (warning: string) => void;
 }
 

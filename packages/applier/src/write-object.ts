@@ -8,7 +8,7 @@ import {
   placeObject,
   type OwnerName,
 } from '@olm-ts/installer';
-import { satisfies, type Ensured } from '@olm-ts/kube';
+import { ignoring, isForbidden, satisfies, type Ensured } from '@olm-ts/kube';
 import { ensureObject } from './ensure-object.ts';
 import { isMadeBy } from './made-at-run-time.ts';
 import type { Access, Owner, Writing } from './objects.ts';
@@ -60,11 +60,12 @@ export async function writeOwned(
     return recreate(installer, type, { next, live }, call);
   }
 
+  let found: Manifest | undefined;
   let stranger: Manifest | undefined;
   const ensure = (adopted?: Manifest) =>
     ensureObject(installer, type, desired, {
       ...call,
-      live: adopted,
+      live: adopted ?? found,
       startingValues: holdsContent ? CONTENT : [],
       mayAdopt(live) {
         if (adopted || isMadeByOlm(live, api.kind) || isKind(live, kinds.ServiceAccount))
@@ -77,6 +78,8 @@ export async function writeOwned(
     });
 
   if (owner?.replaces) await spare?.restore(call);
+  if (writing.readsFirst)
+    found = await installer.get(type, desired.metadata, { signal }).catch(ignoring(isForbidden));
   const written = await ensure().catch(async (error: unknown): Promise<Written> => {
     if (!stranger) throw error;
     const predecessor = owner && (await api.readPredecessor(owner));

@@ -72,7 +72,19 @@ export interface Manager {
   start<Context extends Runtime>(
     options: StartOptions<Context> & Required<Pick<StartOptions<Context>, 'contextOf'>>,
   ): Promise<Running>;
+  /**
+   * Runs more controllers, for a feature that has come into use. They start together, after the
+   * first of `start`'s, in this term as the leader and in every later one.
+   */
+  readonly add: <Context extends Runtime>(
+    controllers: readonly Controller<Context>[],
+    contextOf: (runtime: Runtime) => Context,
+  ) => void;
 }
+
+type Prepared = ReturnType<typeof prepareController>;
+/** Sets up controllers that were added. */
+type Addition = (leader: Runtime) => Prepared[];
 
 const ignore = () => undefined;
 const CONSOLE: Logger = {
@@ -95,12 +107,23 @@ export function createManager(options: ManagerOptions): Manager {
   const { synced, health, ...caches } = createCacheSet(base, options);
   const runtime: Runtime = { ...base, ...caches };
 
+  const additions: Addition[] = [];
+  let launchAddition: ((addition: Addition) => void) | undefined;
+  const add: Manager['add'] = (controllers, contextOf) => {
+    const addition: Addition = (leader) => {
+      const context = contextOf(leader);
+      return controllers.map((each) => prepareController(each, context));
+    };
+    additions.push(addition);
+    launchAddition?.(addition);
+  };
+
   async function start(plan: StartOptions<Runtime>): Promise<Running> {
     await synced(signal).catch((error: unknown) => {
       stopping.abort();
       throw error;
     });
-    const prepared: ReturnType<typeof prepareController>[] = [];
+    const prepared: Prepared[] = [];
     const first = milestone();
     let all = milestone();
     let termSignal: AbortSignal | undefined;
@@ -109,14 +132,24 @@ export function createManager(options: ManagerOptions): Manager {
       setMaxListeners(0, term.signal);
       const leader = runtimeForTerm(runtime, term.signal);
       const context = plan.contextOf?.(leader) ?? leader;
-      const running = [];
+      const running: Promise<unknown>[] = [];
+      async function launch(group: Prepared[]): Promise<void> {
+        prepared.push(...group);
+        await synced(term.signal);
+        log.info({ controllers: group.map((each) => each.name) }, 'reconciling');
+        running.push(...group.map(({ run }) => run()));
+      }
+      function launchBeside(addition: Addition): void {
+        if (term.signal.aborted) return;
+        const onError = (err: unknown) =>
+          term.signal.aborted || log.error({ err }, 'added controllers could not start');
+        running.push(launch(addition(leader)).catch(onError));
+      }
       try {
         for (const entry of plan.controllers) {
-          const group = [entry].flat().map((each) => prepareController(each, context));
-          prepared.push(...group);
-          await synced(term.signal);
-          log.info({ controllers: group.map((each) => each.name) }, 'reconciling');
-          running.push(...group.map(({ run }) => run()));
+          await launch([entry].flat().map((each) => prepareController(each, context)));
+          if (termSignal !== term.signal) additions.forEach(launchBeside);
+          launchAddition = launchBeside;
           termSignal = term.signal;
           first.reach();
         }
@@ -126,7 +159,10 @@ export function createManager(options: ManagerOptions): Manager {
         throw error;
       } finally {
         // The Lease is held until the last reconcile has ended.
-        await Promise.all(running);
+        for (let awaited = 0; awaited < running.length;) {
+          awaited = running.length;
+          await Promise.all(running);
+        }
       }
     }
 
@@ -186,7 +222,7 @@ export function createManager(options: ManagerOptions): Manager {
     };
   }
 
-  return { runtime, start };
+  return { runtime, start, add };
 }
 
 /** `Promise.withResolvers` is not in Node 20. */

@@ -1,1 +1,2 @@
-export {};
+export { extensionApi } from './extension-api.ts';
+export type { ExtensionOptions } from './context.ts';

@@ -1,4 +1,5 @@
 // Rendering, for any owner.
+export { claimConflict, claimOf, type Claim } from './claims.ts';
 export { belongsTo, csvOwner, ownersOf, type InstallOwner, type OwnerName } from './owner.ts';
 export {
   CA_HASH_ANNOTATION,
@@ -33,7 +34,7 @@ export { coversRule, rulesOf, type Account, type RbacView } from './csv/rule-cov
 
 // CRD safety, a bundle's other objects, upgrades and removals.
 export { checkCrdUpgrade, type CrdProblem, type CrdUpgrade } from './crd-safety/crd-upgrade.ts';
-export { describeSkipped, isAddOn, servesKind } from './plan/add-ons.ts';
+export { describeSkipped, isAddOn, isOptional, servesKind } from './plan/add-ons.ts';
 export {
   bundleObjects,
   identityOf,
@@ -61,8 +62,10 @@ export {
 } from './plan/placement.ts';
 export { inWriteOrder } from './plan/write-order.ts';
 export {
+  claimantsOf,
   fitsOwnerLabel,
   isLeaving,
+  isSharedObject,
   planRemoval,
   REMOVED_KINDS,
   SHAREABLE_KINDS,

@@ -1,3 +1,4 @@
+import { OLM_WRITER } from '@olm-ts/api';
 import { createManager, type Logger, type Running } from '@olm-ts/controller-kit';
 import type { KubeClient } from '@olm-ts/kube';
 import { startBundleStore, startCatalogStore } from './catalog-source/stores.ts';
@@ -5,8 +6,12 @@ import { CONTROLLERS } from './controllers.ts';
 import type { CatalogStore, Context, Runtime, Telemetry } from './runtime/context.ts';
 import { createInstallPriority } from './runtime/install-priority.ts';
 import { awaitHandOver, LEASE_NAME } from './runtime/leadership.ts';
+import { NO_OTHER_API, type AddControllers, type OtherApi } from './runtime/other-api.ts';
 import { scopeOf } from './runtime/scope.ts';
 import { DEFAULT_SETTINGS, type Settings } from './runtime/settings.ts';
+
+/** Starts a second API on every replica. */
+export type StartOtherApi = (runtime: Runtime, addControllers: AddControllers) => OtherApi;
 
 export interface OlmOptions {
   /** OLM's CRDs and `settings.namespace` must exist on its cluster. */
@@ -14,6 +19,8 @@ export interface OlmOptions {
   readonly settings?: Partial<Settings>;
   readonly log?: Logger;
   readonly telemetry?: Telemetry;
+  /** A second API to serve, such as `extensionApi()` of `@olm-ts/extensions`. */
+  readonly otherApi?: StartOtherApi | undefined;
   /** Stops the engine, as `stop` does. */
   readonly signal?: AbortSignal;
 }
@@ -34,6 +41,7 @@ export async function startOlm(options: OlmOptions): Promise<Olm> {
   const scope = scopeOf(settings);
   const manager = createManager({
     ...options,
+    client: options.client.writingAs(OLM_WRITER),
     name: 'OLM',
     component: 'operator-lifecycle-manager',
     log: options.log ?? SILENT,
@@ -42,14 +50,15 @@ export async function startOlm(options: OlmOptions): Promise<Olm> {
   });
   const runtime = { ...manager.runtime, settings, scope };
   const catalogs = startCatalogStore(runtime);
+  const otherApi = options.otherApi?.(runtime, manager.add) ?? NO_OTHER_API;
   const running = await manager.start<Context>({
     controllers: scope.duties.map((duty) => CONTROLLERS[duty]),
     lease: scope.takesLease ? { namespace, name: LEASE_NAME } : undefined,
-    beforeLease: () => awaitHandOver(runtime),
+    beforeLease: () => awaitHandOver(runtime).then(() => otherApi.ready),
     contextOf({ signal }) {
       const leader = { ...runtime, signal };
       const bundles = startBundleStore(leader, catalogs);
-      return { ...leader, catalogs, bundles, ...createInstallPriority(leader) };
+      return { ...leader, catalogs, bundles, otherApi, ...createInstallPriority(leader) };
     },
   });
   return { ...running, runtime, catalogs };

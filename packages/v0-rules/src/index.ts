@@ -60,6 +60,7 @@ export {
   type StepObject,
 } from './plan/steps.ts';
 export {
+  claimedElsewhere,
   findObstacles,
   HeldError,
   promotionsFor,

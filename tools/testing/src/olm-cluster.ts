@@ -15,7 +15,7 @@ export const TEST_LOG = process.env.OLM_TEST_LOG
  * One sandbox with a running engine for the tests of a file. `client` is the test's own; `writes`
  * lists what the engine wrote, Leases aside. Set OLM_TEST_LOG=1 to see the engine's log.
  */
-export function useOlmCluster(settings = {}, sandboxOptions = {}) {
+export function useOlmCluster(settings = {}, sandboxOptions = {}, otherApi = undefined) {
   let namespaces = 0;
   const cluster = {
     sandbox: undefined,
@@ -38,6 +38,7 @@ export function useOlmCluster(settings = {}, sandboxOptions = {}) {
       cluster.olm = await startOlm({
         client,
         settings: { uninstallGraceMs: 0, ...settings, ...changes },
+        otherApi,
         log: TEST_LOG,
       });
       await cluster.olm.leading;

@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import { clusterObject, conditions, embedded, labelSelector, text } from './common.ts';
+import { clusterObject, conditions, embedded, labelSelector, text, texts } from './common.ts';
+import { upgradePolicySchema } from './policy.ts';
 import { immutable, matching, validations, type Rule } from './validations.ts';
 
 const LABEL = '[a-z0-9]([-a-z0-9]*[a-z0-9])?';
@@ -81,6 +82,9 @@ const spec = z.object({
     ),
   install: install.optional(),
   config: config.optional().describe('How the operator is set up.'),
+  upgradePolicy: upgradePolicySchema
+    .optional()
+    .describe('When upgrades start, and what follows a failed one.'),
   progressDeadlineMinutes: z
     .int()
     .min(10)
@@ -93,6 +97,7 @@ const status = z.object({
   conditions: conditions.describe(
     'Installed is True once the objects are written, and Ready while the operator runs.',
   ),
+  failedVersions: texts.describe('Upgrades that were rolled back, and are not tried again.'),
   install: z
     .object({ bundle: z.object({ name: z.string(), version: z.string(), release: text }) })
     .optional(),

@@ -8,6 +8,7 @@ import {
   type Crd,
 } from '@olm-ts/installer/crd';
 import { ApiError, isForbidden, isNotFound, retryOf } from '@olm-ts/kube';
+import { readExtensionOwner } from '../extension-owners.ts';
 import type { Access } from '../objects.ts';
 
 const MAX_ATTEMPTS = 20;
@@ -74,6 +75,8 @@ async function readOwner({ client, signal }: Access, crd: Crd, key: ObjectName) 
   try {
     let csv = await readCsv();
     if (!csv) {
+      const extension = await readExtensionOwner({ client, signal }, crd, { name, namespace });
+      if (extension) return extension;
       // A plan writes its CRDs before its CSV.
       const plans = await client.list(kinds.InstallPlan, { namespace, signal });
       const isArriving = plans.some(

@@ -167,7 +167,10 @@ export async function writeCrd(
   origin: CrdOrigin = { namespace: writing.namespace },
 ) {
   const { name } = crd.metadata;
-  const owner = shipper && crdOwnerOf(shipper.csv, name, writing.namespace);
+  const owner = shipper && {
+    ...crdOwnerOf(shipper.csv, name, writing.namespace),
+    toleratesMisfits: shipper.toleratesMisfits,
+  };
   const outcome = await applyCrd(writing, crd, owner, origin);
   // An operator finishes the changes to the CRDs that it declares. Nobody would come back for another.
   const isLeft = outcome === 'updated' && !owner?.uses.length && !writing.dryRun;

@@ -46,7 +46,8 @@ export interface BundleStore<Owner> {
 }
 
 interface BundleStoreOptions<Owner> {
-  readonly catalogs: CatalogStore<Owner>;
+  /** What is known of the catalog that an owner asks for bundles of. */
+  readonly catalogs: Pick<CatalogStore<unknown>, 'get'>;
   readonly sourceOf: (owner: Owner) => ContentSource;
   /** How long an attempt for a namespace may take (0 is for ever), and the least pause after one. */
   readonly timingFor: (namespace: string) => { timeoutMs: number; minRetryMs: number };

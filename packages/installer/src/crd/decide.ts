@@ -104,7 +104,7 @@ function replace(change: CrdChange, facts: StoredFacts): CrdDecision {
   const lacksConverter = converterRefusals(change, converts);
   const misfit = facts.misfit && misfitRefusal(live, facts.misfit);
   // As upstream has it: the new converter may well make the objects fit.
-  const isTolerated = converts && !isRollback(change);
+  const isTolerated = owner?.toleratesMisfits || (converts && !isRollback(change));
   return {
     crd,
     migrateFirst: migrationBefore(live, wanted, converts),
@@ -117,7 +117,9 @@ function replace(change: CrdChange, facts: StoredFacts): CrdDecision {
       ...(facts.hasObjects ? lacksConverter : []),
       ...(converts ? relabelledRefusals(change, facts) : []),
       ...(misfit && !isTolerated ? [misfit] : []),
-      ...(facts.pruned && !misfit ? [misfitRefusal(live, facts.pruned)] : []),
+      ...(facts.pruned && (!misfit || owner?.toleratesMisfits)
+        ? [misfitRefusal(live, facts.pruned)]
+        : []),
     ],
   };
 }

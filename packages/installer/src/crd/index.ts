@@ -17,6 +17,7 @@ export {
   withoutConverter,
   withoutSeal,
   withoutUnfinishedChange,
+  withoutWrites,
   withStorage,
   withWritableVersions,
 } from './transitions.ts';

@@ -17,6 +17,8 @@ export interface CrdOwner {
   readonly uses: readonly string[];
   /** The conversion webhook that OLM runs for it, without a CA. */
   readonly converter?: Conversion | undefined;
+  /** Its administrator accepts stored objects that the new schema would reject, as long as none loses a value. */
+  readonly toleratesMisfits?: boolean | undefined;
 }
 
 /** A CSV as the owner of one CRD. A bundle's CSV does not know its `namespace` yet. */

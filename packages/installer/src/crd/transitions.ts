@@ -25,6 +25,9 @@ export function withoutSeal(crd: v.Crd, former: string): v.Crd {
   );
 }
 
+/** Closes every version to writes. */
+export const withoutWrites = (crd: v.Crd) => v.mapVersions(crd, v.readOnly);
+
 /** Opens every read-only version. */
 export const withWritableVersions = (crd: v.Crd) => v.mapVersions(crd, v.writable);
 

@@ -8,6 +8,7 @@ import {
   resourceType,
   type ClusterServiceVersion,
   type KubeObject,
+  type ObjectName,
   type ResourceType,
 } from '@olm-ts/api';
 import { componentLabelKey } from '@olm-ts/naming';
@@ -95,11 +96,23 @@ function isPartOf(owner: LeavingCsv, { metadata }: KubeObject): boolean {
 
 const isShared = ({ metadata }: KubeObject) => metadata.labels?.[LABELS.ownerKind] === 'Shared';
 
-/** Whether a CSV's plan has written a Shared object. Each one that does leaves its mark. */
-function hasWritten({ metadata }: ClusterServiceVersion, object: KubeObject): boolean {
-  const { labels = {} } = object.metadata;
-  const latest = `${labels[LABELS.ownerNamespace]}/${labels[LABELS.owner]}`;
-  return [latest, ...recordedOwners(object).map(keyOf)].includes(keyOf(metadata));
+/** Whether several installs have shipped an object. */
+export function isSharedObject(object: KubeObject): boolean {
+  return isShared(object) || (object.metadata.ownerReferences?.length ?? 0) > 1;
+}
+
+/** The owners, of any kind, that have written a Shared object. Each one that does leaves its mark. */
+export function claimantsOf(object: KubeObject): Required<ObjectName>[] {
+  const { [LABELS.owner]: name = '', [LABELS.ownerNamespace]: namespace } =
+    object.metadata.labels ?? {};
+  return [{ name, namespace }, ...recordedOwners(object)].map((each) => ({
+    name: each.name,
+    namespace: each.namespace ?? '',
+  }));
+}
+
+function hasWritten({ metadata }: { metadata: ObjectName }, object: KubeObject): boolean {
+  return claimantsOf(object).some((each) => keyOf(each) === keyOf(metadata));
 }
 
 const hasClaim = (csv: ClusterServiceVersion, object: KubeObject) =>
@@ -203,18 +216,21 @@ function lapsedClaims(
 
 /**
  * Decides what the removal of an install takes of the objects that were `found` outside its
- * namespace. `csvs` are all that the cluster has.
+ * namespace. `csvs` are all that the cluster has, and `otherOwners` the installs of other APIs.
  */
 export function planRemoval<T extends KubeObject>(
   owner: LeavingCsv,
   found: readonly T[],
   csvs: Csvs,
+  otherOwners: readonly ObjectName[] = [],
 ): Removal<T> {
   const staying = csvs.filter((csv) => !isLeaving(owner, csv));
   const removal: Removal<T> = { take: [], relabel: [] };
   for (const object of found) {
     const others = mayStillShip(object, owner, staying);
-    const fate = fateOf(object, owner, others);
+    const isKept =
+      isShared(object) && otherOwners.some((metadata) => hasWritten({ metadata }, object));
+    const fate = isKept ? 'share' : fateOf(object, owner, others);
     if (fate === 'take') removal.take.push(object);
     if (fate === 'take' || fate === 'keep') continue;
     const heir = fate === 'share' ? {} : ownerLabels({ ...fate, kind: CSV });

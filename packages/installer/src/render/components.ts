@@ -170,7 +170,10 @@ function findLeftovers(
       .filter((live) => isOurs(live) && !needed.some((each) => each.live === live))
       .map((live) => ({ type, live }));
   // An earlier version's webhooks go with its last pod, since ours would not answer them.
-  const gone = isEarlierPodServing(install, view, workloads) ? [] : predecessors;
+  const isTakingOver = isEarlierPodServing(install, view, workloads);
+  // Where all versions have one owner, nothing tells an earlier one's objects from leftovers.
+  if (isTakingOver && predecessors.some((each) => each.owner.name === owner.name)) return [];
+  const gone = isTakingOver ? [] : predecessors;
   const isWebhookOfChain = (live: KubeObject) =>
     live.metadata.labels?.[WEBHOOK_NAME_LABEL] !== undefined &&
     [install, ...gone].some((each) => belongsTo(live, each.owner));

@@ -2,6 +2,7 @@ import {
   apiServiceName,
   kinds,
   MANAGED,
+  OLM_GROUP,
   typeMeta,
   type APIService,
   type ApiServiceDescription,
@@ -71,6 +72,10 @@ export function webhookConfigurationFor(
       name: name ?? `${generateName}-${suffix}`,
       generateName: `${generateName}-`,
       labels: {
+        // As with OLM v0, it is no component of an Operator.
+        ...Object.fromEntries(
+          Object.entries(owner.labels ?? {}).filter(([key]) => !key.startsWith(`${OLM_GROUP}/`)),
+        ),
         ...MANAGED,
         ...labelsNaming(owner),
         [WEBHOOK_NAME_LABEL]: webhookNameLabel(description),

@@ -1,6 +1,6 @@
 import {
   kinds,
-  labelledOwner,
+  LABELS,
   MANAGED_SELECTOR,
   resourceType,
   type KubeObject,
@@ -17,7 +17,7 @@ import * as shared from '../runtime/caches.ts';
 
 const indexes = {
   ownerNamespace: ({ metadata }: KubeObject) =>
-    [labelledOwner(metadata, kinds.ClusterServiceVersion.kind)?.namespace ?? []].flat(),
+    [metadata.labels?.[LABELS.ownerNamespace] ?? []].flat(),
 };
 
 // Not by `olm.managed`, which an older OLM did not set.

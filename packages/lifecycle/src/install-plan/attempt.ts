@@ -47,7 +47,13 @@ async function check(context: Context, plan: InstallPlan, writer: Writer, set: r
     // The cache lacks those that people made.
     deployment: (name) => client.get(kinds.Deployment, { namespace, name }, { signal }),
   });
-  const all = [...set.refusals, ...refusals, ...obstacles];
+  const claims = context.otherApi.installs().map(({ claim }) => claim);
+  const all = [
+    ...rules.claimedElsewhere(set, csvs, claims),
+    ...set.refusals,
+    ...refusals,
+    ...obstacles,
+  ];
   if (all.length > 0) throw new RefusedError(all);
   for (const message of warnings)
     context.recordEvent(plan, { type: 'Warning', reason: 'CRDValidation', message });

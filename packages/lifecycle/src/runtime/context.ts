@@ -1,6 +1,7 @@
 import type { CatalogSource, ObjectName } from '@olm-ts/api';
 import type * as store from '@olm-ts/content-store';
 import type * as kit from '@olm-ts/controller-kit';
+import type { OtherApi } from './other-api.ts';
 import type { Settings } from './settings.ts';
 
 /** What happens in the reconcilers and cannot be read from a cache afterwards. */
@@ -62,6 +63,7 @@ export interface InstallPriority {
 export interface Context extends Runtime, InstallPriority {
   readonly catalogs: CatalogStore;
   readonly bundles: store.BundleStore<CatalogSource>;
+  readonly otherApi: OtherApi;
 }
 
 export type Controller = kit.Controller<Context>;

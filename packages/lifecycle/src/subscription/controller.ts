@@ -123,6 +123,9 @@ export const subscriptionController: Controller = {
         watchSource(context.catalogs, viewersOf),
         watchSource(context.bundles, (namespace) => namespace),
         watchSource(context.shares, ifSubscribed),
+        watchSource(context.otherApi, () =>
+          subscriptions.list().map(({ metadata }) => metadata.namespace),
+        ),
         ...watchPolicies(context, (namespace) =>
           subscriptions.list(namespace).map(({ metadata }) => metadata.namespace),
         ),

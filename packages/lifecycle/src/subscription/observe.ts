@@ -30,6 +30,12 @@ export function observeNamespace(
     subscriptions: subscriptions.filter((each) => servesSubscription(context, each)),
     csvs: context.cache(csvCache).list(namespace),
     plans: context.cache(installPlanCache).list(namespace),
+    outsiders: context.otherApi
+      .installs()
+      .flatMap(
+        ({ operator, watchNamespace = namespace }) =>
+          (watchNamespace === namespace && operator) || [],
+      ),
     hasCrd: (name) => context.cache(crdCache).get({ name }) !== undefined,
     overShare: excess ? { reason: OVER_SHARE_REASON, message: excess } : undefined,
     config: configOf(context),

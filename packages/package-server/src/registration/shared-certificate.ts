@@ -1,4 +1,4 @@
-import { kinds, typeMeta, type Secret } from '@olm-ts/api';
+import { CATALOG_SERVICE, kinds, typeMeta, type Secret } from '@olm-ts/api';
 import {
   inspectServingCertificate,
   issueServingCertificate,
@@ -21,7 +21,10 @@ export async function sharedCertificate(
   signal: AbortSignal,
 ): Promise<ServingCertificate> {
   const name = { namespace: service.namespace, name: certificateSecretName(service.name) };
-  const dnsNames = serviceDnsNames(service);
+  // The same pods answer for ClusterCatalogs, which thus need no certificate of their own.
+  const dnsNames = [service, { ...service, name: CATALOG_SERVICE }].flatMap((each) =>
+    serviceDnsNames(each),
+  );
   for (;;) {
     const secret = await client.get(kinds.Secret, name, { signal });
     const held = certificateIn(secret);

@@ -1,4 +1,5 @@
 import {
+  CATALOG_SERVICE,
   kinds,
   typeMeta,
   type Container,
@@ -12,16 +13,19 @@ import { NAMES, PART_OF, POD_LABELS, VERSION_LABEL, type Installation } from './
 const PORTS = [
   { name: 'metrics', containerPort: 8080 },
   { name: 'packages', containerPort: 5443 },
+  { name: 'catalogs', containerPort: 8443 },
 ];
 
 /** The ways to reach the controller's pods. */
-export function networkObjects(namespace: string): [Service, NetworkPolicy] {
+export function networkObjects(namespace: string): [Service, Service, NetworkPolicy] {
+  const service = (name: string, targetPort: string): Service => ({
+    ...typeMeta(kinds.Service),
+    metadata: { name, namespace, labels: PART_OF },
+    spec: { selector: POD_LABELS, ports: [{ name: 'https', port: 443, targetPort }] },
+  });
   return [
-    {
-      ...typeMeta(kinds.Service),
-      metadata: { name: NAMES.packageService, namespace, labels: PART_OF },
-      spec: { selector: POD_LABELS, ports: [{ name: 'https', port: 443, targetPort: 'packages' }] },
-    },
+    service(NAMES.packageService, 'packages'),
+    service(CATALOG_SERVICE, 'catalogs'),
     {
       // Lets the controller work in a namespace that denies all traffic, as upstream's does.
       ...typeMeta(kinds.NetworkPolicy),

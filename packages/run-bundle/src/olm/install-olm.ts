@@ -6,6 +6,7 @@ import { awaitRollout } from '../cluster/watcher.ts';
 import { invalidOption, RunError } from '../errors.ts';
 import type { TaskOptions } from '../task.ts';
 import { controllerDeployment } from './controller-objects.ts';
+import { wantedExtensionCrds } from './extension-crds.ts';
 import { findOurController, refuseHelmRelease } from './find-controllers.ts';
 import { DEFAULT_INSTALLATION, NAMES, type Installation } from './installation.ts';
 import {
@@ -58,7 +59,9 @@ export function installOlm(
     const protectedNamespaces = options.protectedNamespaces ?? [];
     await checkNamespaces(task, { ...installation, protectedNamespaces }, existing);
 
-    const crds = (await import('@olm-ts/api/crds')).olmCrds();
+    const v1Crds = await wantedExtensionCrds(task);
+    if (v1Crds.length === 0) task.warn("The CRDs of OLM v1 are upstream's, and stay as they are.");
+    const crds = [...(await import('@olm-ts/api/crds')).olmCrds(), ...v1Crds];
     const writes = await planWrites(task, crds, installation, before);
     const changes = {
       settings: before ? changedSettings(before, installation) : [],

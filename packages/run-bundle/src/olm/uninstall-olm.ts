@@ -1,5 +1,5 @@
-import { keyOf, kinds, LABELS, type KubeObject } from '@olm-ts/api';
-import { nameSelector, waitFor, type KubeClient } from '@olm-ts/kube';
+import { EXTENSION_FINALIZER, keyOf, kinds, LABELS, v1Kinds, type KubeObject } from '@olm-ts/api';
+import { ignoring, isNotFound, nameSelector, waitFor, type KubeClient } from '@olm-ts/kube';
 import {
   removeAndWait,
   runClusterTask,
@@ -11,6 +11,7 @@ import { RunError } from '../errors.ts';
 import type { TaskOptions } from '../task.ts';
 import { accessObjects } from './access-objects.ts';
 import { networkObjects } from './controller-objects.ts';
+import { readExtensionCrds } from './extension-crds.ts';
 import { findOurController, refuseHelmRelease } from './find-controllers.ts';
 import { DEFAULT_INSTALLATION, NAMES, PART_OF } from './installation.ts';
 import { OLM_CRDS, typeOf } from './manifests.ts';
@@ -18,14 +19,14 @@ import { liftGuard } from './removal/guard.ts';
 import { releaseFinalizers, stopController } from './removal/stop-controller.ts';
 
 export interface UninstallOlmOptions extends TaskOptions {
-  /** Also removes every operator, and OLM's CRDs. Operators' own CRDs and custom resources stay. */
+  /** Also removes every operator, and OLM's CRDs. Custom resources and their CRDs stay. */
   readonly deleteOperators?: boolean | undefined;
 }
 
 export interface UninstallOlmResult {
   /** Whether the controller was there to remove. */
   readonly wasInstalled: boolean;
-  /** As `namespace/csv`: the operators that were removed, or that run on unmanaged. */
+  /** As `namespace/csv` or `clusterextension/name`: the operators that were removed, or that run on unmanaged. */
   readonly operators: readonly string[];
 }
 
@@ -53,8 +54,9 @@ export function uninstallOlm(
       refuseHelmRelease(await client.get(kinds.Service, service, { signal }), 'uninstall');
     }
     const csvs = await listOperators(task);
+    const extensions = await listExtensions(task);
 
-    if (options.deleteOperators && csvs.length > 0) {
+    if (options.deleteOperators && csvs.length + extensions.length > 0) {
       if (!controller?.status?.readyReplicas) {
         throw new RunError(
           'OLM_NOT_READY',
@@ -64,12 +66,20 @@ export function uninstallOlm(
       }
       task.step('Removing the operators');
       await removeOperators(task);
+      await Promise.all(
+        extensions.map(({ metadata }) =>
+          removeAndWait(task, v1Kinds.ClusterExtension, metadata, 'Foreground'),
+        ),
+      );
     }
     if (namespace) await removeController(task, namespace, options.deleteOperators);
     else if ((await detectOlm(task)) === 'none') await clearRemains(task);
     return {
       wasInstalled: Boolean(namespace),
-      operators: csvs.map(({ metadata }) => keyOf(metadata)),
+      operators: [
+        ...csvs.map(({ metadata }) => keyOf(metadata)),
+        ...extensions.map(({ metadata }) => `clusterextension/${metadata.name}`),
+      ],
     };
   });
 }
@@ -113,8 +123,12 @@ async function removeController(task: ClusterTask, namespace: string, withApi = 
   task.step('Removing what it used');
   await releaseFinalizers(task);
   if (withApi) {
+    const { live, areOurs } = await readExtensionCrds(task);
+    const v1Crds = areOurs ? live.map(({ metadata }) => metadata) : [];
     await Promise.all(
-      OLM_CRDS.map((name) => removeAndWait(task, kinds.CustomResourceDefinition, name)),
+      [...OLM_CRDS, ...v1Crds].map((name) =>
+        removeAndWait(task, kinds.CustomResourceDefinition, name),
+      ),
     );
   }
   for (const object of [...networkObjects(namespace), ...accessObjects(namespace).reverse()])
@@ -126,4 +140,11 @@ async function listOperators(task: Connection): Promise<KubeObject[]> {
   if (!(await servesOlmApi(task))) return [];
   const labelSelector = `!${LABELS.copiedFrom}`;
   return client.list(kinds.ClusterServiceVersion, { labelSelector, metadataOnly: true, signal });
+}
+
+/** Those that this controller has installed. Upstream's are none of its business. */
+async function listExtensions({ client, signal }: Connection): Promise<KubeObject[]> {
+  const listing = client.list(v1Kinds.ClusterExtension, { metadataOnly: true, signal });
+  const all = (await listing.catch(ignoring(isNotFound))) ?? [];
+  return all.filter(({ metadata }) => metadata.finalizers?.includes(EXTENSION_FINALIZER));
 }

@@ -9,11 +9,11 @@ import {
   type PlanStep,
 } from '@olm-ts/api';
 import { SUPPORTED_KINDS } from '@olm-ts/bundle';
-import { bundleObjects, csvOwner, isKind, type BundleContent } from '@olm-ts/installer';
+import { bundleObjects, csvOwner, isKind, isOptional, type BundleContent } from '@olm-ts/installer';
 import { admit, type Refused, type TenancyView } from '@olm-ts/tenancy';
 import { isStepDone } from './plan-state.ts';
 import { originOf, type PlanNamespaces } from './provenance.ts';
-import { InvalidStepError, isOptional, type StepObject } from './steps.ts';
+import { InvalidStepError, type StepObject } from './steps.ts';
 
 const CSV = kinds.ClusterServiceVersion;
 const CRD = kinds.CustomResourceDefinition;

@@ -12,6 +12,7 @@ import {
   type Property,
 } from '@olm-ts/api';
 import {
+  isOptional,
   bundleObjects,
   identityOf,
   isKind,
@@ -35,7 +36,6 @@ export interface StoredContent {
 
 /** The step kind of a Secret, so that its content is never mistaken for a pull secret to copy. */
 const BUNDLE_SECRET = 'BundleSecret';
-const OPTIONAL_MANIFESTS = 'olm.manifests.optional';
 
 export function stepFor(
   object: KubeObject,
@@ -52,17 +52,6 @@ export function stepFor(
     manifest,
   };
   return { resolving, resource, status: 'Unknown' };
-}
-
-/** Whether the bundle's `olm.manifests.optional` property lists an object. */
-export function isOptional(object: KubeObject, properties: readonly Property[]): boolean {
-  const { group, kind } = gvkOf(object);
-  const { name } = object.metadata;
-  return properties
-    .filter(({ type }) => type === OPTIONAL_MANIFESTS)
-    .flatMap(({ value }) => recordOf(value).manifests)
-    .map(recordOf)
-    .some((each) => (each.group ?? '') === group && each.kind === kind && each.name === name);
 }
 
 /** Chunks are immutable, but whoever may write ConfigMaps can put others under their names. */

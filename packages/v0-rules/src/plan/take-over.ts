@@ -9,8 +9,9 @@ import {
   type ObjectName,
   type OperatorCondition,
 } from '@olm-ts/api';
-import { isKind, lineageOf } from '@olm-ts/installer';
+import { claimConflict, claimOf, isKind, lineageOf, type Claim } from '@olm-ts/installer';
 import type { Refusal } from '@olm-ts/installer/crd';
+import { packageOf } from '@olm-ts/resolver';
 import { objectConflict } from '../csv/assess.ts';
 import { installOf } from '../csv/install.ts';
 import { mayHoldBack, upgradeBlocker } from '../csv/operator-condition.ts';
@@ -82,6 +83,17 @@ export async function findObstacles(
     obstacles.push({ reason: 'OwnerConflict', message, remedy: 'Or use another namespace.' });
   }
   return obstacles;
+}
+
+/** Refuses each new CSV whose package or API an install of another API holds. */
+export function claimedElsewhere(
+  { owners }: PlanObjects,
+  csvs: Csvs,
+  claims: readonly Claim[],
+): Refusal[] {
+  return owners
+    .filter(({ name }) => !csvs.some(({ metadata }) => metadata.name === name))
+    .flatMap(({ name, csv }) => claimConflict(claimOf(name, csv, packageOf(csv)), claims) ?? []);
 }
 
 /** To write before a plan's CSVs: keeps those that they replace from naming them in turn. */

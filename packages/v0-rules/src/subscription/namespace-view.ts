@@ -12,6 +12,7 @@ import { describeRefusedPackage, type Allowance, type Timing } from '@olm-ts/pol
 import {
   brokenFrom,
   fromLiveObjects,
+  type InstalledOperator,
   type ResolveRequest,
   type SubscriptionRequest,
 } from '@olm-ts/resolver';
@@ -38,6 +39,8 @@ export interface NamespaceObjects {
   readonly subscriptions: readonly Subscription[];
   readonly csvs: readonly ClusterServiceVersion[];
   readonly plans: readonly InstallPlan[];
+  /** The operators that serve it and were installed through another API. They meet dependencies. */
+  readonly outsiders?: readonly InstalledOperator[];
   readonly hasCrd: (name: string) => boolean;
   /** Set while the namespace holds more than its share of the controller. */
   readonly overShare?: { readonly reason: string; readonly message: string } | undefined;
@@ -174,7 +177,13 @@ export function viewNamespace(objects: NamespaceObjects) {
       entries: allowedEntries(catalog?.entries ?? NO_ENTRIES, allowance),
       unavailable: catalog ? undefined : (problem ?? 'it is still loading'),
     })),
-    installed: live.installed.filter(({ name }) => !repaired.has(name)),
+    installed: [
+      ...live.installed.filter(({ name }) => !repaired.has(name)),
+      // A plan for an outsider's own package is refused, in plainer words than a conflict has.
+      ...(objects.outsiders ?? []).filter(
+        (each) => !subscriptions.some(({ spec }) => spec.name === each.package),
+      ),
+    ],
     subscriptions: requests,
   } satisfies ResolveRequest;
   const deadlines = [

@@ -1,14 +1,16 @@
 import { randomUUID } from 'node:crypto';
 import {
   CSV_FINALIZER,
+  EXTENSION_FINALIZER,
   kinds,
   LABELS,
   ownerReferenceTo,
+  v1Kinds,
   type KubeObject,
   type Role,
   type RoleBinding,
 } from '@olm-ts/api';
-import { nameSelector, runAsLeader } from '@olm-ts/kube';
+import { ignoring, isNotFound, nameSelector, runAsLeader } from '@olm-ts/kube';
 import { LEASE_NAME } from '@olm-ts/lifecycle';
 import { certificateSecretName, PACKAGE_API_SERVICE } from '@olm-ts/package-server/names';
 import { UNINSTALL_FINALIZER } from '@olm-ts/v0-rules';
@@ -48,9 +50,11 @@ export async function releaseFinalizers(task: Connection): Promise<void> {
   for (const [type, finalizer, labelSelector] of [
     [kinds.Subscription, UNINSTALL_FINALIZER, undefined],
     [kinds.ClusterServiceVersion, CSV_FINALIZER, `!${LABELS.copiedFrom}`],
+    [v1Kinds.ClusterExtension, EXTENSION_FINALIZER, undefined],
   ] as const) {
     const options = { labelSelector, metadataOnly: true, signal };
-    const queue = (await client.list<KubeObject>(type, options)).values();
+    const objects = await client.list<KubeObject>(type, options).catch(ignoring(isNotFound));
+    const queue = (objects ?? []).values();
     // A stopping pod has only its grace period for this.
     const workers = Array.from({ length: PARALLEL_WRITES }, async () => {
       for (const object of queue) await dropFinalizer(task, type, object, finalizer);

@@ -1,0 +1,89 @@
+import { CATALOG_SERVICE, V1_LABELS, v1Kinds, type ClusterCatalog } from '@olm-ts/api';
+import { describeProblem } from '@olm-ts/catalog';
+import { catalogPodCache, removeCatalogPod, runCatalogPod } from '@olm-ts/content-store';
+import { watchSource, writeStatus, type Controller } from '@olm-ts/controller-kit';
+import { isConflict } from '@olm-ts/kube';
+import { serviceCache } from '@olm-ts/lifecycle/shared';
+import { catalogStatus } from '@olm-ts/v1-rules';
+import { clusterCatalogCache } from '../caches.ts';
+import type { Context } from '../context.ts';
+import { catalogSourceOf, storeRuntimeFor } from '../stores.ts';
+
+const MAX_LABEL_VALUE = 63;
+
+/** Upstream has a webhook for this. Selectors here do not wait for it: they know the name. */
+function labelByName({ client, signal }: Context, catalog: ClusterCatalog) {
+  const { name, labels } = catalog.metadata;
+  if (labels?.[V1_LABELS.catalogName] === name || name.length > MAX_LABEL_VALUE) return catalog;
+  const metadata = { labels: { [V1_LABELS.catalogName]: name } };
+  return client.patch(v1Kinds.ClusterCatalog, { name }, { metadata }, { signal });
+}
+
+/** Reports on what the catalog store has read, and runs a pod for a catalog that needs one. */
+export const catalogController: Controller<Context> = {
+  name: 'cluster-catalog',
+  concurrency: 4,
+  setUp(context) {
+    const runtime = storeRuntimeFor(context, v1Kinds.ClusterCatalog);
+    const all = context.cache(clusterCatalogCache);
+    const lastChecks = new Map<string, number>();
+
+    async function reconcile(name: string) {
+      const cached = all.get({ name });
+      if (!cached || cached.metadata.deletionTimestamp) return void lastChecks.delete(name);
+      if (context.upstream.isRunning()) return;
+      const owner = await labelByName(context, cached);
+      if (owner.metadata.generation !== cached.metadata.generation) return;
+      const state = context.catalogs.get({ name });
+      if (state && state.source.metadata.generation !== owner.metadata.generation) return;
+      const { catalog, problem, path } = state ?? {};
+      const ref = owner.spec.source.image?.ref ?? '';
+      const pinned = catalog?.digest && `${ref.replace(/[:@][^/]*$/, '')}@${catalog.digest}`;
+
+      async function report(cause: string | undefined): Promise<void> {
+        const facts = {
+          resolvedRef: catalog && (pinned ?? ref),
+          problem: cause,
+          signature: state?.signature,
+          flaws: catalog?.problems.map(describeProblem) ?? [],
+          baseUrl: `https://${CATALOG_SERVICE}.${context.settings.namespace}.svc/catalogs/${name}`,
+        };
+        const status = catalogStatus(owner, facts, new Date());
+        if (status) await writeStatus(context, owner, status);
+      }
+      const source = catalogSourceOf(context, owner);
+      if (path?.way !== 'node') {
+        await report(problem);
+        // Until a pull has worked, it is not known that the pod can be spared.
+        if (catalog || !state) await removeCatalogPod(runtime, source);
+        return;
+      }
+
+      const { checkedAt } = await runCatalogPod(
+        runtime,
+        source,
+        ref,
+        lastChecks.get(name) ?? 0,
+      ).catch(async (error: Error) => {
+        if (!isConflict(error)) await report(`Cannot run the catalog's pod: ${error.message}`);
+        throw error;
+      });
+      lastChecks.set(name, checkedAt);
+      await report(problem);
+      const { pollIntervalMs } = source;
+      return pollIntervalMs
+        ? { requeueAfterMs: checkedAt + pollIntervalMs - Date.now() }
+        : undefined;
+    }
+
+    return {
+      for: clusterCatalogCache,
+      owns: [catalogPodCache, serviceCache],
+      watches: [
+        watchSource(context.catalogs, ({ name }) => name),
+        watchSource(context.upstream, () => all.list()),
+      ],
+      reconcile,
+    };
+  },
+};

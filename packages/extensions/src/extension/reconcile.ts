@@ -1,0 +1,91 @@
+import { EXTENSION_FINALIZER, isConditionTrue, v1Kinds, type ClusterExtension } from '@olm-ts/api';
+import { setFinalizer } from '@olm-ts/controller-kit';
+import { ApiError, isForbidden, KubeError, retryOf, toError } from '@olm-ts/kube';
+import * as rules from '@olm-ts/v1-rules';
+import { recordOf, type ExtensionContext } from './context.ts';
+import { startRelease, type Change } from './release.ts';
+import { keepUp, type Known } from './upkeep.ts';
+
+/** What one pass has to report, and when it wants the next. */
+export interface Pass {
+  /** The extension as this pass has left it. */
+  readonly extension: ClusterExtension;
+  readonly facts: rules.ExtensionFacts;
+  readonly waits: number[];
+}
+
+/** A stale cache or a busy server says nothing about the extension, and is thrown on. */
+function setbackOf({ signal }: ExtensionContext, error: unknown): rules.Setback {
+  if (error instanceof rules.Setback) return error;
+  const retry = retryOf(error);
+  const isPassing = retry === 'soon' && (error instanceof ApiError || error instanceof KubeError);
+  if (signal.aborted || retry === 'after-reread' || isPassing) throw error;
+  const reason = isForbidden(error) ? 'PermissionDenied' : 'InstallFailed';
+  return new rules.Setback(reason, toError(error).message);
+}
+
+function changeFor(
+  extension: ClusterExtension,
+  record: rules.ExtensionRecord | undefined,
+  target: rules.Target,
+): Change | undefined {
+  if (target.kind === 'offer' && !(record && rules.isReleaseOf(record.current, target.entry)))
+    return { record, offer: target };
+  return record && !rules.hasConfigOf(record.current, extension) ? { record } : undefined;
+}
+
+/** Keeps what is installed whole, and moves on to what the spec and the catalogs ask for. */
+export async function advanceExtension(
+  context: ExtensionContext,
+  extension: ClusterExtension,
+  knowledge: Map<string, Known>,
+): Promise<Pass> {
+  const { name } = extension.metadata;
+  const catalogs = context.catalogs.list();
+  const record = recordOf(context, name);
+  const target = rules.chooseTarget(extension, record, catalogs);
+  const change = changeFor(extension, record, target);
+
+  // The finalizer is in place before the first object, and is written while the bundle is fetched.
+  const finalized =
+    record || change
+      ? setFinalizer(context, v1Kinds.ClusterExtension, extension, EXTENSION_FINALIZER, true)
+      : Promise.resolve(extension);
+  finalized.catch(() => undefined);
+
+  let setback = 'setback' in target ? target.setback : undefined;
+  let kept: Awaited<ReturnType<typeof keepUp>> = { waits: [] };
+  const note = (error: unknown) => void (setback = setbackOf(context, error));
+  async function keep(fresh?: rules.RenderedExtension): Promise<void> {
+    const current = recordOf(context, name);
+    kept = { waits: [] };
+    await finalized;
+    if (current) kept = await keepUp(context, { extension, record: current, fresh }, knowledge);
+  }
+
+  // A release that was never written whole is not finished if it is no longer wanted.
+  const isInstalled = record?.current.name === rules.installedBundle(extension, record)?.name;
+  if (record && (isInstalled || !change)) await keep().catch(note);
+  const state = kept.upkeep?.health.state;
+  const isRollingOut = state === 'rolling' || state === 'unavailable';
+  const waitMs =
+    change?.offer && record && isRollingOut
+      ? rules.stepWaitMs(extension, record, change.offer, new Date())
+      : 0;
+  if (change && waitMs === 0) {
+    const wasReady = state === 'healthy' || isConditionTrue(extension.status?.conditions, 'Ready');
+    // Upkeep may have pruned the record.
+    const latest = { ...change, record: recordOf(context, name) } as Change;
+    await startRelease(context, extension, latest, { wasReady, finalized })
+      .then((fresh) => {
+        setback = 'setback' in target ? target.setback : undefined;
+        return keep(fresh);
+      })
+      .catch(note);
+  }
+
+  const facts = { record: recordOf(context, name), catalogs, target, setback, upkeep: kept.upkeep };
+  const deadline = (rules.progressDeadline(extension, facts.record) ?? 0) - Date.now();
+  const waits = [...kept.waits, ...[waitMs, deadline].filter((ms) => ms > 0)];
+  return { extension: await finalized, facts, waits };
+}

@@ -1,0 +1,381 @@
+import { kinds, resourceType, typeMeta, v1Kinds } from '@olm-ts/api';
+import { extensionCrds, olmCrds } from '@olm-ts/api/crds';
+import { NEVER_READY } from '@olm-ts/sandbox';
+import { crd, crdFor, tenant, useOlmCluster } from '@olm-ts/testing';
+import { bundle } from '@olm-ts/testing/bundles';
+import { pushCatalog } from '@olm-ts/testing/images';
+import { startRegistry } from '@olm-ts/testing/registry';
+import { afterAll, describe, expect, test } from 'vitest';
+import { extensionApi } from './index.ts';
+
+const { ClusterCatalog, ClusterExtension } = v1Kinds;
+const CRD = kinds.CustomResourceDefinition;
+const registry = await startRegistry();
+afterAll(() => registry.stop());
+const cluster = useOlmCluster(
+  { insecureRegistries: [registry.host], pull: 'direct' },
+  { crds: [...olmCrds(), ...extensionCrds()] },
+  extensionApi(),
+);
+
+const conditionOf = (object, type) => object?.status?.conditions?.find((it) => it.type === type);
+const reaches = (name, type, reason) =>
+  cluster
+    .until(ClusterExtension, { name }, (live) => {
+      const found = conditionOf(live, type);
+      return found?.reason === reason && found.observedGeneration === live.metadata.generation;
+    })
+    .then((live) => conditionOf(live, type));
+const runs = (name, version = '1.0.0') =>
+  cluster.until(
+    ClusterExtension,
+    { name },
+    (live) =>
+      live.status?.install?.bundle.version === version &&
+      conditionOf(live, 'Ready').reason === 'Running',
+  );
+const gone = (type, name) => cluster.until(type, name, (live) => !live);
+const edit = (name, spec) => cluster.client.patch(ClusterExtension, { name }, { spec });
+const asks = (catalog) => ({ source: { catalog } });
+const inline = (settings) => ({ config: { configType: 'Inline', inline: settings } });
+const configMap = (name) => ({
+  ...typeMeta(kinds.ConfigMap),
+  metadata: { name },
+  data: { a: 'b' },
+});
+const widgets = (name) => resourceType(`${name}.example.test/v1`, 'Widget', 'Namespaced');
+const crdName = (name) => ({ name: `widgets.${name}.example.test` });
+
+/** A ClusterCatalog of that name. */
+async function offer(name, bundles, tag = 'first') {
+  const ref = await pushCatalog(registry, bundles, `${name}:${tag}`);
+  const spec = { source: { type: 'Image', image: { ref } } };
+  await cluster.client.apply({ ...typeMeta(ClusterCatalog), metadata: { name }, spec });
+}
+
+/** An extension of package `name`, from the catalog of that name, and its namespace. */
+async function request(name, { version = undefined, catalog = name, ...spec } = {}) {
+  const namespace = spec.namespace ?? (await cluster.namespace(name));
+  const selector = { matchLabels: { 'olm.operatorframework.io/metadata.name': catalog } };
+  const source = { sourceType: 'Catalog', catalog: { packageName: name, version, selector } };
+  const extension = { ...typeMeta(ClusterExtension), metadata: { name } };
+  await cluster.client.create({ ...extension, spec: { namespace, source, ...spec } });
+  return namespace;
+}
+
+async function remove(name, options = {}) {
+  await cluster.client.delete(ClusterExtension, { name }, options);
+  await gone(ClusterExtension, { name });
+}
+
+test('an install makes few writes, and a settled one none, also across a restart', async () => {
+  await offer('plain', [bundle('plain', '1.0.0', { manifests: [configMap('settings')] })]);
+  const { status } = await cluster.until(ClusterCatalog, { name: 'plain' }, (it) => it.status);
+  expect(status.resolvedSource.image.ref).toMatch(/\/plain@sha256:/);
+  await cluster.settle();
+
+  cluster.writes.length = 0;
+  const namespace = await request('plain');
+  const extension = await runs('plain');
+  expect(conditionOf(extension, 'Progressing')).toMatchObject({ reason: 'Succeeded' });
+  const deployment = await cluster.client.get(kinds.Deployment, { namespace, name: 'plain' });
+  expect(deployment.metadata.labels['olm.operatorframework.io/owner-name']).toBe('plain');
+  expect(deployment.spec.template.metadata.annotations['olm.targetNamespaces']).toBe('');
+  await cluster.settle();
+  // Six objects, the finalizer, the bundle, the record and two statuses.
+  expect(cluster.writes.length, cluster.writes.join('\n')).toBeLessThanOrEqual(11);
+
+  cluster.writes.length = 0;
+  await cluster.restart();
+  await cluster.settle();
+  expect(cluster.writes).toEqual([]);
+});
+
+test('it is healed and reconfigured without its catalog, after a restart too', async () => {
+  await offer('heal', [bundle('heal', '1.0.0', { manifests: [configMap('settings')] })]);
+  const namespace = await request('heal');
+  await runs('heal');
+  await cluster.client.delete(ClusterCatalog, { name: 'heal' });
+  await cluster.restart();
+
+  for (const [type, name] of [
+    [kinds.ConfigMap, { namespace, name: 'settings' }],
+    [kinds.ServiceAccount, { namespace, name: 'heal' }],
+    [kinds.Deployment, { namespace, name: 'heal' }],
+    [CRD, crdName('heal')],
+  ]) {
+    const { uid } = (await cluster.client.get(type, name)).metadata;
+    await cluster.client.delete(type, name);
+    await cluster.until(type, name, (live) => live && live.metadata.uid !== uid);
+  }
+  const name = { namespace, name: 'heal' };
+  const podOf = (live) => live.spec.template.spec;
+  const image = [{ op: 'replace', path: '/spec/template/spec/containers/0/image', value: 'other' }];
+  await cluster.client.patch(kinds.Deployment, name, image, { strategy: 'json' });
+  await cluster.until(kinds.Deployment, name, (it) => podOf(it).containers[0].image !== 'other');
+  await edit('heal', inline({ deploymentConfig: { nodeSelector: { disk: 'fast' } } }));
+  await cluster.until(kinds.Deployment, name, (live) => podOf(live).nodeSelector?.disk);
+  await reaches('heal', 'Progressing', 'Succeeded');
+});
+
+describe.concurrent('an extension', () => {
+  test('follows the upgrade graph, and drops what only the old version had', async () => {
+    await offer('up', [
+      bundle('up', '1.0.0', { manifests: [configMap('old')] }),
+      bundle('up', '1.1.0'),
+      bundle('up', '1.2.0'),
+    ]);
+    const namespace = await request('up', { version: '1.0.0' });
+    await runs('up');
+    await edit('up', asks({ version: '1.2.0' }));
+    expect((await reaches('up', 'Progressing', 'Retrying')).message).toBe(
+      'error upgrading from currently installed version "1.0.0": no bundles found for package "up" matching version "1.2.0"',
+    );
+    await reaches('up', 'Ready', 'ResolutionFailed');
+
+    await edit('up', asks({ version: '1.x' }));
+    await runs('up', '1.2.0');
+    await gone(kinds.ConfigMap, { namespace, name: 'old' });
+    const labelSelector = 'olm.operatorframework.io/owner-name=up';
+    expect(await cluster.client.list(kinds.ClusterRole, { labelSelector })).toHaveLength(1);
+
+    await edit('up', asks({ version: '1.0.0', upgradeConstraintPolicy: 'SelfCertified' }));
+    await runs('up');
+  });
+
+  test('gets past a broken version once a fix is published', async () => {
+    const annotations = { [NEVER_READY]: 'true' };
+    const versions = [bundle('fix'), bundle('fix', '1.1.0', { annotations })];
+    await offer('fix', versions);
+    await request('fix', { version: '1.0.0' });
+    await runs('fix');
+    await edit('fix', asks({ version: null }));
+    await reaches('fix', 'Ready', 'RollingOut');
+    await offer('fix', [...versions, bundle('fix', '1.2.0')], 'second');
+    await runs('fix', '1.2.0');
+  });
+
+  test('keeps stored objects through a stricter schema and its own deletion', async () => {
+    const sized = (maximum) => {
+      const spec = { type: 'object', properties: { size: { type: 'integer', maximum } } };
+      return crd('data.example.test', { schema: { type: 'object', properties: { spec } } });
+    };
+    const empty = crd('empty.example.test');
+    await offer('data', [
+      bundle('data', '1.0.0', { owns: [sized(9), empty] }),
+      bundle('data', '2.0.0', { owns: [sized(3), empty] }),
+    ]);
+    const namespace = await request('data', { version: '1.0.0' });
+    await runs('data');
+    const widget = { ...typeMeta(widgets('data')), metadata: { namespace, name: 'big' } };
+    await cluster.client.apply({ ...widget, spec: { size: 7 } });
+
+    await edit('data', asks({ version: '2.0.0' }));
+    await reaches('data', 'Ready', 'UnsafeCrdChange');
+    await edit('data', { install: { preflight: { crdUpgradeSafety: { enforcement: 'None' } } } });
+    await runs('data', '2.0.0');
+
+    await remove('data', { propagationPolicy: 'Foreground' });
+    await gone(CRD, crdName('empty'));
+    await gone(kinds.ServiceAccount, { namespace, name: 'data' });
+    const labelSelector = 'olm.operatorframework.io/owner-name=data';
+    for (const type of [kinds.ClusterRole, kinds.Deployment, CRD])
+      expect(await cluster.client.list(type, { labelSelector })).toEqual([]);
+    const kept = await cluster.client.patch(widgets('data'), widget.metadata, {
+      spec: { size: 2 },
+    });
+    expect(kept.metadata.ownerReferences).toBeUndefined();
+  });
+
+  test('leaves everything in place when it is deleted with --cascade=orphan', async () => {
+    await offer('orphan', [bundle('orphan')]);
+    const namespace = await request('orphan');
+    await runs('orphan');
+    await remove('orphan', { propagationPolicy: 'Orphan' });
+    const labelSelector = 'olm.operatorframework.io/owner-name=orphan';
+    for (const type of [kinds.ClusterRole, kinds.Deployment, CRD])
+      expect(await cluster.client.list(type, { labelSelector })).toHaveLength(1);
+    await request('orphan', { namespace });
+    await runs('orphan');
+  });
+
+  test("waits for its namespace, and for someone else's Deployment to go", async () => {
+    const wanted = bundle('late');
+    await offer('late', [wanted]);
+    const namespace = await request('late', { namespace: 'late' });
+    await reaches('late', 'Ready', 'NamespaceNotFound');
+    await edit('late', asks({ version: '2.0.0' }));
+    await cluster.client.create({ ...typeMeta(kinds.Namespace), metadata: { name: namespace } });
+    const { spec } = wanted.csv.spec.install.spec.deployments[0];
+    const metadata = { namespace, name: 'late' };
+    await cluster.client.create({ ...typeMeta(kinds.Deployment), metadata, spec });
+    await edit('late', asks({ version: null }));
+    await reaches('late', 'Ready', 'ObjectRefused');
+    await reaches('late', 'Installed', 'Failed');
+    expect(await cluster.client.get(CRD, crdName('late'))).toBeUndefined();
+    await cluster.client.delete(kinds.Deployment, metadata);
+    await runs('late');
+  });
+
+  test('serves one namespace, with rights and webhooks there alone', async () => {
+    const webhook = {
+      type: 'ValidatingAdmissionWebhook',
+      generateName: 'check.single.example.test',
+      deploymentName: 'single',
+      admissionReviewVersions: ['v1'],
+      sideEffects: 'None',
+    };
+    const installModes = [{ type: 'SingleNamespace', supported: true }];
+    await offer('single', [
+      bundle('single', '1.0.0', { installModes, webhookdefinitions: [webhook] }),
+    ]);
+    await request('single');
+    const { message } = await reaches('single', 'Progressing', 'InvalidConfiguration');
+    expect(message).toContain('required field "watchNamespace" is missing');
+
+    const labelSelector = 'olm.operatorframework.io/owner-name=single';
+    const [first, second] = [await cluster.namespace(), await cluster.namespace()];
+    await edit('single', inline({ watchNamespace: first }));
+    await runs('single');
+    const [role] = await cluster.client.list(kinds.Role, { namespace: first, labelSelector });
+    await edit('single', inline({ watchNamespace: second }));
+    await gone(kinds.Role, role.metadata);
+    await cluster.until(kinds.Role, { ...role.metadata, namespace: second });
+    expect(await cluster.client.list(kinds.ClusterRole, { labelSelector })).toEqual([]);
+    const hooks = () =>
+      cluster.client.list(kinds.ValidatingWebhookConfiguration, { labelSelector });
+    const [{ namespaceSelector, clientConfig }] = (await hooks())[0].webhooks;
+    expect(Object.values(namespaceSelector.matchLabels)).toEqual([second]);
+    expect(atob(clientConfig.caBundle)).toContain('CERTIFICATE');
+    await remove('single');
+    expect(await hooks()).toEqual([]);
+  });
+
+  test('writes nothing that its serviceAccount may not', async () => {
+    await offer('scoped', [bundle('scoped')]);
+    const namespace = await request('scoped', { serviceAccount: { name: 'installer' } });
+    await reaches('scoped', 'Ready', 'PermissionDenied');
+    expect(await cluster.client.get(CRD, crdName('scoped'))).toBeUndefined();
+    await cluster.client.create({
+      ...typeMeta(kinds.ClusterRoleBinding),
+      metadata: { name: namespace },
+      roleRef: { kind: 'ClusterRole', name: 'cluster-admin' },
+      subjects: [{ kind: 'ServiceAccount', name: 'installer', namespace }],
+    });
+    await runs('scoped');
+  });
+
+  test('gets its add-ons once their API is there', async () => {
+    const type = resourceType('monitoring.coreos.com/v1', 'ServiceMonitor', 'Namespaced');
+    const manifests = [{ ...typeMeta(type), metadata: { name: 'metrics' }, spec: {} }];
+    await offer('addon', [bundle('addon', '1.0.0', { manifests })]);
+    const namespace = await request('addon');
+    await reaches('addon', 'AddOnsSkipped', 'MissingApi');
+    await cluster.client.create(crdFor(type));
+    await cluster.until(
+      ClusterExtension,
+      { name: 'addon' },
+      (it) => !conditionOf(it, 'AddOnsSkipped'),
+    );
+    expect(await cluster.client.get(type, { namespace, name: 'metrics' })).toBeDefined();
+  });
+});
+
+describe.concurrent('beside Subscriptions', () => {
+  const needs = (name, provider) =>
+    bundle(name, '1.0.0', { requires: [crd(`${provider}.example.test`)] });
+  const succeeded = (csv) => csv?.status?.phase === 'Succeeded';
+
+  test('an extension depends on one, and does not take its package', async () => {
+    await offer('needy', [needs('needy', 'base'), bundle('base')]);
+    await request('needy');
+    const { message } = await reaches('needy', 'Ready', 'MissingDependency');
+    expect(message).toContain('requires the API Widget (base.example.test/v1)');
+    const v0 = await tenant(cluster, [bundle('base')]);
+    await v0.subscribe('base');
+    await runs('needy');
+    await request('base', { catalog: 'needy' });
+    expect((await reaches('base', 'Ready', 'OwnerConflict')).message).toContain(v0.namespace);
+  });
+
+  test('one depends on an extension, and does not take its package', async () => {
+    await offer('core', [bundle('core')]);
+    await request('core');
+    await runs('core');
+    const v0 = await tenant(cluster, [needs('user', 'core'), bundle('core')]);
+    await v0.subscribe('user');
+    await v0.until(kinds.ClusterServiceVersion, 'user.v1.0.0', succeeded);
+    await v0.subscribe('core');
+    await v0.until(kinds.Subscription, 'core', (live) =>
+      conditionOf(live, 'Ready')?.message.includes('ClusterExtension core'),
+    );
+    const name = { namespace: v0.namespace, name: 'core.v1.0.0' };
+    expect(await cluster.client.get(kinds.ClusterServiceVersion, name)).toBeUndefined();
+
+    // The CRD is empty, but the Subscription's operator needs it.
+    await cluster.client.delete(kinds.Subscription, { ...name, name: 'core' });
+    await remove('core');
+    expect(await cluster.client.get(CRD, crdName('core'))).toBeDefined();
+  });
+
+  test('an object that several ship goes with the last of them', async () => {
+    const role = {
+      ...typeMeta(kinds.ClusterRole),
+      metadata: { name: 'metrics-reader' },
+      rules: [],
+    };
+    const shipping = (name) => bundle(name, '1.0.0', { manifests: [role] });
+    await offer('left', [shipping('left'), shipping('right')]);
+    await request('left');
+    await runs('left');
+    await request('right', { catalog: 'left' });
+    await runs('right');
+    const v0 = await tenant(cluster, [shipping('third')]);
+    await v0.subscribe('third', { deletionPolicy: 'Uninstall' });
+    const csv = await v0.until(kinds.ClusterServiceVersion, 'third.v1.0.0', succeeded);
+    const uidNow = async () =>
+      (await cluster.client.get(kinds.ClusterRole, role.metadata))?.metadata.uid;
+    const uid = await uidNow();
+
+    await remove('right');
+    await cluster.client.delete(kinds.Subscription, { ...csv.metadata, name: 'third' });
+    await gone(kinds.ClusterServiceVersion, csv.metadata);
+    expect(await uidNow()).toBe(uid);
+    await remove('left');
+    expect(await uidNow()).toBeUndefined();
+  });
+});
+
+test("nothing is touched while upstream's controller runs", async () => {
+  const { spec } = bundle('upstream').csv.spec.install.spec.deployments[0];
+  const metadata = { namespace: 'olm', name: 'operator-controller-controller-manager' };
+  await cluster.client.create({ ...typeMeta(kinds.Deployment), metadata, spec });
+  await cluster.settle();
+  await offer('theirs', [bundle('theirs')]);
+  await request('theirs');
+  await cluster.settle();
+  expect(cluster.writes.filter((write) => write.includes('theirs'))).toEqual([]);
+  await cluster.client.delete(kinds.Deployment, metadata);
+  await runs('theirs');
+});
+
+test.each([
+  ['version', { version: '1.2.3.4' }, 'invalid version expression'],
+  ['channel', { channels: ['Stable'] }, 'channels entries must be valid'],
+  ['package', { packageName: 'other' }, 'packageName is immutable'],
+])('the API server refuses a bad %s', async (_, catalog, message) => {
+  await expect(edit('theirs', asks(catalog))).rejects.toThrow(message);
+});
+
+test.each([
+  [{ ref: 'quay.io/a/b' }, 'must end with a digest or a tag'],
+  [{ ref: 'catalog:latest' }, 'a valid name is required'],
+  [{ ref: 'quay.io/a:-b' }, 'tag is invalid'],
+  [{ ref: 'quay.io/a@sha256:abc' }, 'digest is not valid'],
+  [{ ref: `quay.io/a@sha256:${'a'.repeat(64)}`, pollIntervalMinutes: 1 }, 'cannot specify poll'],
+])('the API server refuses the catalog image %j', async (image, message) => {
+  const patch = { spec: { source: { image } } };
+  await expect(cluster.client.patch(ClusterCatalog, { name: 'theirs' }, patch)).rejects.toThrow(
+    message,
+  );
+});

@@ -1,0 +1,11 @@
+// What another API in the same process uses too, so that no second watch is opened.
+export { storeRuntimeOf } from './catalog-source/stores.ts';
+export { COMPONENT_CACHES } from './csv/caches.ts';
+export { createClusterReader, type ClusterReader } from './csv/cluster-reader.ts';
+export {
+  crdCache,
+  csvCache,
+  installPlanCache,
+  namespaceCache,
+  serviceCache,
+} from './runtime/caches.ts';
