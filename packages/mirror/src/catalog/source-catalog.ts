@@ -31,7 +31,7 @@ export async function withSourceCatalog<T>(
       await mkdir(batch.folder, { recursive: true });
       await appendFile(join(batch.folder, 'catalog.json'), batch.text);
     };
-    for await (const document of renderCatalog([source], options)) {
+    for await (const document of renderCatalog([source], { ...options, onProgress: undefined })) {
       const folder = getOrCreate(folders, packageOf(document), () =>
         join(directory, `${folders.size}`),
       );
