@@ -13,6 +13,7 @@ import { TlsServer } from './http/tls-server.ts';
 import { certificateSecretName, PACKAGE_API_SERVICE } from './names.ts';
 import { allowanceReader } from './packages/allowance-reader.ts';
 import { PackageIndex, type Catalogs } from './packages/package-index.ts';
+import { readAhead } from './packages/read-ahead.ts';
 import { Registration } from './registration/registration.ts';
 import { sharedCertificate } from './registration/shared-certificate.ts';
 
@@ -93,6 +94,7 @@ export async function startPackageServer(options: PackageServerOptions): Promise
 
   async function serve() {
     queue.add(PACKAGE_API_SERVICE);
+    readAhead(index, options.catalogs, signal).catch(onError);
     await queue.run(reconcile, signal);
     await registration.leave(AbortSignal.timeout(LEAVE_TIMEOUT_MS)).catch(onError);
     server.close();

@@ -64,7 +64,7 @@ export function createHandler(
     const asTable = wantsTable(headers.accept);
     if (asked.verb === 'list') {
       if (asTable) return tableReply(index.list(asked), query.get('includeObject'));
-      return streamedReply(LIST, 'items', index.list(asked), (listing) => listing.manifest());
+      return streamedReply(LIST, 'items', index.list(asked), (listing) => listing.json());
     }
     const listing = await index.get(asked.namespace, asked.name);
     if (!listing)

@@ -3,9 +3,12 @@ import { STATUS_CODES, type OutgoingHttpHeaders } from 'node:http';
 export interface Reply {
   readonly status?: number;
   readonly headers: OutgoingHttpHeaders;
-  readonly body: Iterable<string | Buffer> | AsyncIterable<string>;
+  readonly body: Iterable<string | Buffer> | AsyncIterable<string | Buffer>;
 }
 
+const COMMA = Buffer.from(',');
+/** Each write costs more than the bytes of a small item. */
+const BATCH_BYTES = 64 * 1024;
 const JSON_HEADERS = { 'content-type': 'application/json' };
 
 /** A request is answered with this code and message, as a Kubernetes `Status`. */
@@ -23,21 +26,26 @@ export function jsonReply(value: object): Reply {
   return { headers: JSON_HEADERS, body: [JSON.stringify(value)] };
 }
 
-/** `envelope` with the list `field`, which is written an item at a time. */
+/** `envelope` with the list `field`, which is written as its items come. */
 export function streamedReply<T>(
   envelope: { readonly apiVersion: string; readonly kind: string },
   field: string,
   items: Iterable<T> | AsyncIterable<T>,
-  toJson: (item: T) => object,
+  toJson: (item: T) => Buffer,
 ): Reply {
   async function* body() {
     yield JSON.stringify({ ...envelope, metadata: {}, [field]: [] }).slice(0, -']}'.length);
-    let separator = '';
+    let batch: Buffer[] = [];
+    let [count, size] = [0, 0];
     for await (const item of items) {
-      yield separator + JSON.stringify(toJson(item));
-      separator = ',';
+      const json = toJson(item);
+      if (count++ > 0) batch.push(COMMA);
+      batch.push(json);
+      if ((size += json.length) < BATCH_BYTES) continue;
+      yield Buffer.concat(batch);
+      [batch, size] = [[], 0];
     }
-    yield ']}';
+    yield Buffer.concat([...batch, Buffer.from(']}')]);
   }
   return { headers: JSON_HEADERS, body: body() };
 }

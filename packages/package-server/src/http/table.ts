@@ -39,7 +39,8 @@ export function tableReply(
     const age = creationTimestamp
       ? formatAge(Date.now() - Date.parse(creationTimestamp))
       : '<unknown>';
-    return { cells: [name, listing.source.spec.displayName ?? '', age], object: objectOf(listing) };
+    const cells = [name, listing.source.spec.displayName ?? '', age];
+    return Buffer.from(JSON.stringify({ cells, object: objectOf(listing) }));
   });
 }
 

@@ -10,7 +10,8 @@ const CONTENT_BYTES = 1024;
 
 /** The part of a PackageManifest that comes from the catalog's content. */
 export interface PackageContent extends DefaultHead {
-  channels(): PackageChannel[];
+  /** Its `PackageChannel`s. */
+  channelsJson(): Buffer;
 }
 
 /**
@@ -42,7 +43,10 @@ export class PackageContents {
       const csv = !isWanted
         ? undefined
         : await catalog
-            .csvOf({ package: pkg.name, channel: channel.name, name: channel.head })
+            .csvOf(
+              { package: pkg.name, channel: channel.name, name: channel.head },
+              { withoutIcon: true },
+            )
             .catch((error: unknown) => void (failure = toError(error)));
       await meter?.pace();
       const described = describeChannel(channel, csv);
@@ -58,8 +62,9 @@ export class PackageContents {
       const message = `Package "${pkg.name}" is listed without its description: ${failure.message}`;
       this.#onError(new Error(message, { cause: failure }));
     }
+    const json = Buffer.from(JSON.stringify(channels));
     // Copied, because zlib returns a slice of a larger buffer.
-    const bytes = new Uint8Array(deflateRawSync(JSON.stringify(channels), { level: 1 }));
+    const bytes = new Uint8Array(deflateRawSync(json, { level: 1 }));
     try {
       if (!failure)
         meter?.hold('memory', CONTENT_BYTES + bytes.length + 4 * JSON.stringify(head).length);
@@ -67,13 +72,13 @@ export class PackageContents {
       // There is no room to keep it, so the next request reads it again.
       this.#contents.delete(pkg);
     }
-    return packed(head, bytes);
+    return packed(head, bytes, json.length);
   }
 }
 
-function packed(head: DefaultHead, bytes: Uint8Array): PackageContent {
+function packed(head: DefaultHead, bytes: Uint8Array, size: number): PackageContent {
   return {
     ...head,
-    channels: () => JSON.parse(inflateRawSync(bytes).toString()) as PackageChannel[],
+    channelsJson: () => inflateRawSync(bytes, { chunkSize: Math.max(size + 1, 64) }),
   };
 }

@@ -31,6 +31,8 @@ export interface Listing {
   readonly catalog: Catalog;
   readonly pkg: CatalogPackage;
   readonly metadata: PackageManifest['metadata'];
+  /** The manifest as JSON, made without parsing its descriptions. */
+  json(): Buffer;
   manifest(): PackageManifest;
 }
 
@@ -97,6 +99,15 @@ export class PackageIndex {
       });
   }
 
+  /** Reads the descriptions of a catalog's packages, as a list would. */
+  async prepare(catalog: Catalog, signal: AbortSignal): Promise<void> {
+    for (const pkg of catalog.packages.values()) {
+      if (signal.aborted) return;
+      await this.#contents.get(catalog, pkg);
+      await yieldToOthers();
+    }
+  }
+
   async #listing(offer: Offer, namespace: string | undefined): Promise<Listing> {
     const { source, catalog, pkg } = offer;
     const content = await this.#contents.get(catalog, pkg);
@@ -106,7 +117,7 @@ export class PackageIndex {
       creationTimestamp: source.metadata.creationTimestamp,
       labels: labelsOf(source, content),
     };
-    const manifest = (): PackageManifest => ({
+    const bare = (): PackageManifest => ({
       apiVersion: PACKAGE_API_VERSION,
       kind: 'PackageManifest',
       metadata,
@@ -120,10 +131,15 @@ export class PackageIndex {
         packageName: pkg.name,
         defaultChannel: pkg.defaultChannel,
         deprecation: deprecationOf(pkg.deprecation),
-        channels: content.channels(),
+        channels: [],
       },
     });
-    return { ...offer, metadata, manifest };
+    const json = () => {
+      const start = JSON.stringify(bare()).slice(0, -'[]}}'.length);
+      return Buffer.concat([Buffer.from(start), content.channelsJson(), Buffer.from('}}')]);
+    };
+    const manifest = () => JSON.parse(json().toString()) as PackageManifest;
+    return { ...offer, metadata, json, manifest };
   }
 }
 
