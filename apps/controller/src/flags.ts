@@ -1,4 +1,5 @@
-import { hostname } from 'node:os';
+import { hostname, tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { parseDuration } from '@olm-ts/api';
 import type { Settings } from '@olm-ts/lifecycle';
 import { InvalidArgumentError, Option, type Command } from 'commander';
@@ -105,6 +106,7 @@ export function addControllerFlags(command: Command): Command {
 }
 
 export function settingsOf(flags: ControllerFlags, defaults: Settings): Settings {
+  const isInPod = Boolean(process.env.KUBERNETES_SERVICE_HOST);
   const { memory, disk } = defaults.catalogRoomMiB;
   return {
     ...defaults,
@@ -126,7 +128,9 @@ export function settingsOf(flags: ControllerFlags, defaults: Settings): Settings
       },
     },
     helperImage: flags.helperImage,
-    ownPod: process.env.KUBERNETES_SERVICE_HOST ? hostname() : undefined,
+    ownPod: isInPod ? hostname() : undefined,
+    // A pod's temporary directory is its own, and outlasts its containers.
+    catalogCacheDirectory: isInPod ? join(tmpdir(), 'catalogs') : undefined,
     bundleUnpackTimeoutMs: flags.bundleUnpackTimeout ?? defaults.bundleUnpackTimeoutMs,
     installPlanRetryMs: flags.installPlanRetryTimeout ?? defaults.installPlanRetryMs,
   };

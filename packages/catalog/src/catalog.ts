@@ -39,6 +39,18 @@ export interface ReadOptions {
   readonly signal?: AbortSignal | undefined;
 }
 
+export interface CsvOptions extends ReadOptions {
+  /** The icon is not needed. It is often the larger part. */
+  readonly withoutIcon?: boolean | undefined;
+}
+
+/** Each field that is given must match. An `olm.package` belongs to the package that it declares. */
+export interface DocumentFilter {
+  readonly schema?: string | undefined;
+  readonly package?: string | undefined;
+  readonly name?: string | undefined;
+}
+
 /** Lets a program that reads catalogs from several parties hold each to a share. */
 export interface CatalogMeter {
   /** Called before bytes are taken, and throws to refuse them. A negative amount gives back. */
@@ -73,11 +85,16 @@ export interface Catalog {
    * The bundle's CSV for display, with its icon, or `undefined` if the catalog has no metadata for
    * it. It may be made up from `olm.csv.metadata`, so it must never be installed.
    */
-  csvOf(bundle: BundleName, options?: ReadOptions): Promise<ClusterServiceVersion | undefined>;
+  csvOf(bundle: BundleName, options?: CsvOptions): Promise<ClusterServiceVersion | undefined>;
   /** The package's icon, or else that of the head of its default channel. */
   iconOf(packageName: string, options?: ReadOptions): Promise<Icon | undefined>;
-  /** Releases the temporary file. What is in memory stays usable. */
-  close(): Promise<void>;
+  /**
+   * Each object as one line of JSON, package by package, including those of other schemas and of
+   * packages that were left out. A catalog that was read over gRPC has none.
+   */
+  documents?(filter?: DocumentFilter, options?: ReadOptions): AsyncIterable<Buffer>;
+  /** Releases its file, which `evict` also takes out of the cache. What is in memory stays usable. */
+  close(options?: { readonly evict?: boolean }): Promise<void>;
 }
 
 /** One line that gives the place, the package and the cause. */

@@ -10,10 +10,13 @@ export {
   type CatalogMeter,
   type CatalogPackage,
   type CatalogProblem,
+  type CsvOptions,
+  type DocumentFilter,
   type Icon,
   type LoadOptions,
   type ReadOptions,
 } from './catalog.ts';
+export type { CacheOptions } from './fbc/cached-load.ts';
 export { CatalogError, type CatalogErrorCode } from './errors.ts';
 export type {
   BundleDocument,

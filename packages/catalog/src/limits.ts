@@ -1,5 +1,5 @@
 import { countValues } from '@olm-ts/bundle/yaml';
-import type { CatalogMeter } from './catalog.ts';
+import type { CatalogMeter, CatalogProblem } from './catalog.ts';
 import { CatalogError } from './errors.ts';
 
 const MIB = 2 ** 20;
@@ -57,9 +57,14 @@ const HEAP_BYTES: Partial<Record<keyof typeof UNITS, number>> = {
   problems: 256,
 };
 
+type Limit = keyof typeof UNITS;
+/** What some part of a load took of each limit, and the memory that it keeps. */
+export type Cost = Partial<Record<Limit | 'memory', number>>;
+
 /** Counts what one load has taken in, and refuses the catalog once it is past a limit. */
 export class Budget {
-  readonly #spent = new Map<keyof typeof UNITS, number>();
+  readonly #spent = new Map<keyof Cost, number>();
+  #kept = 0;
   readonly meter: CatalogMeter | undefined;
   #borrowed = 0;
 
@@ -69,12 +74,29 @@ export class Budget {
 
   /** Counts memory that stays with the catalog. */
   keep(bytes: number): void {
-    if (bytes > 0) this.meter?.hold('memory', bytes);
+    if (bytes <= 0) return;
+    this.meter?.hold('memory', bytes);
+    this.#kept += bytes;
+  }
+
+  keepProblem(problem: CatalogProblem): void {
+    this.keep(2 * (problem.message.length + (problem.package?.length ?? 0)));
+  }
+
+  costSince(before: Cost): Cost {
+    const now = [...this.#spent, ['memory', this.#kept] as const];
+    return Object.fromEntries(now.map(([name, spent]) => [name, spent - (before[name] ?? 0)]));
+  }
+
+  /** Counts what was read by an earlier load, and is used again. */
+  repeat({ memory = 0, ...limits }: Cost): void {
+    for (const [limit, amount] of Object.entries(limits)) this.#count(limit as Limit, amount);
+    this.keep(memory);
   }
 
   /** Counts memory that is needed until the next `repay`. */
   borrow(bytes: number): void {
-    this.keep(bytes);
+    if (bytes > 0) this.meter?.hold('memory', bytes);
     this.#borrowed += bytes;
   }
 
@@ -89,10 +111,15 @@ export class Budget {
     this.#borrowed = 0;
   }
 
-  spend(limit: keyof typeof UNITS, amount = 1): void {
+  spend(limit: Limit, amount = 1): void {
+    this.#count(limit, amount);
+    this.keep(amount * (HEAP_BYTES[limit] ?? 0));
+  }
+
+  #count(limit: Limit, amount: number): void {
     const spent = (this.#spent.get(limit) ?? 0) + amount;
     this.#spent.set(limit, spent);
-    if (spent <= CATALOG_LIMITS[limit]) return this.keep(amount * (HEAP_BYTES[limit] ?? 0));
+    if (spent <= CATALOG_LIMITS[limit]) return;
     throw new CatalogError(
       'CATALOG_TOO_LARGE',
       `The catalog has more than ${CATALOG_LIMITS[limit].toLocaleString('en')} ${UNITS[limit]}. ` +

@@ -56,6 +56,8 @@ export interface StorePolicy {
   readonly helperImage?: string;
   /** The pod in `namespace` that this process runs in. Pods of `helperImage` get its pull secrets. */
   readonly ownPod?: string;
+  /** Keeps catalogs across restarts, so that only changed images are pulled and changed files parsed. */
+  readonly catalogCacheDirectory?: string | undefined;
   /** What the catalogs outside the global namespace may hold: in each namespace, and together. */
   readonly catalogRoomMiB: Readonly<
     Record<'memory' | 'disk', { readonly perNamespace: number; readonly total: number }>

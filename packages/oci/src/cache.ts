@@ -1,7 +1,18 @@
 import { createHash, randomUUID } from 'node:crypto';
-import { mkdir, readdir, readFile, rename, rm, stat, utimes, writeFile } from 'node:fs/promises';
+import {
+  mkdir,
+  open,
+  readdir,
+  readFile,
+  rename,
+  rm,
+  stat,
+  utimes,
+  writeFile,
+  type FileHandle,
+} from 'node:fs/promises';
 import { homedir } from 'node:os';
-import { join, resolve } from 'node:path';
+import { basename, join, resolve } from 'node:path';
 import type { PullOptions } from './options.ts';
 import { findImage } from './registry/pull.ts';
 
@@ -17,6 +28,17 @@ export interface DigestCacheOptions {
   readonly maxBytes?: number;
 }
 
+/** An entry that is too large for memory. Its owner checks it for damage, and closes `handle`. */
+export interface CacheFile {
+  readonly handle: FileHandle;
+  /** Makes a draft the entry for its key. Whoever has the one before open can go on reading it. */
+  commit(): Promise<void>;
+  /** Takes it out of the cache, unless another has taken its place. */
+  remove(): Promise<void>;
+}
+
+/** An entry, or a draft of one. */
+const OWN_NAME = /^[a-f\d]{64}(\.[a-f\d-]{36})?$/;
 const CHECKSUM_BYTES = 32;
 const sha256 = (content: string | Uint8Array) => createHash('sha256').update(content).digest();
 const ignore = () => undefined;
@@ -73,21 +95,61 @@ export class DigestCache {
     }
   }
 
-  /** Removes the least recently used entries that are past the limit. Call it after a run of `put`s. */
-  async trim(): Promise<void> {
-    if (!this.#hasGrown) return;
-    this.#hasGrown = false;
+  async openFile(key: string): Promise<CacheFile | undefined> {
+    const path = this.#pathOf(key);
+    await utimes(path, new Date(), new Date()).catch(ignore);
+    return this.#fileAt(path, path, 'r');
+  }
+
+  /** An empty file to write an entry in, unless the cache cannot be written. */
+  async draftFile(key: string): Promise<CacheFile | undefined> {
+    const path = this.#pathOf(key);
+    await mkdir(this.#directory, { recursive: true, mode: 0o700 }).catch(ignore);
+    // A program that was killed has left its draft behind.
+    for (const name of await this.#names()) {
+      if (name.startsWith(`${basename(path)}.`))
+        await rm(join(this.#directory, name)).catch(ignore);
+    }
+    this.#hasGrown = true;
+    return this.#fileAt(`${path}.${randomUUID()}`, path, 'wx+');
+  }
+
+  async #fileAt(path: string, entry: string, flags: string): Promise<CacheFile | undefined> {
+    const handle = await open(path, flags, 0o600).catch(ignore);
+    if (!handle) return undefined;
+    return {
+      handle,
+      commit: () => rename(path, entry).then(() => void (path = entry), ignore),
+      async remove() {
+        const [named, own] = await Promise.all([stat(path).catch(ignore), handle.stat()]);
+        if (named?.ino === own.ino) await rm(path).catch(ignore);
+      },
+    };
+  }
+
+  async #names(): Promise<string[]> {
     const names = (await readdir(this.#directory).catch(ignore)) ?? [];
+    return names.filter((name) => OWN_NAME.test(name));
+  }
+
+  /**
+   * Removes the least recently used entries that are past the limit, and those last used before
+   * `usedSince`. Call it after a run of writes.
+   */
+  async trim(usedSince = 0): Promise<void> {
+    if (!this.#hasGrown && !usedSince) return;
+    this.#hasGrown = false;
     const entries = [];
-    for (const name of names.filter((each) => /^[a-f\d]{64}$/.test(each))) {
+    for (const name of await this.#names()) {
       const path = join(this.#directory, name);
       const info = await stat(path).catch(ignore);
       if (info) entries.push({ path, size: info.size, usedAt: info.mtimeMs });
     }
     let total = 0;
-    for (const { path, size } of entries.sort((a, b) => b.usedAt - a.usedAt)) {
+    for (const { path, size, usedAt } of entries.sort((a, b) => b.usedAt - a.usedAt)) {
       total += size;
-      if (total > this.#maxBytes) await rm(path, { force: true }).catch(ignore);
+      if (total > this.#maxBytes || usedAt < usedSince)
+        await rm(path, { force: true }).catch(ignore);
     }
   }
 }

@@ -1,5 +1,5 @@
 export { archiveFiles, openImageArchive } from './archive.ts';
-export { cacheDirectory, DigestCache, type DigestCacheOptions } from './cache.ts';
+export { cacheDirectory, DigestCache, type CacheFile, type DigestCacheOptions } from './cache.ts';
 export type { FileLimits, ImageFile, PathFilter } from './content/files.ts';
 export type { Image, RunConfig } from './content/image.ts';
 export {

@@ -161,6 +161,7 @@ function addSearch(catalog: Command): Command {
     .argument(...CATALOG)
     .argument('[words...]', 'all must match; none lists every package')
     .addOption(outputOption())
+    .option('--no-cache', 'read the catalog anew, and do not keep it')
     .action(action('search'));
   return addExamples(command, { 'Find database operators': 'catalog search ./catalog postgres' });
 }
@@ -173,6 +174,7 @@ function addGraph(catalog: Command): Command {
     .argument('<package>', 'name of the package')
     .option('--channel <name>', "channel (default: the package's default)")
     .addOption(outputOption(['text', 'mermaid', 'json']))
+    .option('--no-cache', 'read the catalog anew, and do not keep it')
     .action(action('graph'));
   return addExamples(command, {
     'A diagram for a README': 'catalog graph ./catalog etcd --channel alpha -o mermaid',

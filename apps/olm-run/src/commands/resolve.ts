@@ -18,6 +18,7 @@ interface ResolveFlags extends OutputFlags, RegistryFlags {
   filename?: string[];
   installed?: string[];
   why?: boolean;
+  cache?: boolean;
 }
 
 export function addResolveCommand(program: Command): void {
@@ -42,6 +43,7 @@ export function addResolveCommand(program: Command): void {
     )
     .option('-n, --namespace <name>', 'namespace of the arguments, and of objects that name none')
     .option('--why', 'say why each bundle is chosen')
+    .option('--no-cache', 'read each catalog anew, and keep none')
     .addOption(outputOption())
     .action(runResolve);
   addRegistryFlags(command);
@@ -54,15 +56,19 @@ export function addResolveCommand(program: Command): void {
 
 async function runResolve(subscriptions: string[], flags: ResolveFlags): Promise<void> {
   const { previewResolution } = await import('@olm-ts/run-bundle/preview');
-  const preview = await previewResolution({
-    ...pullOptionsOf(flags),
-    subscriptions,
-    catalogs: flags.catalog,
-    files: flags.filename,
-    installed: flags.installed,
-    namespace: flags.namespace,
-    signal: interruptSignal(),
-  });
+  const { withCatalogCache } = await import('../catalog/catalog-cache.ts');
+  const preview = await withCatalogCache(flags, (options) =>
+    previewResolution({
+      ...options,
+      ...pullOptionsOf(flags),
+      subscriptions,
+      catalogs: flags.catalog,
+      files: flags.filename,
+      installed: flags.installed,
+      namespace: flags.namespace,
+      signal: interruptSignal(),
+    }),
+  );
   for (const warning of preview.warnings) printWarning(warning);
   printResult(flags, preview, () => formatPreview(preview, flags));
   if (!preview.ok) process.exitCode = 1;

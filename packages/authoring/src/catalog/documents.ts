@@ -33,6 +33,7 @@ export async function assertValid(
 ): Promise<void> {
   const catalog = await catalogFromBytes(
     Buffer.from(documents.map((each) => JSON.stringify(each)).join('\n')),
+    { strict: true },
   );
   await catalog.close();
   const problems = catalog.problems.map(({ package: name, message }) =>

@@ -43,7 +43,8 @@ export async function searchCatalog(
 
 async function summarise(catalog: Catalog, pkg: CatalogPackage, signal?: AbortSignal) {
   const head = defaultHeadOf(pkg);
-  const csv = head && (await catalog.csvOf(head, { signal }).catch(unlessMalformed));
+  const csv =
+    head && (await catalog.csvOf(head, { signal, withoutIcon: true }).catch(unlessMalformed));
   const apis = valuesOf(head?.properties ?? [], 'olm.gvk').map((api) => `${api.kind}.${api.group}`);
   // Metadata is free-form, whatever its type says.
   const { displayName, provider, keywords } = csv?.spec ?? {};

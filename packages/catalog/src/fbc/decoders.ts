@@ -50,12 +50,15 @@ export function listOf<T>(decode: Decoder<T>): Decoder<T[]> {
 
 /** The result has its keys in the order of `fields`. */
 export function objectOf<T>(fields: { [K in keyof T]-?: Decoder<T[K]> }): Decoder<T> {
-  const decoders = Object.entries<Decoder<unknown>>(fields);
+  const decoders = Object.entries<Decoder<unknown>>(fields).map(([key, decode]) => ({
+    key,
+    decode,
+  }));
   return (value) => {
     const object = value ?? {};
     if (!isRecord(object)) throw new ShapeError('must be an object with named fields');
     const result: Record<string, unknown> = {};
-    for (const [key, decode] of decoders) {
+    for (const { key, decode } of decoders) {
       const decoded = decodeAt(decode, fieldOf(object, key), key);
       if (decoded !== undefined) result[key] = decoded;
     }

@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { compareText } from '@olm-ts/api';
 import ignore from 'ignore';
-import type { LoadOptions } from '../catalog.ts';
+import type { CatalogMeter, LoadOptions } from '../catalog.ts';
 import { Budget } from '../limits.ts';
 import { createPacer } from '../pacer.ts';
 import type { CatalogFile } from './read-documents.ts';
@@ -13,25 +13,38 @@ interface Rule {
   matches(path: string): boolean;
 }
 
+/** What the `.indexignore` files of a catalog say. */
+export class IgnoreRules {
+  readonly #byDirectory = new Map<string, Rule[]>();
+  readonly #budget: Budget;
+
+  constructor(meter?: CatalogMeter) {
+    this.#budget = new Budget(meter);
+  }
+
+  /** Takes in a file if it is an `.indexignore`, and says whether it was. */
+  async take(file: CatalogFile): Promise<boolean> {
+    if (posix.basename(file.path) !== IGNORE_FILE) return false;
+    const rules = await readRules(file, this.#budget);
+    this.#byDirectory.set(file.path.slice(0, -IGNORE_FILE.length), rules);
+    return true;
+  }
+
+  readonly isIgnored = (path: string): boolean => isIgnored(path, this.#byDirectory);
+}
+
 /** The files to read, in order of path: all but those that an `.indexignore` names. */
 export async function selectFiles(
   files: readonly CatalogFile[],
   options: LoadOptions = {},
 ): Promise<CatalogFile[]> {
-  const budget = new Budget(options.meter);
-  const rulesByDirectory = new Map<string, Rule[]>();
+  const rules = new IgnoreRules(options.meter);
   const candidates: CatalogFile[] = [];
-  for (const file of files) {
-    if (posix.basename(file.path) !== IGNORE_FILE) candidates.push(file);
-    else {
-      const rules = await readRules(file, budget);
-      rulesByDirectory.set(file.path.slice(0, -IGNORE_FILE.length), rules);
-    }
-  }
+  for (const file of files) if (!(await rules.take(file))) candidates.push(file);
   const pace = createPacer(options);
   const selected: CatalogFile[] = [];
   for (const file of candidates) {
-    if (!isIgnored(file.path, rulesByDirectory)) selected.push(file);
+    if (!rules.isIgnored(file.path)) selected.push(file);
     await pace();
   }
   return selected.sort((a, b) => compareText(a.path, b.path));

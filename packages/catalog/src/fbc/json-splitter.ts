@@ -12,6 +12,7 @@ const OPEN_OBJECT = 0x7b;
 const CLOSE_OBJECT = 0x7d;
 const WHITESPACE = new Set<number | undefined>(Buffer.from(' \t\r\n'));
 const LONGEST_INDENT = 1024;
+const SHORT_STRING = 128;
 
 /**
  * Cuts concatenated JSON into objects by counting brackets, and leaves the parsing to `JSON.parse`.
@@ -34,6 +35,8 @@ export class JsonSplitter {
   #isEscaped = false;
   #isAtLineStart = true;
   #lastToken = 0;
+  /** Where in the chunk each byte that matters to a string was last found. */
+  readonly #stops = [QUOTE, BACKSLASH, NEWLINE].map((byte) => ({ byte, next: -1 }));
 
   /** `onStrayText` gets the rest of a chunk that does not go on with `{`. True: it takes over. */
   constructor(onStrayText: (rest: Buffer) => boolean) {
@@ -41,6 +44,7 @@ export class JsonSplitter {
   }
 
   *push(chunk: Buffer): Generator<Piece> {
+    for (const stop of this.#stops) stop.next = -1;
     let at = 0;
     while (at < chunk.length) {
       const start = this.#isInside ? at : this.#skipSpace(chunk, at);
@@ -141,15 +145,33 @@ export class JsonSplitter {
   /** A line break cannot be part of a string, so it ends one whose closing quote is missing. */
   #scanString(chunk: Buffer, at: number): number {
     if (this.#isEscaped) at++;
-    for (const { length } = chunk; at < length; at++) {
+    const { length } = chunk;
+    for (let plain = 0; at < length; at++) {
+      if (++plain === SHORT_STRING) {
+        at = this.#endOfPlainText(chunk, at);
+        plain = 0;
+        if (at === length) break;
+      }
       const byte = chunk[at];
-      if (byte === BACKSLASH) at++;
-      else if (byte === QUOTE || byte === NEWLINE) {
+      if (byte === BACKSLASH) {
+        at++;
+        plain = 0;
+      } else if (byte === QUOTE || byte === NEWLINE) {
         this.#isInString = this.#isEscaped = false;
         return byte === QUOTE ? at + 1 : at;
       }
     }
     this.#isEscaped = at > chunk.length;
     return chunk.length;
+  }
+
+  /** Icons and inline manifests are most of a catalog's bytes, and `indexOf` passes them quickest. */
+  #endOfPlainText(chunk: Buffer, at: number): number {
+    for (const stop of this.#stops) {
+      if (stop.next >= at) continue;
+      const found = chunk.indexOf(stop.byte, at);
+      stop.next = found < 0 ? chunk.length : found;
+    }
+    return Math.min(...this.#stops.map(({ next }) => next));
   }
 }

@@ -1,44 +1,143 @@
+import { createHash } from 'node:crypto';
 import type { Catalog, CatalogProblem, LoadOptions } from '../catalog.ts';
 import { Budget } from '../limits.ts';
-import { fillSpool } from '../store/spool.ts';
+import { createPacer } from '../pacer.ts';
+import { Interner } from '../store/interner.ts';
+import { fillSpool, Spool } from '../store/spool.ts';
 import { quote } from '../wording.ts';
+import { assembleCatalog } from './assemble-catalog.ts';
 import { checkBundle } from './bundle-rules.ts';
-import { CatalogBuilder } from './catalog-builder.ts';
 import { ShapeError } from './decoders.ts';
-import { isKnown, packageOf, type KnownDocument } from './documents.ts';
+import { isKnown, packageOf, type CatalogDocument, type KnownDocument } from './documents.ts';
+import { FileIndexer, type Fingerprint, type IndexedFile, type Indexing } from './file-indexer.ts';
 import { checkPackage } from './package-rules.ts';
 import type { Place } from './parse-piece.ts';
-import { readDocuments, type CatalogFile } from './read-documents.ts';
+import { readDocuments, stashFile, type CatalogFile } from './read-documents.ts';
 
 /** Sees each sound object, whole. */
 export type Inspect = (document: KnownDocument, place: Place) => Promise<void>;
 
-interface LoadFilesOptions extends LoadOptions {
-  /** Validates: with this, the rules that only newer releases of `opm` have apply too. */
+export interface LoadFilesOptions extends LoadOptions {
+  /** Also applies the rules that only newer releases of `opm` have. The default with `inspect`. */
+  readonly strict?: boolean | undefined;
   readonly inspect?: Inspect | undefined;
+  /** Asked once all files are read, since an `.indexignore` may arrive last. */
+  readonly isIgnored?: (path: string) => boolean;
+  /** An earlier load of the same source. A file that has not changed since is not parsed. */
+  readonly earlier?: { readonly spool: Spool; readonly files: readonly IndexedFile[] } | undefined;
+  /** The catalog that this one replaces, whose unchanged packages it shares. */
+  readonly previous?: Catalog | undefined;
 }
 
+export type CatalogFiles = Iterable<CatalogFile> | AsyncIterable<CatalogFile>;
+
+/** A file up to this size waits in memory to be compared with its earlier self. */
+const HELD_BYTES = 4 * 2 ** 20;
+
 /** Loads the files of a file-based catalog. */
-export function loadFiles(
-  files: readonly CatalogFile[],
-  { signal, meter, inspect }: LoadFilesOptions,
-): Promise<Catalog> {
-  return fillSpool(meter, async (spool) => {
-    const strict = inspect !== undefined;
-    const budget = new Budget(meter);
-    const builder = new CatalogBuilder(spool, budget);
-    for await (const parsed of readDocuments(files, budget, signal)) {
-      if ('problem' in parsed) builder.report(parsed.problem);
-      else if (isKnown(parsed.document)) {
-        const { document, json, place } = parsed;
-        const faults = await addChecked(builder, document, json, place, strict);
-        if (faults.length === 0) await inspect?.(document, place);
-        budget.spend('problems', faults.length);
-        for (const fault of faults) builder.report(problemOf(document, place, fault));
-      }
-    }
-    return builder.finish((draft) => checkPackage(draft, strict), signal);
+export function loadFiles(files: CatalogFiles, options: LoadFilesOptions): Promise<Catalog> {
+  return fillSpool(options.meter, async (spool) => (await loadOnto(spool, files, options)).catalog);
+}
+
+/** As `loadFiles`, with what it takes to open the catalog again from `spool`. */
+export async function loadOnto(spool: Spool, files: CatalogFiles, options: LoadFilesOptions) {
+  const { signal, meter, inspect, strict = inspect !== undefined, isIgnored, previous } = options;
+  const budget = new Budget(meter);
+  const indexing = { spool, budget, interner: new Interner(budget) };
+  const pace = createPacer(options);
+  const earlier = new Map(options.earlier?.files.map((file) => [file.path, file]));
+  const all: IndexedFile[] = [];
+  for await (const file of files) {
+    const index = (same: CatalogFile) => indexFile(same, indexing, { signal, strict, inspect });
+    const known = earlier.get(file.path);
+    all.push(
+      await (options.earlier && known && known.size === (file.size ?? known.size)
+        ? reuseIfSame(file, known, options.earlier.spool, indexing, index)
+        : index(file)),
+    );
+    await pace();
+  }
+  const indexed = [];
+  for (const file of all) {
+    if (!isIgnored?.(file.path)) indexed.push(file);
+    await pace();
+  }
+  const cost = budget.costSince({});
+  const catalog = await assembleCatalog(indexed, indexing, {
+    ...{ signal, previous },
+    check: (draft) => checkPackage(draft, strict),
   });
+  return { catalog, files: indexed, cost };
+}
+
+/** Passes a file on, and gives its fingerprint once it has been read. */
+function fingerprinted(file: CatalogFile): CatalogFile & { fingerprint(): Fingerprint } {
+  const hash = createHash('sha256');
+  let size = 0;
+  return {
+    path: file.path,
+    async *chunks() {
+      for await (const chunk of file.chunks()) {
+        hash.update(chunk);
+        size += chunk.length;
+        yield chunk;
+      }
+    },
+    fingerprint: () => ({ path: file.path, size, hash: hash.digest('base64') }),
+  };
+}
+
+export async function fingerprintOf(file: CatalogFile, onChunk?: (chunk: Buffer) => unknown) {
+  const read = fingerprinted(file);
+  for await (const chunk of read.chunks()) onChunk?.(chunk);
+  return read.fingerprint();
+}
+
+async function reuseIfSame(
+  file: CatalogFile,
+  known: IndexedFile,
+  from: Spool,
+  { spool, budget }: Indexing,
+  index: (file: CatalogFile) => Promise<IndexedFile>,
+): Promise<IndexedFile> {
+  // A file in an image can be read only once.
+  const held: Buffer[] = [];
+  const scratch = (file.size ?? 0) > HELD_BYTES ? new Spool() : undefined;
+  try {
+    const again = scratch ? await stashFile(file, scratch) : file;
+    const isHeld = file.size !== undefined && !scratch;
+    const { hash } = await fingerprintOf(again, (chunk) => isHeld && held.push(chunk));
+    if (hash !== known.hash) return await index(isHeld ? { ...file, chunks: () => held } : again);
+  } finally {
+    await scratch?.close();
+  }
+  budget.repeat(known.cost);
+  return { ...known, span: await spool.copy(from, known.span) };
+}
+
+async function indexFile(
+  file: CatalogFile,
+  indexing: Indexing,
+  { signal, strict, inspect }: Pick<LoadFilesOptions, 'signal' | 'inspect'> & { strict: boolean },
+): Promise<IndexedFile> {
+  const { budget } = indexing;
+  const indexer = new FileIndexer(indexing);
+  const read = fingerprinted(file);
+  for await (const parsed of readDocuments([read], budget, signal)) {
+    if ('problem' in parsed) {
+      indexer.report(parsed.problem);
+      continue;
+    }
+    const { document, json, place } = parsed;
+    const faults = await addChecked(indexer, document, json, place, strict);
+    if (!isKnown(document)) continue;
+    if (inspect && faults.length === 0) await inspect(document, place);
+    for (const fault of faults) {
+      budget.spend('problems');
+      indexer.report(problemOf(document, place, fault));
+    }
+  }
+  return indexer.finish(read.fingerprint());
 }
 
 /** `fault` goes on from the object's name, as in "has no name." */
@@ -48,15 +147,16 @@ export function problemOf(document: KnownDocument, place: Place, fault: string):
 }
 
 async function addChecked(
-  builder: CatalogBuilder,
-  document: KnownDocument,
+  indexer: FileIndexer,
+  document: CatalogDocument,
   json: Buffer,
   place: Place,
   strict: boolean,
 ): Promise<string[]> {
   try {
-    await builder.add(document, json, place);
-    return document.schema === 'olm.bundle' ? [...checkBundle(document, strict)] : [];
+    await indexer.add(document, json, place);
+    const isBundle = isKnown(document) && document.schema === 'olm.bundle';
+    return isBundle ? [...checkBundle(document, strict)] : [];
   } catch (error) {
     if (!(error instanceof ShapeError)) throw error;
     return [`has a malformed property: ${error.message}.`];

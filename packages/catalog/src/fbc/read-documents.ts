@@ -1,5 +1,6 @@
 import type { Budget } from '../limits.ts';
 import { createPacer } from '../pacer.ts';
+import type { Spool } from '../store/spool.ts';
 import { FileParser } from './file-parser.ts';
 import type { Parsed } from './parse-piece.ts';
 
@@ -9,7 +10,17 @@ const ALLOWED_GROWTH = 4;
 export interface CatalogFile {
   /** Relative to the catalog's root, with forward slashes. */
   readonly path: string;
+  /** Given for a file that is arriving, and so can be read only once. */
+  readonly size?: number;
   chunks(): AsyncIterable<Buffer> | Iterable<Buffer>;
+}
+
+/** Copies a file to a spool, from where it can be read at any time. */
+export async function stashFile(file: CatalogFile, spool: Spool): Promise<CatalogFile> {
+  const offset = spool.length;
+  for await (const chunk of file.chunks()) await spool.append(chunk);
+  const span = { offset, length: spool.length - offset };
+  return { path: file.path, chunks: () => spool.stream(span) };
 }
 
 /** Streams the objects of files. One that is malformed is given as a problem, and reading goes on. */

@@ -1,12 +1,14 @@
 import { groupBy, type ConfigMap } from '@olm-ts/api';
 import type { Catalog, LoadOptions } from '../catalog.ts';
 import { CatalogError, refuse } from '../errors.ts';
-import { CatalogBuilder } from '../fbc/catalog-builder.ts';
+import { assembleCatalog } from '../fbc/assemble-catalog.ts';
 import { objectOf, ShapeError, text } from '../fbc/decoders.ts';
+import { FileIndexer } from '../fbc/file-indexer.ts';
 import { parseYaml } from '../fbc/inline-manifests.ts';
 import { decodePackageManifest, packageDocuments } from '../legacy/package-manifest.ts';
 import { Budget } from '../limits.ts';
 import { createPacer } from '../pacer.ts';
+import { Interner } from '../store/interner.ts';
 import { fillSpool } from '../store/spool.ts';
 
 type CatalogConfigMap = Pick<ConfigMap, 'metadata' | 'data'>;
@@ -31,7 +33,8 @@ export async function loadConfigMapCatalog(
   const manifests = groupByName(listIn(configMap, 'packages', budget), packageName);
 
   return fillSpool(meter, async (spool) => {
-    const builder = new CatalogBuilder(spool, budget);
+    const indexing = { spool, budget, interner: new Interner(budget) };
+    const indexer = new FileIndexer(indexing);
     for (const [name, listings] of manifests) {
       await pace();
       try {
@@ -41,18 +44,19 @@ export async function loadConfigMapCatalog(
           const json = Buffer.from(JSON.stringify(document));
           budget.spend('totalBytes', json.length);
           budget.spend('objects');
-          await builder.add(document, json, PLACE);
+          await indexer.add(document, json, PLACE);
           await pace();
         }
       } catch (error) {
         const isInvalid = error instanceof CatalogError && error.code === 'CATALOG_INVALID';
         if (!isInvalid && !(error instanceof ShapeError)) throw error;
-        builder.report({ ...PLACE, package: name || undefined, message: error.message });
+        indexer.report({ ...PLACE, package: name || undefined, message: error.message });
       }
     }
     budget.repay();
+    const file = await indexer.finish({ path: PLACE.file, size: 0, hash: '' });
     // The rules of file-based catalogs do not hold here: versions may repeat, for one.
-    return builder.finish(() => [], signal);
+    return assembleCatalog([file], indexing, { signal, check: () => [] });
   });
 }
 

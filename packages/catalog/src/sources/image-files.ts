@@ -2,9 +2,10 @@ import { posix } from 'node:path';
 import type { Image, PullOptions } from '@olm-ts/oci';
 import type { Catalog, LoadOptions } from '../catalog.ts';
 import { CatalogError } from '../errors.ts';
-import { selectFiles } from '../fbc/index-ignore.ts';
-import { loadFiles, type Inspect } from '../fbc/load-files.ts';
-import type { CatalogFile } from '../fbc/read-documents.ts';
+import { loadThroughCache, type CacheOptions } from '../fbc/cached-load.ts';
+import { IgnoreRules, selectFiles } from '../fbc/index-ignore.ts';
+import type { Inspect } from '../fbc/load-files.ts';
+import { stashFile, type CatalogFile } from '../fbc/read-documents.ts';
 import { Budget, CATALOG_LIMITS } from '../limits.ts';
 import { createPacer } from '../pacer.ts';
 import { Spool } from '../store/spool.ts';
@@ -14,68 +15,101 @@ export const CONFIGS_LABEL = 'operators.operatorframework.io.index.configs.v1';
 const DATABASE_LABEL = 'operators.operatorframework.io.index.database.v1';
 const BUNDLE_LABEL = 'operators.operatorframework.io.bundle.package.v1';
 /** What is noted of each file, beside its path. */
-const FILE_BYTES = 256;
+const FILE_BYTES = 768;
 
-export interface ImageCatalogOptions extends PullOptions, Pick<LoadOptions, 'meter'> {
+/** Other files are mostly there to be ignored, so they wait until every `.indexignore` is known. */
+const LIKELY_CATALOG_FILE = /\.(json|ya?ml)$/;
+
+export interface ImageCatalogOptions extends PullOptions, CacheOptions, Pick<LoadOptions, 'meter'> {
   /** Where in the image the catalog is. By default, the image's label says. */
   readonly directory?: string | undefined;
 }
 
+/** Parses files as they arrive. No catalog is given unless every layer then matches its digest. */
 export async function loadImage(
   reference: string,
   options: ImageCatalogOptions,
   inspect?: Inspect,
 ): Promise<Catalog> {
-  const { signal, meter } = options;
   const { openImage } = await import('@olm-ts/oci');
+  // This logs in and runs `checkImage`, whatever the cache holds.
   const image = await openImage(reference, options);
-  const scratch = new Spool(meter);
-  try {
-    const files = await imageFiles(image, reference, scratch, options);
-    return { ...(await loadFiles(files, { signal, meter, inspect })), digest: image.digest };
-  } finally {
-    await scratch.close();
+  const rules = new IgnoreRules(options.meter);
+
+  async function* files(): AsyncGenerator<CatalogFile> {
+    const scratch = new Spool(options.meter);
+    const waiting = [];
+    try {
+      for await (const file of arrivingFiles(image, reference, options)) {
+        if (await rules.take(file)) continue;
+        const isLikely = LIKELY_CATALOG_FILE.test(file.path) && !rules.isIgnored(file.path);
+        if (isLikely && !inspect) yield file;
+        else waiting.push(await stashFile(file, scratch));
+      }
+      const pace = createPacer(options);
+      for (const file of waiting) {
+        if (!rules.isIgnored(file.path)) yield file;
+        await pace();
+      }
+    } finally {
+      await scratch.close();
+    }
   }
+
+  const digestOf = () => `${image.digest} ${options.directory ?? ''}`;
+  const catalog = await loadThroughCache(
+    { key: reference, currentDigest: digestOf, digestOf, files },
+    { ...options, inspect, isIgnored: rules.isIgnored },
+  );
+  return { ...catalog, digest: image.digest };
 }
 
 export function isBundleImage({ labels }: Image): boolean {
   return labels[CONFIGS_LABEL] === undefined && labels[BUNDLE_LABEL] !== undefined;
 }
 
-/**
- * Copies the files of the catalog in an image to `scratch`. They cannot be parsed as they arrive:
- * an `.indexignore` may come last, and nothing is to be trusted until the layer's digest is checked.
- */
+/** Copies the files of the catalog in an image to `scratch`, for a reader that passes them on. */
 export async function imageFiles(
   image: Image,
   reference: string,
   scratch: Spool,
-  { signal, meter, directory = image.labels[CONFIGS_LABEL] }: ImageCatalogOptions,
+  options: ImageCatalogOptions,
 ): Promise<CatalogFile[]> {
+  const files = [];
+  for await (const file of arrivingFiles(image, reference, options))
+    files.push(await stashFile(file, scratch));
+  return selectFiles(files, options);
+}
+
+async function* arrivingFiles(
+  image: Image,
+  reference: string,
+  { signal, meter, directory = image.labels[CONFIGS_LABEL] }: ImageCatalogOptions,
+): AsyncGenerator<CatalogFile> {
   if (directory === undefined) throw notFileBased(image, reference);
   const root = posix.join('/', directory, '/').slice(1);
   const limits = { maxBytes: CATALOG_LIMITS.totalBytes, maxFiles: CATALOG_LIMITS.files };
-  const files: CatalogFile[] = [];
   const budget = new Budget(meter);
   const pace = createPacer({ signal, meter });
-  const chosen = image.files((path) => path.startsWith(root), limits);
-  for await (const { path, size, content } of chosen) {
-    const span = { offset: scratch.length, length: size };
+  let isEmpty = true;
+  for await (const { path, size, content } of image.files((it) => it.startsWith(root), limits)) {
     budget.keep(FILE_BYTES + 2 * path.length);
-    for await (const chunk of content) {
-      await pace();
-      await scratch.append(chunk);
+    isEmpty = false;
+    async function* chunks() {
+      for await (const { buffer, byteOffset, byteLength } of content) {
+        await pace();
+        yield Buffer.from(buffer, byteOffset, byteLength);
+      }
     }
-    files.push({ path: path.slice(root.length), chunks: () => scratch.stream(span) });
+    yield { path: path.slice(root.length), size, chunks };
   }
-  if (files.length === 0) {
+  if (isEmpty) {
     throw new CatalogError(
       'CATALOG_NOT_FILE_BASED',
       `Image ${reference} has no files in ${quote(directory)}. ` +
         `Copy the catalog there, or correct the label ${CONFIGS_LABEL}.`,
     );
   }
-  return selectFiles(files, { signal, meter });
 }
 
 function notFileBased(image: Image, reference: string): CatalogError {

@@ -13,7 +13,7 @@ import type { Budget } from '../limits.ts';
 const CLAIM_BYTES = 48;
 
 /** Reads what is not kept in memory. Each kind of catalog has its own. */
-export interface Content extends Pick<Catalog, 'manifestsOf' | 'csvOf' | 'close'> {
+export interface Content extends Pick<Catalog, 'manifestsOf' | 'csvOf' | 'documents' | 'close'> {
   packageIconOf?(packageName: string): Promise<Icon | undefined>;
 }
 
@@ -44,6 +44,7 @@ export function createCatalog(
     manifestsOf: content.manifestsOf.bind(content),
     csvOf: content.csvOf.bind(content),
     iconOf,
+    ...(content.documents && { documents: content.documents.bind(content) }),
     close: content.close.bind(content),
   };
 }

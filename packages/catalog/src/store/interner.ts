@@ -1,10 +1,17 @@
-import { getOrCreate, type Property } from '@olm-ts/api';
+import { getOrCreate, isRecord, type Property } from '@olm-ts/api';
 import { countValues } from '@olm-ts/bundle/yaml';
 import type { ChannelEntry } from '../fbc/documents.ts';
 import { VALUE_BYTES, type Budget } from '../limits.ts';
 
 /** A place in a list, with room for the list to grow. */
 const SLOT_BYTES = 16;
+
+function isFlatCopy(a: unknown, b: unknown): boolean {
+  if (!isRecord(a) || !isRecord(b)) return false;
+  for (const key in a) if (a[key] !== b[key]) return false;
+  for (const key in b) if (a[key] !== b[key]) return false;
+  return true;
+}
 
 /** Keeps one copy of each name and property. Most bundles repeat their predecessor's. */
 export class Interner {
@@ -37,10 +44,22 @@ export class Interner {
     };
   }
 
-  /** `decode` gives the value. It runs only for a property that was not seen before. */
-  property(type: string, json: string, decode: () => unknown): Property {
+  /** `candidate`, if it is the same as `property`. That spares most properties their lookup. */
+  repeated(property: Property, candidate: Property | undefined): Property | undefined {
+    if (candidate?.type !== property.type || !isFlatCopy(property.value, candidate.value))
+      return undefined;
+    this.#takeSlot();
+    return candidate;
+  }
+
+  #takeSlot(): void {
     this.#budget.spend('items');
     this.#budget.keep(SLOT_BYTES);
+  }
+
+  /** `decode` gives the value. It runs only for a property that was not seen before. */
+  property(type: string, json: string, decode: () => unknown): Property {
+    this.#takeSlot();
     const known = getOrCreate(this.#properties, type, () => new Map<string, Property>());
     return getOrCreate(known, json, () => {
       this.#budget.spend('indexCharacters', json.length);

@@ -1,9 +1,13 @@
 import { randomUUID } from 'node:crypto';
+import { readSync } from 'node:fs';
 import { open, unlink, type FileHandle } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { crc32 } from 'node:zlib';
+import type { CacheFile, DigestCache } from '@olm-ts/oci';
 import type { CatalogMeter } from '../catalog.ts';
 import { CatalogError } from '../errors.ts';
+import { createPacer } from '../pacer.ts';
 
 export interface Span {
   readonly offset: number;
@@ -11,6 +15,8 @@ export interface Span {
 }
 
 const TAIL_BYTES = 256 * 1024;
+/** A spool in a cache ends with the length of its summary, and a checksum of all before that. */
+const TRAILER_BYTES = 8;
 
 const inBuffer = (length: number) => Math.min(length, TAIL_BYTES);
 
@@ -20,6 +26,7 @@ const abandoned = new FinalizationRegistry<FileHandle>((file) => void file.close
 /**
  * Append-only storage off the heap. It starts a temporary file only once it outgrows a small buffer,
  * and unlinks that at once, so that a crash leaves nothing behind. Await one `append` at a time.
+ * A spool that is to outlive the process is a file of a cache instead.
  */
 export class Spool {
   readonly #tail = Buffer.allocUnsafeSlow(TAIL_BYTES);
@@ -27,41 +34,94 @@ export class Spool {
   #fileLength = 0;
   #file: FileHandle | undefined;
   #isClosed = false;
+  #checksum = 0;
+  #isDraft = false;
   readonly #meter: CatalogMeter | undefined;
+  readonly #cached: CacheFile | undefined;
 
-  constructor(meter?: CatalogMeter) {
+  constructor(meter?: CatalogMeter, cached?: CacheFile) {
     this.#meter = meter;
+    this.#cached = cached;
+    if (cached) this.#own(cached.handle);
+  }
+
+  /** A spool that `commit` puts in the cache. If the cache cannot be written, it is a plain one. */
+  static async draft(cache: DigestCache, key: string, meter?: CatalogMeter): Promise<Spool> {
+    const spool = new Spool(meter, await cache.draftFile(key));
+    spool.#isDraft = true;
+    return spool;
+  }
+
+  /** The spool that was last committed under `key`, with its summary, unless it is damaged. */
+  static async reopen(cache: DigestCache, key: string, meter?: CatalogMeter) {
+    const cached = await cache.openFile(key);
+    if (!cached) return undefined;
+    const spool = new Spool(meter, cached);
+    try {
+      const { size } = await cached.handle.stat();
+      spool.#hold(size);
+      spool.#fileLength = size;
+      const end = size - TRAILER_BYTES;
+      const trailer = await spool.read({ offset: end, length: TRAILER_BYTES });
+      let checksum = 0;
+      const pace = createPacer({ meter });
+      for (const block of spool.#blocks({ offset: 0, length: end })) {
+        checksum = crc32(block, checksum);
+        await pace();
+      }
+      const length = trailer.readUInt32BE(0);
+      if (checksum === trailer.readUInt32BE(4))
+        return { spool, summary: await spool.readJson({ offset: end - length, length }) };
+    } catch {
+      // Loading the catalog anew either mends this or reports it.
+    }
+    await spool.close();
+    return undefined;
   }
 
   get length(): number {
     return this.#fileLength + this.#tailLength;
   }
 
+  get isCached(): boolean {
+    return this.#cached !== undefined;
+  }
+
   async append(bytes: Uint8Array): Promise<Span> {
     const span = { offset: this.length, length: bytes.length };
-    this.#meter?.hold('disk', bytes.length);
-    // The system gives the buffer its pages only as they are written.
-    this.#meter?.hold('memory', inBuffer(this.length + bytes.length) - inBuffer(this.length));
-    if (this.#tailLength + bytes.length <= TAIL_BYTES) {
+    this.#hold(bytes.length);
+    if (this.#tailLength + bytes.length > TAIL_BYTES) await this.#flush(bytes);
+    else {
       this.#tail.set(bytes, this.#tailLength);
       this.#tailLength += bytes.length;
-    } else {
-      await this.#write(this.#tail.subarray(0, this.#tailLength), bytes);
-      this.#fileLength = span.offset + span.length;
-      this.#tailLength = 0;
     }
     return span;
   }
 
-  async read({ offset, length }: Span): Promise<Buffer> {
-    if (this.#isClosed) {
-      throw new CatalogError('CATALOG_CLOSED', 'The catalog is closed. Load it again to read it.');
-    }
-    const bytes = Buffer.allocUnsafe(length);
-    const inFile = Math.min(length, Math.max(this.#fileLength - offset, 0));
-    if (inFile < length) this.#tail.copy(bytes, inFile, offset + inFile - this.#fileLength);
-    if (inFile > 0) await this.#file?.read(bytes, 0, inFile, offset);
-    return bytes;
+  /** Appends a span of a spool that was reopened. */
+  async copy(from: Spool, span: Span): Promise<Span> {
+    const offset = this.length;
+    for (const block of from.#blocks(span)) await this.append(block);
+    return { offset, length: span.length };
+  }
+
+  /** Ends a draft with `summary`, and makes it the cache's file for its key. */
+  async commit(summary: object): Promise<void> {
+    if (!this.#cached) return;
+    const { length } = await this.append(Buffer.from(JSON.stringify(summary)));
+    await this.#flush();
+    const trailer = Buffer.alloc(TRAILER_BYTES);
+    trailer.writeUInt32BE(length, 0);
+    trailer.writeUInt32BE(this.#checksum, 4);
+    await this.append(trailer);
+    await this.#flush();
+    await this.#cached.commit();
+    this.#isDraft = false;
+  }
+
+  // eslint-disable-next-line @typescript-eslint/require-await -- callers expect a rejection
+  async read(span: Span): Promise<Buffer> {
+    return this.#readInto(Buffer.allocUnsafe(span.length), span.offset);
   }
 
   async readJson(span: Span): Promise<unknown> {
@@ -74,25 +134,50 @@ export class Spool {
     }
   }
 
-  async close(): Promise<void> {
-    if (!this.#isClosed) {
-      this.#meter?.hold('disk', -this.length);
-      this.#meter?.hold('memory', -inBuffer(this.length));
-    }
+  async close({ evict = false } = {}): Promise<void> {
+    if (this.#isClosed) return;
     this.#isClosed = true;
+    this.#meter?.hold('disk', -this.length);
+    this.#meter?.hold('memory', -inBuffer(this.length));
     abandoned.unregister(this);
+    if (evict || this.#isDraft) await this.#cached?.remove();
     await this.#file?.close();
   }
 
-  async #write(...parts: Uint8Array[]): Promise<void> {
+  #hold(bytes: number): void {
+    this.#meter?.hold('disk', bytes);
+    // The system gives the buffer its pages only as they are written.
+    this.#meter?.hold('memory', inBuffer(this.length + bytes) - inBuffer(this.length));
+  }
+
+  #own(file: FileHandle): FileHandle {
+    abandoned.register(this, file, this);
+    return (this.#file = file);
+  }
+
+  /** The file was just written or read, and waiting for another thread costs more than the read. */
+  #readInto(bytes: Buffer, offset: number): Buffer {
+    if (this.#isClosed) {
+      throw new CatalogError('CATALOG_CLOSED', 'The catalog is closed. Load it again to read it.');
+    }
+    const inFile = Math.min(bytes.length, Math.max(this.#fileLength - offset, 0));
+    if (inFile < bytes.length) this.#tail.copy(bytes, inFile, offset + inFile - this.#fileLength);
+    if (inFile > 0 && this.#file) readSync(this.#file.fd, bytes, 0, inFile, offset);
+    return bytes;
+  }
+
+  /** Reads a reopened spool through its idle buffer, so each block lasts only until the next. */
+  *#blocks({ offset, length }: Span): Generator<Buffer> {
+    for (let done = 0; done < length; done += TAIL_BYTES)
+      yield this.#readInto(this.#tail.subarray(0, inBuffer(length - done)), offset + done);
+  }
+
+  async #flush(more: Uint8Array = Buffer.alloc(0)): Promise<void> {
+    const parts = [this.#tail.subarray(0, this.#tailLength), more].filter(({ length }) => length);
+    const length = this.#tailLength + more.length;
     try {
-      if (!this.#file) {
-        const path = join(tmpdir(), `olm-catalog-${randomUUID()}`);
-        this.#file = await open(path, 'wx+', 0o600);
-        abandoned.register(this, this.#file, this);
-        await unlink(path);
-      }
-      for (const part of parts) await this.#file.appendFile(part);
+      const { bytesWritten } = await (this.#file ?? (await this.#startFile())).writev(parts);
+      if (bytesWritten < length) throw new Error('the disk is full');
     } catch (cause) {
       throw new CatalogError(
         'CATALOG_NO_SPACE',
@@ -101,6 +186,16 @@ export class Spool {
         { cause },
       );
     }
+    if (this.#cached) for (const part of parts) this.#checksum = crc32(part, this.#checksum);
+    this.#fileLength += length;
+    this.#tailLength = 0;
+  }
+
+  async #startFile(): Promise<FileHandle> {
+    const path = join(tmpdir(), `olm-catalog-${randomUUID()}`);
+    const file = this.#own(await open(path, 'wx+', 0o600));
+    await unlink(path);
+    return file;
   }
 }
 

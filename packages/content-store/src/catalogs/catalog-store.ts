@@ -11,6 +11,7 @@ import {
   refuseImageless,
 } from '../pulling/image-policy.ts';
 import type { ContentSource, StoreRuntime } from '../source.ts';
+import { sweepCatalogCache } from './catalog-cache.ts';
 import { followConfigMap } from './follow-config-map.ts';
 import { followImage } from './follow-image.ts';
 import { followAddress } from './follow-server.ts';
@@ -115,7 +116,8 @@ export function createCatalogStore<Owner extends KubeObject>(
     announce(source);
   }
 
-  function start(source: ContentSource, state: CatalogState<Owner>): void {
+  function start(source: ContentSource, state: CatalogState<Owner>, former?: Catalog): void {
+    const replaced = former && new WeakRef(former);
     const slot = { source, state, keys: keysOf(runtime, source), stopping: new AbortController() };
     slots.set(keyOf(source.owner.metadata), slot);
     const follower = {
@@ -126,6 +128,7 @@ export function createCatalogStore<Owner extends KubeObject>(
       owners,
       owner: () => owners.get(source.owner.metadata) ?? source.owner,
       state: () => slot.state,
+      previous: () => slot.state.catalog ?? replaced?.deref(),
       publish: (findings: Findings) => publish(slot, findings),
     };
     latestTask(follower).start(follow);
@@ -144,7 +147,7 @@ export function createCatalogStore<Owner extends KubeObject>(
     const { content, access } = keysOf(runtime, source);
     if (!slot || !isSameJson(slot.keys.content, content)) {
       remove(key);
-      start(source, { source: owner });
+      start(source, { source: owner }, slot?.state.catalog);
     } else if (!isSameJson(slot.keys.access, access)) {
       slot.stopping.abort();
       start(source, { ...slot.state, source: owner });
@@ -170,6 +173,7 @@ export function createCatalogStore<Owner extends KubeObject>(
       if (source && !runtime.signal.aborted) update(state.source, source);
     }
   });
+  void sweepCatalogCache(runtime);
   // Each follower reports a failure to read them.
   readImageSettings(runtime).catch(() => undefined);
   runtime.signal.addEventListener('abort', () => [...slots.keys()].forEach(remove), { once: true });

@@ -1,5 +1,4 @@
 import { CatalogError } from '@olm-ts/catalog';
-import { loadImageCatalog } from '@olm-ts/catalog/image';
 import { pause } from '@olm-ts/kube';
 import { resolveDigest } from '@olm-ts/oci';
 import { verdictOf } from '../pulling/image-policy.ts';
@@ -7,6 +6,7 @@ import { pathAfterFailure } from '../pulling/pull-path.ts';
 import { pullOptionsFor, pullPathFor } from '../pulling/registry-access.ts';
 import { retryPauseMs } from '../pulling/retry-pause.ts';
 import type { PullPath } from '../source.ts';
+import { loadCached } from './catalog-cache.ts';
 import { followPod } from './follow-server.ts';
 import { findingsOf, latestTask, loadInTurn, type Follower } from './follower.ts';
 
@@ -18,7 +18,7 @@ async function pullIfChanged(follower: Follower, image: string) {
   if (inUse && inUse === (await resolveDigest(image, options))) return undefined;
   const { directory } = source;
   const { catalog } = await loadInTurn(follower, async ({ meter }) => ({
-    catalog: await loadImageCatalog(image, { ...options, directory, meter }),
+    catalog: await loadCached(follower, image, { ...options, directory, meter }),
   }));
   return catalog;
 }

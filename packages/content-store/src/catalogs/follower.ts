@@ -35,6 +35,8 @@ export interface Follower {
   owner(): KubeObject;
   readonly owners: Pick<Informer<KubeObject>, 'onChange'>;
   state(): Findings;
+  /** The catalog that the next one replaces, if that is still in memory. */
+  readonly previous: () => Catalog | undefined;
   /** Changes the given fields. The store closes each catalog once it is no longer in use. */
   publish(findings: Findings): void;
 }

@@ -1,5 +1,5 @@
 import type { CatalogEntry } from '@olm-ts/api';
-import { describeProblem, loadCatalog } from '@olm-ts/catalog';
+import { describeProblem, loadCatalog, type CacheOptions } from '@olm-ts/catalog';
 import type { PullOptions } from '@olm-ts/oci';
 import {
   upgradePath,
@@ -20,7 +20,7 @@ import {
 } from './namespace-requests.ts';
 import { readObjectFiles } from './object-files.ts';
 
-export interface PreviewOptions extends PullOptions {
+export interface PreviewOptions extends PullOptions, Pick<CacheOptions, 'cache'> {
   /** Each `[name=]directory-or-image`. Earlier ones have the higher priority. */
   readonly catalogs: readonly string[];
   /** Each `package[/channel][@version]`. */

@@ -1,0 +1,39 @@
+import { keyOf } from '@olm-ts/api';
+import type { Catalog } from '@olm-ts/catalog';
+import { loadImageCatalog, type ImageCatalogOptions } from '@olm-ts/catalog/image';
+import { pause } from '@olm-ts/kube';
+import { DigestCache } from '@olm-ts/oci';
+import type { StoreRuntime } from '../source.ts';
+import type { Follower } from './follower.ts';
+
+/** By then each source that still exists has opened its file. */
+const SWEEP_AFTER_MS = 10 * 60_000;
+
+/** It needs no limit: it holds only the files of open catalogs, which take that room anyway. */
+function cacheOf({ settings: { catalogCacheDirectory: directory } }: StoreRuntime) {
+  return directory ? new DigestCache(directory, { maxBytes: Infinity }) : undefined;
+}
+
+/** Removes what an earlier process left for sources that are gone. */
+export async function sweepCatalogCache(runtime: StoreRuntime): Promise<void> {
+  const cache = cacheOf(runtime);
+  if (!cache) return;
+  await pause(SWEEP_AFTER_MS, runtime.signal);
+  if (!runtime.signal.aborted) await cache.trim(performance.timeOrigin);
+}
+
+/** Loads an image's catalog. Each source has its own file, so none sees what another pulled. */
+export async function loadCached(
+  { runtime, source, previous }: Follower,
+  image: string,
+  options: ImageCatalogOptions,
+): Promise<Catalog> {
+  const catalog = await loadImageCatalog(image, {
+    ...options,
+    cache: cacheOf(runtime),
+    cacheKey: `${runtime.ownerType.kind} ${keyOf(source.owner.metadata)}`,
+    previous: previous(),
+  });
+  // What is open when the process stops is left for the next one.
+  return { ...catalog, close: () => catalog.close({ evict: !runtime.signal.aborted }) };
+}
