@@ -125,7 +125,7 @@ export async function testBundle(source: string, options: TestOptions = {}): Pro
         trial.notes.push('No object was stored, so no data was checked. Give some with --apply.');
       }
       trial.failures.push(...lossesOf(stored, old, bundle));
-      await upgrade(trial, bundle);
+      await upgrade(trial, old, bundle);
     });
   }
   return { passed: cases.every(({ failures }) => failures.length === 0), bundle: name, cases };
@@ -210,10 +210,11 @@ async function storeAll(
 }
 
 /** Upgrades as far as is possible: a step that waits for the operator's converter would wait for good. */
-async function upgrade({ run, notes }: Trial, bundle: Bundle): Promise<void> {
+async function upgrade({ run, notes }: Trial, old: Bundle, bundle: Bundle): Promise<void> {
   const over = new AbortController();
   const signal = AbortSignal.any([over.signal, ...(run.signal ? [run.signal] : [])]);
-  const waits = crdsOf(bundle)
+  const waits = [old, bundle]
+    .flatMap(crdsOf)
     .filter(hasWebhook)
     .map(({ metadata }) => untilConverterIsAsked(run.client, metadata.name, signal));
   const outcomes = [upgradeBundle(bundle, { ...run, signal }).then(() => undefined), ...waits];
