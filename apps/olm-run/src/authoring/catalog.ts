@@ -56,7 +56,11 @@ export async function renderTemplate(
   if (second && !type) throw refuse(`"${first}" is no type of template. Use ${TYPES.join(', ')}.`);
   const file = type ? second : first;
   if (!file && process.stdin.isTTY) throw refuse("Name the template's file, or pipe it in.");
-  const template = await (file && file !== '-' ? readFile(file, 'utf8') : text(process.stdin));
+  const template = await (file && file !== '-'
+    ? readFile(file, 'utf8').catch((error: NodeJS.ErrnoException) => {
+        throw refuse(`Cannot read ${file} (${error.code}). Check the path.`);
+      })
+    : text(process.stdin));
   const documents = await withRendering(flags, (options) =>
     authoring.renderTemplate(template, { ...options, type }),
   );

@@ -131,7 +131,16 @@ function pointToCatalogs(cause: unknown): never {
 
 /** Reads a file of the form `{ "categories": ["…"] }`. */
 export async function readCategories(path: string): Promise<string[]> {
-  const { categories } = recordOf(parseJson(await readFile(path, 'utf8')));
+  const { categories } = recordOf(
+    parseJson(
+      await readFile(path, 'utf8').catch((cause: NodeJS.ErrnoException) => {
+        throw invalidInput(
+          `Cannot read the categories in ${path} (${cause.code}). Check the path.`,
+          { cause },
+        );
+      }),
+    ),
+  );
   if (Array.isArray(categories)) return categories.map(String);
   throw invalidInput(`${path} has no categories. Write it as { "categories": ["…"] }.`);
 }
