@@ -6,6 +6,9 @@ import { DEFAULT_SETTINGS, LEASE_NAME, startOlm } from '@olm-ts/lifecycle';
 const isWrite = ({ method, path, query, body }) =>
   method !== 'GET' && !query?.dryRun && !body?.dryRun && !/\/leases\b|reviews$/.test(path);
 
+/** Noon on the day before summer time begins, so that a nightly window is closed. */
+const windowClock = () => new Date('2027-03-27T12:00:00Z');
+
 /** The controller under test. `onWrite` hears of each of its writes, `onLog` of each warning. */
 export async function startEngine(sandbox, { shortestLifeMs, onWrite, onLog }) {
   const ignore = () => undefined;
@@ -25,7 +28,7 @@ export async function startEngine(sandbox, { shortestLifeMs, onWrite, onLog }) {
       onWrite(request, 200);
       return answer;
     };
-    olm = await startOlm({ client, log, settings: { uninstallGraceMs: 4000 } });
+    olm = await startOlm({ client, log, settings: { uninstallGraceMs: 4000, windowClock } });
     await olm.leading;
     startedAt = Date.now();
     isDown = false;

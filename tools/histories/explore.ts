@@ -8,6 +8,7 @@ const INVARIANTS = [
   'Each Subscription is Ready, or names a remedy that makes it Ready',
   'No refused or failed step removed a serving pod or webhook',
   'Nothing is left that no install owns',
+  'No version starts that a policy holds back',
 ];
 
 /** The run that the `HISTORIES_*` variables ask for. `docs/contributing.md` lists them. */

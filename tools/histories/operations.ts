@@ -73,7 +73,9 @@ async function waitingPlans({ client }, { namespace }) {
 
 export async function approve(world, site) {
   const approval = { spec: { approved: true } };
-  for (const { metadata } of await waitingPlans(world, site)) {
+  for (const { metadata, spec } of await waitingPlans(world, site)) {
+    for (const csv of spec.clusterServiceVersionNames)
+      world.approvedCsvs.add(`${site.namespace}/${csv}`);
     world.approvedPlans.add(metadata.uid);
     world.act(`approve ${keyOf(metadata)}`);
     await world.client.patch(kinds.InstallPlan, metadata, approval).catch(ignoreRace);
@@ -170,6 +172,56 @@ function autoscale(world, site) {
   world.list('Deployment', site).forEach(scale);
 }
 
+const POLICY_FIELDS = { window: 'windows', approval: 'requireApprovalFor', rollback: 'onFailure' };
+
+/** From now on, the invariant holds the site's present Subscription to this rule. */
+async function enforce(world, site, rule) {
+  const plans = await world.client.list(kinds.InstallPlan, { namespace: site.namespace });
+  // A plan that was let through before, and has not ended, may still do so.
+  const hasLeave = ({ spec, status }) =>
+    spec.approved &&
+    status?.phase !== 'Complete' &&
+    (rule === 'approval' ||
+      !status?.message ||
+      status.plan.some((step) => step.status !== 'Unknown'));
+  if (!plans.some(hasLeave))
+    site.rules = { ...site.rules, [rule]: world.subscription(site)?.metadata.uid };
+}
+
+export function liftPolicy(world, site, rule) {
+  site.rules = { ...site.rules, [rule]: undefined };
+  return editSubscription(world, site, { upgradePolicy: { [POLICY_FIELDS[rule]]: null } });
+}
+
+/** Sets one field of the upgrade policy, and publishes a release that puts it to the test. */
+async function tryPolicy(world, site, rest, rule, value, release) {
+  await editSubscription(world, site, { upgradePolicy: { [POLICY_FIELDS[rule]]: value } });
+  await rest();
+  await enforce(world, site, rule);
+  await publish(world, release);
+}
+
+/** The freeze holds every history on the cluster, so it lasts for one step only. */
+async function freeze(world, site, { traits }, rest) {
+  const { client, testbed } = world;
+  const pause = (change) => {
+    testbed.freezes += change;
+    const spec = { upgradePolicy: { paused: testbed.freezes > 0 } };
+    const patch = () => client.patch(kinds.OLMConfig, { name: 'cluster' }, { spec });
+    return (testbed.pausing = testbed.pausing.then(patch));
+  };
+  await pause(1);
+  try {
+    await rest();
+    await enforce(world, site, 'freeze');
+    await publish(world, nextRelease(world, traits));
+    await rest();
+  } finally {
+    site.rules = { ...site.rules, freeze: undefined };
+    await pause(-1);
+  }
+}
+
 /** What each step of a history does. `rest` waits until the controller has answered. */
 export const OPERATIONS = {
   upgrade: (world, _, { traits }) => publish(world, nextRelease(world, traits)),
@@ -219,6 +271,24 @@ export const OPERATIONS = {
     await world.client.delete(Subscription, old.metadata);
     if (prunesFirst) await subscribe(world, site, old.spec);
   },
+  closeWindow(world, site, { traits, isInvalid }, rest) {
+    const schedule = isInvalid ? '30 25 * * *' : '30 2 * * *';
+    const windows = [{ schedule, duration: '1h', timeZone: 'Europe/Berlin' }];
+    return tryPolicy(world, site, rest, 'window', windows, nextRelease(world, traits));
+  },
+  openWindow: (world, site) => liftPolicy(world, site, 'window'),
+  requireApproval: (world, site, { traits }, rest) =>
+    tryPolicy(
+      world,
+      site,
+      rest,
+      'approval',
+      ['MajorVersion', 'CrdChanges', 'NewPermissions'],
+      nextRelease(world, traits),
+    ),
+  failAndRollBack: (world, site, { traits }, rest) =>
+    tryPolicy(world, site, rest, 'rollback', 'Rollback', nextRelease(world, traits, true)),
+  freeze,
   scale: autoscale,
   deleteCsv(world, site, { newest }) {
     const csvs = world.list(CSV.kind, site);

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { nextRelease } from './bundles.ts';
 import { expectNoLeftovers } from './invariants/leftovers.ts';
+import { guardPolicies } from './invariants/policies.ts';
 import { expectQuiet } from './invariants/quiet.ts';
 import { assess, expectRecovery } from './invariants/readiness.ts';
 import { expectServing, guardServing, resumeGuard } from './invariants/serving.ts';
@@ -59,6 +60,7 @@ async function playSteps(world) {
 
 async function playAndRecover(world) {
   guardServing(world);
+  guardPolicies(world);
   const writer = startWriter(world);
   try {
     await playSteps(world);

@@ -103,6 +103,9 @@ export async function startTestbed(histories) {
     engine,
     worlds,
     servicePort,
+    /** How many histories want upgrades paused, and the last write that says so. */
+    freezes: 0,
+    pausing: Promise.resolve(),
     census: censusTaker(client),
     async stop() {
       await engine.stop();

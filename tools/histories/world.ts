@@ -55,6 +55,8 @@ export class World extends EventEmitter {
   /** The controller's writes since a person last acted. */
   writes = [];
   approvedPlans = new Set();
+  /** Each as `namespace/name`. */
+  approvedCsvs = new Set();
   /** Whether the CRD has gone from its only version to another, and has had no converter since. */
   isRelabelled = false;
   trace = [];

@@ -3,10 +3,11 @@ import { readFileSync } from 'node:fs';
 import { request } from 'node:https';
 import { text } from 'node:stream/consumers';
 import { kinds, ownerReferenceTo, resourceType, typeMeta } from '@olm-ts/api';
+import { olmCrds } from '@olm-ts/api/crds';
 import { createAuthority, issueServingCertificate, serviceDnsNames } from '@olm-ts/certificates';
 import { connect, waitFor } from '@olm-ts/kube';
 import { startSandbox, type Sandbox } from '@olm-ts/sandbox';
-import { afterAll, beforeAll, expect, test, vi } from 'vitest';
+import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
 import {
   PACKAGE_API_SERVICE,
   PACKAGE_API_VERSION,
@@ -57,7 +58,9 @@ async function callDirectly(path: string, options = {}, replica = replicas[0]) {
 const withToken = (headers = {}) => ({ headers: { authorization: `Bearer ${token}`, ...headers } });
 
 beforeAll(async () => {
-  sandbox = await startSandbox();
+  sandbox = await startSandbox({
+    crds: olmCrds().filter(({ spec }) => spec.names.kind === 'OLMConfig'),
+  });
   client = sandbox.client;
   for (const name of ['olm', 'a', 'b'])
     await client.create({ ...typeMeta(kinds.Namespace), metadata: { name } });
@@ -116,6 +119,18 @@ beforeAll(async () => {
 afterAll(async () => {
   for (const replica of replicas ?? []) await replica.stop();
   await sandbox?.stop();
+});
+
+test('hides from a namespace what the package policy does not allow there', async () => {
+  const namespaceSelector = { matchLabels: { 'kubernetes.io/metadata.name': 'a' } };
+  const metadata = { name: 'cluster' };
+  const spec = { packagePolicy: [{ namespaceSelector, allow: ['our*'] }] };
+  await client.apply({ ...typeMeta(kinds.OLMConfig), metadata, spec });
+  onTestFinished(async () => void (await client.delete(kinds.OLMConfig, metadata)));
+  expect(await namesIn('a')).toEqual(['a/ours']);
+  expect(await client.get(packages, { namespace: 'a', name: 'etcd' })).toBeUndefined();
+  expect((await callDirectly(`${pathIn('a')}/etcd/icon`, withToken())).status).toBe(404);
+  expect(await namesIn('b')).toEqual(['b/secret', 'b/etcd']);
 });
 
 test('lists, gets and selects through the API server', async () => {

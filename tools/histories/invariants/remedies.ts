@@ -2,6 +2,7 @@ import { fixOf, sizeField } from '../bundles.ts';
 import {
   approve,
   editSubscription,
+  liftPolicy,
   publish,
   removeOperator,
   setUpgradeable,
@@ -56,6 +57,27 @@ export const REMEDIES = [
     applies: (world, site) =>
       !world.approvedPlans.has(world.subscription(site).status.installPlanRef?.uid),
     follow: approve,
+  },
+  {
+    name: 'open the window',
+    reasons: ['OutsideMaintenanceWindow', 'InvalidUpgradePolicy'],
+    says: /until 2027-03-28T01:00:00Z|until the upgrade policy is corrected.*hour/,
+    applies: (world, site) => world.subscription(site).spec.upgradePolicy?.windows,
+    follow: (world, site) => liftPolicy(world, site, 'window'),
+  },
+  {
+    name: 'wait for the freeze to end',
+    reasons: ['UpgradesPaused'],
+    says: /until an administrator/,
+    applies: (world) => world.testbed.freezes > 0,
+    follow: () => undefined,
+  },
+  {
+    name: 'let the failed version be tried again',
+    reasons: ['RolledBack'],
+    says: /onFailure to Hold/,
+    applies: (world, site) => world.subscription(site).spec.upgradePolicy?.onFailure,
+    follow: (world, site) => liftPolicy(world, site, 'rollback'),
   },
   {
     name: 'let the operator allow the upgrade',

@@ -7,7 +7,7 @@ import { bundle, catalogFile, crd, filesOf, writeFiles } from '@olm-ts/testing/b
 import { inventory } from '@olm-ts/testing/inventory';
 import { expect, onTestFinished, test } from 'vitest';
 import { cleanup, runBundle, upgradeBundle } from '../index.ts';
-import { approve, diffUpgrade, explain, listOperators } from './index.ts';
+import { approve, diffUpgrade, explain, listOperators, permissionsFor } from './index.ts';
 
 const cluster = useOlmCluster({ protectedNamespaces: ['olm'] });
 const place = async () => ({
@@ -44,6 +44,39 @@ test('installs, upgrades and cleans up through a running controller', async () =
   ]);
   await cleanup('managed', here);
   await expect.poll(() => inventory(here.client, here.namespace)).toEqual([]);
+});
+
+test('a scoped install names all that it lacks, and the printed RBAC is enough for that', async () => {
+  const here = await place();
+  const { client, namespace } = here;
+  const target = await cluster.namespace();
+  const clusterPermissions = [{ apiGroups: [''], resources: ['nodes'], verbs: ['list'] }];
+  const manifests = [{ ...typeMeta(kinds.ConfigMap), metadata: { name: 'settings' } }];
+  await addCatalog(here, [
+    bundle('scoped'),
+    bundle('scoped', '2.0.0', { clusterPermissions, manifests }),
+  ]);
+  await client.apply(
+    operatorGroup(namespace, { targetNamespaces: [target], serviceAccountName: 'limited' }),
+  );
+  const grant = async (wanted) => {
+    const { objects, csvs } = await permissionsFor(wanted, here);
+    for (const object of objects) await client.apply(object);
+    return csvs;
+  };
+  const ready = (pattern) =>
+    cluster.until(kinds.Subscription, { name: 'scoped', namespace }, ({ status }) =>
+      pattern.test(status?.conditions?.find(({ type }) => type === 'Ready').message),
+    );
+
+  expect(await grant('scoped@1.0.0')).toEqual(['scoped.v1.0.0']);
+  await client.apply(subscription(namespace, 'scoped', { startingCSV: 'scoped.v1.0.0' }));
+  await ready(
+    /lacks these rights. Cluster-wide: list on nodes;.*clusterroles.* In .* on configmaps\./s,
+  );
+  await expect.poll(() => client.list(kinds.RoleBinding, { namespace: target })).toHaveLength(2);
+  expect(await grant('scoped')).toEqual(['scoped.v2.0.0']);
+  await ready(/scoped.v2.0.0 has Succeeded/);
 });
 
 test('explains, shows and approves an upgrade that somebody else subscribed to', async () => {
