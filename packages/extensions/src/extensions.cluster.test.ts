@@ -12,8 +12,9 @@ const { ClusterCatalog, ClusterExtension } = v1Kinds;
 const CRD = kinds.CustomResourceDefinition;
 const registry = await startRegistry();
 afterAll(() => registry.stop());
+let windowTime = '2027-10-30T12:00:00Z';
 const cluster = useOlmCluster(
-  { insecureRegistries: [registry.host], pull: 'direct' },
+  { insecureRegistries: [registry.host], pull: 'direct', windowClock: () => new Date(windowTime) },
   { crds: [...olmCrds(), ...extensionCrds()] },
   extensionApi(),
 );
@@ -343,6 +344,76 @@ describe.concurrent('beside Subscriptions', () => {
     expect(await uidNow()).toBe(uid);
     await remove('left');
     expect(await uidNow()).toBeUndefined();
+  });
+});
+
+describe('under policies', () => {
+  const configure = (spec) =>
+    cluster.client.apply({ ...typeMeta(kinds.OLMConfig), metadata: { name: 'cluster' }, spec });
+  afterAll(() => configure({ packagePolicy: [] }));
+
+  test('an upgrade waits for approval, its window and the end of a freeze', async () => {
+    const clusterPermissions = [{ apiGroups: [''], resources: ['nodes'], verbs: ['list'] }];
+    const versions = [
+      bundle('wary'),
+      bundle('wary', '1.1.0'),
+      bundle('wary', '1.2.0', { clusterPermissions }),
+    ];
+    await offer('wary', versions);
+    const upgradePolicy = { requireApprovalFor: ['NewPermissions', 'CrdChanges'] };
+    await request('wary', { version: '1.0.0', upgradePolicy });
+    await runs('wary');
+    await edit('wary', asks({ version: null }));
+    const { message } = await reaches('wary', 'UpgradeHeld', 'RequiresApproval');
+    expect(message).toMatch(
+      /for NewPermissions in wary.v1.2.0 \(ServiceAccount wary may list nodes cluster-wide\)\./,
+    );
+    await runs('wary', '1.1.0');
+
+    // Berlin's clocks go back that night, so 04:00 there is 03:00 UTC.
+    const windows = [{ schedule: '0 4 * * *', duration: '1h', timeZone: 'Europe/Berlin' }];
+    await cluster.client.patch(
+      ClusterExtension,
+      { name: 'wary' },
+      {
+        metadata: { annotations: { 'olm.approved-version': '1.2.0' } },
+        spec: { upgradePolicy: { windows } },
+      },
+    );
+    const closed = await reaches('wary', 'UpgradeHeld', 'OutsideMaintenanceWindow');
+    expect(closed.message).toContain('until 2027-10-31T03:00:00Z');
+    await cluster.stop();
+    windowTime = '2027-10-31T03:00:00Z';
+    await configure({ upgradePolicy: { paused: true } });
+    await cluster.start();
+    await reaches('wary', 'UpgradeHeld', 'UpgradesPaused');
+    await runs('wary', '1.1.0');
+    await configure({ upgradePolicy: { paused: false } });
+    expect(conditionOf(await runs('wary', '1.2.0'), 'UpgradeHeld')).toBeUndefined();
+  });
+
+  test('a failed upgrade is rolled back, and passed over for a later one', async () => {
+    const broken = bundle('undo', '1.1.0', { annotations: { [NEVER_READY]: 'true' } });
+    broken.csv.spec.install.spec.deployments[0].spec.progressDeadlineSeconds = 1;
+    await offer('undo', [bundle('undo'), broken]);
+    await request('undo', { version: '1.0.0', upgradePolicy: { onFailure: 'Rollback' } });
+    await runs('undo');
+    await edit('undo', asks({ version: null }));
+    await reaches('undo', 'UpgradeHeld', 'RolledBack');
+    await cluster.restart();
+    expect((await runs('undo')).status.failedVersions).toEqual(['1.1.0']);
+    await offer('undo', [bundle('undo'), broken, bundle('undo', '1.2.0')], 'second');
+    expect((await runs('undo', '1.2.0')).status.failedVersions).toBeUndefined();
+  });
+
+  test('a package is installed only once its namespace may have it', async () => {
+    await configure({ packagePolicy: [{ allow: ['wary', 'undo'] }] });
+    await offer('barred', [bundle('barred')]);
+    await request('barred');
+    await reaches('barred', 'Ready', 'PackageNotAllowed');
+    expect(await cluster.client.get(CRD, crdName('barred'))).toBeUndefined();
+    await configure({ packagePolicy: [{ allow: ['*'] }] });
+    await runs('barred');
   });
 });
 

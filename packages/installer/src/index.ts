@@ -76,6 +76,6 @@ export { crdChanges, newCrdChanges, otherCrdChanges, safeguards } from './upgrad
 export type { FieldChange } from './upgrade/fields.ts';
 export type { Grant } from './upgrade/grants.ts';
 export { isMadeFromCsv, type ObjectChange } from './upgrade/objects.ts';
-export type { Power } from './upgrade/powers.ts';
+export { widerPowers, type Power } from './upgrade/powers.ts';
 export type { Surroundings } from './upgrade/release.ts';
 export { upgradeChanges, type UpgradeChanges } from './upgrade/upgrade-changes.ts';

@@ -9,3 +9,10 @@ export {
   namespaceCache,
   serviceCache,
 } from './runtime/caches.ts';
+export {
+  allowanceOf,
+  configOf,
+  msUntil,
+  timingOf,
+  watchPolicies,
+} from './policy/cluster-policy.ts';

@@ -1,5 +1,5 @@
-import { upgradeChanges } from '@olm-ts/installer';
-import { csv, READ_CONFIG_MAPS } from '@olm-ts/testing/objects';
+import { upgradeChanges, widerPowers } from '@olm-ts/installer';
+import { crd, csv, READ_CONFIG_MAPS } from '@olm-ts/testing/objects';
 import { expect, test } from 'vitest';
 import { approvalReasons, describeReasons } from './approval.ts';
 
@@ -16,6 +16,24 @@ const binding = rbac('ClusterRoleBinding', {
   subjects: [{ kind: 'Group', name: 'everyone' }],
 });
 
+const hook = (apiGroups, resources) => ({
+  owns: [crd('a.test')],
+  webhookdefinitions: [
+    {
+      type: 'MutatingAdmissionWebhook',
+      generateName: 'm',
+      deploymentName: 'app',
+      rules: [{ apiGroups, resources, apiVersions: ['v1'], operations: ['CREATE'] }],
+    },
+    {
+      type: 'ConversionWebhook',
+      generateName: 'c',
+      deploymentName: 'app',
+      conversionCRDs: ['widgets.a.test'],
+    },
+  ],
+});
+
 async function judge(
   triggers,
   { from = '1.0.0', to = '1.1.0', manifests = [], crdEdits = [], ...options },
@@ -27,7 +45,11 @@ async function judge(
     { csv: release(to, options), manifests },
     { namespace: 'demo', targets: ['demo'], rbac: [] },
   );
-  const changes = async () => ({ ...found, crdEdits });
+  const changes = async () => ({
+    ...found,
+    crdEdits,
+    widerPowers: widerPowers(found.powers, release(to, options)),
+  });
   return describeReasons(await approvalReasons(triggers, { name: 'app', from, to, changes }));
 }
 
@@ -38,6 +60,9 @@ test.each([
   ['a new rule', { permissions: secrets }, 'ServiceAccount app may list secrets in demo'],
   ['a wider scope', { clusterPermissions: READ_CONFIG_MAPS }, 'get configmaps cluster-wide'],
   ['a binding for others', { manifests: [role, binding] }, 'Group everyone may list secrets'],
+  ['a renamed container', { container: { name: 'other' } }, ''],
+  ['webhooks for its own CRD', hook(['a.test'], ['widgets', 'widgets/status']), ''],
+  ['a webhook for pods', hook([''], ['pods']), 'can change CREATE of pods'],
   ['the host', { container: { securityContext: { privileged: true } } }, 'is privileged'],
 ])('NewPermissions, for %s', async (_, upgrade, finding) => {
   const text = await judge(['NewPermissions'], upgrade);

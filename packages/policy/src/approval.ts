@@ -8,9 +8,12 @@ export interface Upgrade {
   readonly name: string;
   readonly from: string | undefined;
   readonly to: string;
-  /** What `diff` finds. It is asked for only if a trigger needs it. */
+  /** What `compareUpgrade` finds. It is asked for only if a trigger needs it. */
   readonly changes: () => Promise<
-    Pick<UpgradeChanges, 'permissions' | 'powers'> & { readonly crdEdits: readonly string[] }
+    Pick<UpgradeChanges, 'permissions'> & {
+      readonly widerPowers: readonly Power[];
+      readonly crdEdits: readonly string[];
+    }
   >;
 }
 
@@ -57,7 +60,7 @@ export async function approvalReasons(
     if (trigger === 'CrdChanges') return changes.crdEdits;
     return [
       ...changes.permissions.gained.filter(isHeld).map(describeGrant),
-      ...changes.powers.gained.map(describePower),
+      ...changes.widerPowers.map(describePower),
     ];
   };
   return wanted

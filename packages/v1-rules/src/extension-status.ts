@@ -8,6 +8,7 @@ import {
 import { describeSkipped, type Health } from '@olm-ts/installer';
 import { signatureCondition } from './catalog-status.ts';
 import { deprecationConditions, DEPRECATION_TYPES, type Undated } from './deprecations.ts';
+import { policyConditions, type PolicyFacts } from './policy.ts';
 import type { ExtensionRecord, ObjectRef } from './record.ts';
 import type { Setback } from './setback.ts';
 import {
@@ -38,6 +39,7 @@ export interface ExtensionFacts {
   readonly setback: Setback | undefined;
   /** Undefined unless all of the current release is written. */
   readonly upkeep: Upkeep | undefined;
+  readonly policy?: PolicyFacts | undefined;
 }
 
 const condition = (type: string, holds: boolean, reason: string, message: string): Undated => ({
@@ -70,12 +72,17 @@ function progressing(extension: ClusterExtension, facts: ExtensionFacts, now: Da
 function ready(extension: ClusterExtension, facts: ExtensionFacts): Undated {
   const { setback, record, upkeep, target } = facts;
   const not = (reason: string, message: string) => condition('Ready', false, reason, message);
+  const held = facts.policy?.held;
   // A catalog that is away or has dropped the version takes nothing from an operator that runs.
   const isAsAsked =
     record &&
     isWantedVersion(extension, record.current.version) &&
-    (target.kind !== 'offer' || isReleaseOf(record.current, target.entry));
-  const isHarmless = isAsAsked && 'setback' in target && setback === target.setback;
+    (target.kind !== 'offer' || !!held || isReleaseOf(record.current, target.entry));
+  const isHarmless =
+    isAsAsked &&
+    'setback' in target &&
+    setback === target.setback &&
+    setback.reason !== 'PackageNotAllowed';
   if (setback && !isHarmless) {
     const { reason, message, remedy } = setback;
     return not(reason, remedy ? `${message.replace(/\.$/, '')}. ${remedy}` : message);
@@ -84,6 +91,7 @@ function ready(extension: ClusterExtension, facts: ExtensionFacts): Undated {
   const { name } = record.current;
   const { health } = upkeep;
   if (health.state === 'healthy') {
+    if (held && !isAsAsked) return not(held.reason, held.message);
     return isAsAsked
       ? condition('Ready', true, 'Running', `${name} is running.`)
       : not('Upgrading', `${name} is running, and a later version is next.`);
@@ -102,7 +110,7 @@ export function extensionStatus(
   facts: ExtensionFacts,
   now: Date,
 ): Status {
-  const { record, target, upkeep, catalogs, setback } = facts;
+  const { record, target, upkeep, catalogs, setback, policy } = facts;
   const before = extension.status?.conditions;
   const current = upkeep && record?.current;
   const bundle = current
@@ -123,6 +131,7 @@ export function extensionStatus(
     installed,
     progressing(extension, facts, now),
     ready(extension, facts),
+    ...(policy ? policyConditions(extension, policy, record, target) : []),
     ...(signedBy ? [signatureCondition({ reason: 'Signed', message: signedBy })] : []),
     ...(skipped.length > 0
       ? [condition('AddOnsSkipped', true, 'MissingApi', describeSkipped(skipped))]
@@ -140,6 +149,7 @@ export function extensionStatus(
   return {
     ...extension.status,
     install: bundle && { bundle },
+    failedVersions: policy?.failedVersions.length ? [...policy.failedVersions] : undefined,
     conditions: datedConditions(wanted.map(standing), before, now),
   };
 }

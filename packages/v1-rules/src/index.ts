@@ -24,6 +24,14 @@ export {
   type ObjectRef,
   type Release,
 } from './record.ts';
+export {
+  chooseTargetPast,
+  heldUpgrade,
+  isApproved,
+  isUpgrade,
+  releaseToRestore,
+  type HeldUpgrade,
+} from './policy.ts';
 export { fateOf, isCrdNeeded } from './removal.ts';
 export { extensionOwner, renderExtension, type RenderedExtension } from './render.ts';
 export { Setback } from './setback.ts';

@@ -4,7 +4,6 @@ import {
   type ClusterServiceVersion,
   type CustomResourceDefinition,
   type KubeObject,
-  type OperatorGroup,
 } from '@olm-ts/api';
 import {
   crdChanges,
@@ -15,8 +14,10 @@ import {
   otherCrdChanges,
   safeguards,
   upgradeChanges,
+  widerPowers,
   type FieldChange,
   type ObjectChange,
+  type Power,
   type UpgradeChanges,
 } from '@olm-ts/installer';
 import { crdStateOf } from '@olm-ts/installer/crd';
@@ -24,7 +25,7 @@ import { isForbidden, type KubeClient } from '@olm-ts/kube';
 import { checkCrd } from '../check.ts';
 import type { Access } from '../objects.ts';
 import { readSides, type Upgrade } from './sides.ts';
-import { readSurroundings } from './surroundings.ts';
+import { readSurroundings, type Group } from './surroundings.ts';
 
 /** How an upgrade changes one CRD. */
 export interface CrdChange {
@@ -86,20 +87,23 @@ function withoutDefaults(change: ObjectChange): ObjectChange[] {
 /** Where an upgrade happens. */
 export interface CompareOptions {
   /** The OperatorGroups of its namespace. Without exactly one, rules count as cluster-wide. */
-  readonly groups?: readonly OperatorGroup[];
+  readonly groups?: readonly Group[];
   /** For upstream OLM, which neither keeps dropped fields nor migrates storage. */
   readonly crdsAsShipped?: boolean;
 }
 
 /**
  * What an upgrade would change on a cluster. It only reads. `crdEdits` is what the new version itself
- * changes in CRDs, without wording and without what OLM does about it.
+ * changes in CRDs, without wording and without what OLM does about it. `widerPowers` are the gained
+ * powers that reach something new.
  */
 export async function compareUpgrade(
   access: Access,
   candidate: Upgrade,
   { groups = [], crdsAsShipped = false }: CompareOptions = {},
-): Promise<OperatorChange & { readonly crdEdits: readonly string[] }> {
+): Promise<
+  OperatorChange & { readonly crdEdits: readonly string[]; readonly widerPowers: readonly Power[] }
+> {
   const { namespace, installed, csv } = candidate;
   const placed = { ...csv, metadata: { ...csv.metadata, namespace } };
   const isGenerated = isMadeFromCsv(placed);
@@ -143,6 +147,7 @@ export async function compareUpgrade(
     ...changes,
     crds: crds.filter(({ changes, problems }) => changes.length + problems.length > 0),
     crdEdits,
+    widerPowers: widerPowers(changes.powers, placed),
     objects: objects.map((each) => (isUnread(each) ? { ...each, change: 'unknown' } : each)),
     unknown: [...unknown, ...sides.unknown],
   };

@@ -1,7 +1,12 @@
-import { kinds, type KubeObject, type OperatorGroup, type ResourceType } from '@olm-ts/api';
+import { kinds, type KubeObject, type ResourceType } from '@olm-ts/api';
 import type { Surroundings } from '@olm-ts/installer';
 import { ignoring, isForbidden } from '@olm-ts/kube';
 import type { Access } from '../objects.ts';
+
+/** An OperatorGroup, or what stands for one. */
+export interface Group {
+  readonly status?: { readonly namespaces?: readonly string[] | undefined } | undefined;
+}
 
 const RBAC: readonly ResourceType[] = [
   kinds.ClusterRole,
@@ -14,7 +19,7 @@ const RBAC: readonly ResourceType[] = [
 export async function readSurroundings(
   { client, signal }: Access,
   namespace: string,
-  groups: readonly Pick<OperatorGroup, 'status'>[],
+  groups: readonly Group[],
 ): Promise<{ around: Surroundings; unknown: string[] }> {
   const lists = await Promise.all(
     RBAC.map((type) =>

@@ -99,6 +99,9 @@ export const extensionController: Controller<Context> = {
         watchChanges(shared.namespaceCache, () => waitingFor('NamespaceNotFound')),
         watchChanges(clusterCatalogCache, () => extensions.list()),
         watchSource(context.catalogs, () => extensions.list()),
+        ...shared.watchPolicies(base, (namespace) =>
+          extensions.list().filter(({ spec }) => !namespace || spec.namespace === namespace),
+        ),
         watchSource(context.content, (name) => name),
         watchSource(context.upstream, () => extensions.list()),
       ],

@@ -1,8 +1,11 @@
 import { EXTENSION_FINALIZER, isConditionTrue, v1Kinds, type ClusterExtension } from '@olm-ts/api';
 import { setFinalizer } from '@olm-ts/controller-kit';
 import { ApiError, isForbidden, KubeError, retryOf, toError } from '@olm-ts/kube';
+import { configOf, msUntil, timingOf } from '@olm-ts/lifecycle/shared';
+import { effectivePolicy, failedVersionsAfter } from '@olm-ts/policy';
 import * as rules from '@olm-ts/v1-rules';
 import { recordOf, type ExtensionContext } from './context.ts';
+import { refusedTarget, reviewUpgrade } from './policy.ts';
 import { startRelease, type Change } from './release.ts';
 import { keepUp, type Known } from './upkeep.ts';
 
@@ -43,8 +46,12 @@ export async function advanceExtension(
   const { name } = extension.metadata;
   const catalogs = context.catalogs.list();
   const record = recordOf(context, name);
-  const target = rules.chooseTarget(extension, record, catalogs);
-  const change = changeFor(extension, record, target);
+  const policy = effectivePolicy(extension.spec.upgradePolicy, configOf(context));
+  const recorded = failedVersionsAfter(policy, { recorded: extension.status?.failedVersions });
+  const target =
+    refusedTarget(context, extension) ??
+    rules.chooseTargetPast(recorded, extension, record, catalogs);
+  let change = changeFor(extension, record, target);
 
   // The finalizer is in place before the first object, and is written while the bundle is fetched.
   const finalized =
@@ -67,25 +74,62 @@ export async function advanceExtension(
   const isInstalled = record?.current.name === rules.installedBundle(extension, record)?.name;
   if (record && (isInstalled || !change)) await keep().catch(note);
   const state = kept.upkeep?.health.state;
+  async function start(next: Change): Promise<boolean> {
+    const wasReady = state === 'healthy' || isConditionTrue(extension.status?.conditions, 'Ready');
+    // Upkeep may have pruned the record.
+    const latest = { ...next, record: recordOf(context, name) } as Change;
+    const fresh = await startRelease(context, extension, latest, { wasReady, finalized }).catch(
+      note,
+    );
+    if (!fresh) return false;
+    setback = 'setback' in target ? target.setback : undefined;
+    await keep(fresh).catch(note);
+    return true;
+  }
+
+  const isLate = (rules.progressDeadline(extension, record) ?? Infinity) <= Date.now();
+  const earlier =
+    record &&
+    policy.onFailure === 'Rollback' &&
+    rules.releaseToRestore(record, kept.upkeep?.health, isLate);
+  const failing = earlier ? record.current.version : undefined;
+  // The failure is in the status first. Otherwise a crash could lose it, and the version would come again.
+  const isRecorded = recorded.includes(failing ?? '');
+  if (earlier && (!isRecorded || (await start({ record, earlier })))) change = undefined;
+
+  const { hold, problem, changesAt } = await timingOf(context, extension);
+  let held: rules.HeldUpgrade | undefined;
+  if (record && change?.offer && rules.isUpgrade(record, change.offer.entry)) {
+    const { offer } = change;
+    const reasons = await reviewUpgrade(context, extension, { record, offer }, policy).catch(note);
+    held = rules.heldUpgrade(extension, offer.entry, reasons ?? '', hold);
+    if (held || reasons === undefined) {
+      change = changeFor(extension, record, { kind: 'stay' });
+      if (!isInstalled) await keep().catch(note);
+    }
+  }
+
   const isRollingOut = state === 'rolling' || state === 'unavailable';
   const waitMs =
     change?.offer && record && isRollingOut
       ? rules.stepWaitMs(extension, record, change.offer, new Date())
       : 0;
-  if (change && waitMs === 0) {
-    const wasReady = state === 'healthy' || isConditionTrue(extension.status?.conditions, 'Ready');
-    // Upkeep may have pruned the record.
-    const latest = { ...change, record: recordOf(context, name) } as Change;
-    await startRelease(context, extension, latest, { wasReady, finalized })
-      .then((fresh) => {
-        setback = 'setback' in target ? target.setback : undefined;
-        return keep(fresh);
-      })
-      .catch(note);
-  }
+  if (change && waitMs === 0) await start(change);
 
-  const facts = { record: recordOf(context, name), catalogs, target, setback, upkeep: kept.upkeep };
+  const latest = recordOf(context, name);
+  const { upkeep } = kept;
+  const healthy = upkeep?.health.state === 'healthy' ? latest?.current.version : undefined;
+  const failedVersions = failedVersionsAfter(policy, { recorded, failing, healthy });
+  const facts = {
+    record: latest,
+    catalogs,
+    target,
+    setback,
+    upkeep,
+    policy: { held, problem, failedVersions },
+  };
+  const policyMs = failing && !isRecorded ? 1 : held && changesAt ? msUntil(context, changesAt) : 0;
   const deadline = (rules.progressDeadline(extension, facts.record) ?? 0) - Date.now();
-  const waits = [...kept.waits, ...[waitMs, deadline].filter((ms) => ms > 0)];
+  const waits = [...kept.waits, ...[waitMs, deadline, policyMs].filter((ms) => ms > 0)];
   return { extension: await finalized, facts, waits };
 }

@@ -7,10 +7,14 @@ import * as rules from '@olm-ts/v1-rules';
 import { borrowedCrdsOf, checkRelease } from './check.ts';
 import { inCluster, saveRecord, writerFor, type ExtensionContext } from './context.ts';
 
-/** What an extension is to move to: another bundle, or its own with another configuration. */
+/** What an extension is to move to: another bundle, an `earlier` one, or its own with another configuration. */
 export type Change =
   | { readonly record: rules.ExtensionRecord | undefined; readonly offer: rules.Offer }
-  | { readonly record: rules.ExtensionRecord; readonly offer?: undefined };
+  | {
+      readonly record: rules.ExtensionRecord;
+      readonly offer?: undefined;
+      readonly earlier?: rules.Release;
+    };
 
 function refuse(refusals: readonly Refusal[]): void {
   const reason = refusals[0]?.reason;
@@ -53,9 +57,13 @@ function stake(context: ExtensionContext, name: string, wanted: Claim, held: Cla
 async function contentFor(
   { content }: ExtensionContext,
   extension: ClusterExtension,
-  { record, offer }: Change,
+  change: Change,
 ) {
-  if (!offer) return { ...record.current, ...(await content.read(extension, record)) };
+  if (!change.offer) {
+    const { record, earlier: current = record.current } = change;
+    return { ...current, ...(await content.read(extension, { ...record, current })) };
+  }
+  const { offer } = change;
   const { name, version, image, properties } = offer.entry;
   const catalog = offer.from.source.metadata.name;
   const fetched = await content.fetch(extension, catalog, offer.entry);

@@ -2,7 +2,9 @@ import {
   apiServiceName,
   kinds,
   ownedApiServicesOf,
+  ownedCrdNamesOf,
   webhooksOf,
+  type ClusterServiceVersion,
   type Container,
   type KubeObject,
   type WebhookDescription,
@@ -19,6 +21,8 @@ export interface Power {
 }
 
 const APP_ARMOR = 'container.apparmor.security.beta.kubernetes.io/';
+
+const BLOCKS = 'blocks its requests while it is down';
 
 type Claim = string | false | undefined;
 
@@ -109,8 +113,7 @@ function webhookPowers(webhook: WebhookDescription, { targets }: Surroundings): 
         ),
       ),
   );
-  const blocks =
-    calls.length > 0 && failurePolicy !== 'Ignore' && 'blocks its requests while it is down';
+  const blocks = calls.length > 0 && failurePolicy !== 'Ignore' && BLOCKS;
   const subject = `${mutates ? 'Mutating' : 'Validating'} webhook ${generateName}`;
   return holding('webhook', subject, [...calls, blocks]);
 }
@@ -137,6 +140,24 @@ export function powersOf(release: Release, around: Surroundings): Power[] {
     })),
     ...manifests.flatMap(manifestPowers),
   ];
+}
+
+/**
+ * The gained powers that reach something new. One that only moves to a renamed Deployment, container
+ * or webhook does not, and neither does a webhook for the operator's own CRDs.
+ */
+export function widerPowers(
+  { gained, lost }: Record<'gained' | 'lost', readonly Power[]>,
+  csv: ClusterServiceVersion,
+): Power[] {
+  const own = ownedCrdNamesOf(csv);
+  const staysHome = ({ kind, text }: Power) => {
+    const resource = /^(?:converts|sees .*? of) (\S+)/.exec(text)?.[1]?.replace(/\/[^.]*/, '');
+    return kind === 'webhook' && (text === BLOCKS || own.includes(resource ?? ''));
+  };
+  const hasMoved = ({ kind, text }: Power) =>
+    (kind === 'pod' || kind === 'webhook') && lost.some((each) => each.text === text);
+  return gained.filter((power) => !staysHome(power) && !hasMoved(power));
 }
 
 export function powersBeyond(powers: readonly Power[], held: readonly Power[]): Power[] {

@@ -1,4 +1,4 @@
-import type { InstallPlan, OLMConfig, Subscription } from '@olm-ts/api';
+import type { InstallPlan, OLMConfig, UpgradePolicy } from '@olm-ts/api';
 import { watchChanges, type Keys } from '@olm-ts/controller-kit';
 import { OLM_CONFIG_NAME } from '@olm-ts/copied-csv';
 import { contentHash } from '@olm-ts/naming';
@@ -29,9 +29,12 @@ export function allowanceOf(runtime: Runtime, name: string): Allowance | undefin
 
 const nowOf = ({ settings }: Runtime) => settings.windowClock?.() ?? new Date();
 
-/** Whether upgrades may start now, for a Subscription or else for an operator that has none. */
-export function timingOf(runtime: Runtime, subscription?: Subscription): Promise<Timing> {
-  const policy = effectivePolicy(subscription?.spec.upgradePolicy, configOf(runtime));
+/** Whether upgrades may start now, for a Subscription or an extension, or else by the cluster's default. */
+export function timingOf(
+  runtime: Runtime,
+  subject?: { readonly spec: { readonly upgradePolicy?: UpgradePolicy | undefined } },
+): Promise<Timing> {
+  const policy = effectivePolicy(subject?.spec.upgradePolicy, configOf(runtime));
   return upgradeTiming(policy, nowOf(runtime));
 }
 

@@ -87,7 +87,7 @@ async function compare(
   snapshot: Snapshot,
   upgrade: Upgrade,
 ): Promise<OperatorChange> {
-  const { crdEdits, ...change } = await compareUpgrade(
+  const { crdEdits, widerPowers, ...change } = await compareUpgrade(
     task,
     { ...upgrade, plans: snapshot.installPlans, shippedBy: (plan) => shippedBy(task, plan) },
     { groups: snapshot.operatorGroups, crdsAsShipped: (await detectOlm(task)) === 'upstream' },
