@@ -34,8 +34,10 @@ function rebuild({ name: packageName, defaultChannel, channels, deprecation }: C
 }
 
 function* rebuilt({ packages }: Catalog, filter: Filter): Generator<Buffer> {
-  const wanted = Object.entries(filter);
+  const { package: packageName, ...fields } = filter;
+  const wanted = Object.entries(fields);
   for (const each of packages.values()) {
+    if (packageName && each.name !== packageName) continue;
     for (const document of rebuild(each)) {
       if (wanted.every(([field, value]) => document[field] === value))
         yield Buffer.from(JSON.stringify(document));
@@ -45,5 +47,5 @@ function* rebuilt({ packages }: Catalog, filter: Filter): Generator<Buffer> {
 
 /** A catalog's objects as JSON. A pod gives no files, so its objects are rebuilt from what it listed. */
 export function documentsOf(catalog: Catalog, filter: Filter) {
-  return rebuilt(catalog, filter);
+  return catalog.documents?.(filter) ?? rebuilt(catalog, filter);
 }

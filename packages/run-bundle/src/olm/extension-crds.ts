@@ -1,5 +1,12 @@
-import { isOurV1Crd, kinds, v1Kinds, type CustomResourceDefinition } from '@olm-ts/api';
-import { ignoring, isAlreadyExists } from '@olm-ts/kube';
+import {
+  EXTENSION_FINALIZER,
+  isOurV1Crd,
+  kinds,
+  v1Kinds,
+  type CustomResourceDefinition,
+  type KubeObject,
+} from '@olm-ts/api';
+import { ignoring, isAlreadyExists, isNotFound } from '@olm-ts/kube';
 import type { Connection } from '../cluster/cluster-task.ts';
 
 /** The live CRDs of OLM v1's kinds, without their schemas. `areOurs` holds if none is upstream's. */
@@ -29,4 +36,11 @@ export async function addExtensionCrds(connection: Connection): Promise<void> {
   if ((await readExtensionCrds(connection)).isWhole) return;
   for (const crd of await wantedExtensionCrds(connection))
     await client.create(crd, { signal }).catch(ignoring(isAlreadyExists));
+}
+
+/** The extensions that this controller has installed. Upstream's are none of its business. */
+export async function listExtensions({ client, signal }: Connection): Promise<KubeObject[]> {
+  const listing = client.list(v1Kinds.ClusterExtension, { metadataOnly: true, signal });
+  const all = (await listing.catch(ignoring(isNotFound))) ?? [];
+  return all.filter(({ metadata }) => metadata.finalizers?.includes(EXTENSION_FINALIZER));
 }

@@ -1,5 +1,5 @@
-import { EXTENSION_FINALIZER, keyOf, kinds, LABELS, v1Kinds, type KubeObject } from '@olm-ts/api';
-import { ignoring, isNotFound, nameSelector, waitFor, type KubeClient } from '@olm-ts/kube';
+import { keyOf, kinds, LABELS, v1Kinds, type KubeObject } from '@olm-ts/api';
+import { nameSelector, waitFor, type KubeClient } from '@olm-ts/kube';
 import {
   removeAndWait,
   runClusterTask,
@@ -11,7 +11,7 @@ import { RunError } from '../errors.ts';
 import type { TaskOptions } from '../task.ts';
 import { accessObjects } from './access-objects.ts';
 import { networkObjects } from './controller-objects.ts';
-import { readExtensionCrds } from './extension-crds.ts';
+import { listExtensions, readExtensionCrds } from './extension-crds.ts';
 import { findOurController, refuseHelmRelease } from './find-controllers.ts';
 import { DEFAULT_INSTALLATION, NAMES, PART_OF } from './installation.ts';
 import { OLM_CRDS, typeOf } from './manifests.ts';
@@ -140,11 +140,4 @@ async function listOperators(task: Connection): Promise<KubeObject[]> {
   if (!(await servesOlmApi(task))) return [];
   const labelSelector = `!${LABELS.copiedFrom}`;
   return client.list(kinds.ClusterServiceVersion, { labelSelector, metadataOnly: true, signal });
-}
-
-/** Those that this controller has installed. Upstream's are none of its business. */
-async function listExtensions({ client, signal }: Connection): Promise<KubeObject[]> {
-  const listing = client.list(v1Kinds.ClusterExtension, { metadataOnly: true, signal });
-  const all = (await listing.catch(ignoring(isNotFound))) ?? [];
-  return all.filter(({ metadata }) => metadata.finalizers?.includes(EXTENSION_FINALIZER));
 }

@@ -7,6 +7,7 @@ import { awaitRollout, watchNamespace } from '../../cluster/watcher.ts';
 import { RunError } from '../../errors.ts';
 import { accessObjects } from '../access-objects.ts';
 import { networkObjects } from '../controller-objects.ts';
+import { listExtensions } from '../extension-crds.ts';
 import { locateOlm } from '../find-controllers.ts';
 import { typeOf } from '../manifests.ts';
 import { olmStatus } from '../olm-status.ts';
@@ -39,6 +40,7 @@ export function migrateBack(
     const read = () => readSnapshot(task, undefined, REPORTED);
     const seen = await read();
     refuseLoosePins(seen);
+    await refuseExtensions(task);
     const crds = await listCrds(task);
     refuseStorageChanges(crds);
     const report = reportReturn(seen, saved, crds);
@@ -69,6 +71,16 @@ export function migrateBack(
     await client.delete(kinds.Secret, { namespace, name: SAVED_SECRET }, { signal });
     return { ...report, status: await olmStatus(client, { signal }) };
   });
+}
+
+/** OLM v0 would leave them unmanaged, with certificates that expire and finalizers that nobody lifts. */
+async function refuseExtensions(task: ClusterTask): Promise<void> {
+  const names = (await listExtensions(task)).map(({ metadata }) => metadata.name);
+  if (names.length === 0) return;
+  throw new RunError(
+    'REFUSED',
+    `OLM v0 cannot manage ClusterExtensions, so nothing was changed. Replace these with Subscriptions first: ${names.join(', ')}.`,
+  );
 }
 
 function nothingSaved(namespace: string): RunError {
