@@ -9,10 +9,10 @@ const program = new Command('olm-controller')
   .version(manifest.version);
 
 addControllerFlags(program).action(async (flags: ControllerFlags) => {
-  const stopping = new AbortController();
-  for (const name of ['SIGTERM', 'SIGINT']) process.once(name, () => stopping.abort());
+  const { terminationSignal } = await import('@olm-ts/controller-kit');
+  const signal = terminationSignal();
   const { runController } = await import('./run-controller.ts');
-  process.exitCode = await runController(flags, stopping.signal);
+  process.exitCode = await runController(flags, signal);
 });
 
 // The controller starts these itself, in pods. What they print on failure reaches a Subscription.

@@ -1,6 +1,7 @@
 import type { AddressInfo } from 'node:net';
 import { kinds, OLM_WRITER, ownerReferenceTo } from '@olm-ts/api';
 import { extensionApi } from '@olm-ts/extensions';
+import { startHealthServer } from '@olm-ts/controller-kit/metrics';
 import { connect, isNotFound, toError, untilReachable, type KubeClient } from '@olm-ts/kube';
 import { DEFAULT_SETTINGS, startOlm, type Olm } from '@olm-ts/lifecycle';
 import { createMetrics } from '@olm-ts/lifecycle/metrics';
@@ -18,7 +19,6 @@ import {
 import { pino, stdTimeFunctions, type Logger } from 'pino';
 import manifest from '../package.json' with { type: 'json' };
 import { settingsOf, type ControllerFlags } from './flags.ts';
-import { startHealthServer } from './health-server.ts';
 
 /** Within a pod's grace period of 30 s. */
 const LEAVE_LIMIT_MS = 25_000;
@@ -58,7 +58,11 @@ async function serve(flags: ControllerFlags, log: Logger, signal: AbortSignal): 
   });
   let isInstalled = false;
   let ready = false;
-  const health = await startHealthServer(flags.port, metrics, () => ready && !signal.aborted);
+  const health = await startHealthServer(
+    { port: flags.port },
+    metrics,
+    () => ready && !signal.aborted,
+  );
   let olm: Olm | undefined;
   let packages: PackageServer | undefined;
   try {

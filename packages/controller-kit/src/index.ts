@@ -6,6 +6,7 @@ export type { Manager, ManagerOptions, Running, StartOptions } from './manager.t
 export { createPacer } from './pacer.ts';
 export type { CacheDefinition, EventDetails, Logger, Runtime, Telemetry } from './runtime.ts';
 export { DEFAULT_SHARE, MAX_PAGE_BYTES, OVER_SHARE_REASON, WHILE_OVER_SHARE } from './shares.ts';
+export { terminationSignal } from './termination.ts';
 export { TimeShares } from './time-shares.ts';
 export { ownersOf, watch, watchChanges, watchSource } from './watches.ts';
 export type { Keys, Watch, Watchable } from './watches.ts';

@@ -1,3 +1,6 @@
+import { mkdtemp, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { createAuthority } from '@olm-ts/certificates';
 import type { KubeClient } from '@olm-ts/kube';
 import type { Binaries } from './binaries/binaries.ts';
 import { findBinaries } from './binaries/find-binaries.ts';
@@ -17,6 +20,8 @@ export interface Sandbox extends AsyncDisposable {
   readonly hasControllerManager: boolean;
   /** Writes a kubeconfig for a user who holds only the rights that you bind, and returns its path. */
   kubeconfigFor(user: string, groups?: readonly string[]): Promise<string>;
+  /** Writes `tls.crt` and `tls.key` for a webhook server on this machine. Its configuration needs `caBundle`. */
+  webhookCertificate(): Promise<{ directory: string; caBundle: string }>;
   /** Ends the control plane and deletes its files. That also happens when this process ends. */
   stop(): Promise<void>;
 }
@@ -73,5 +78,22 @@ async function launch(binaries: Binaries, options: SandboxOptions): Promise<Sand
     client.close();
     await processes.stop();
   };
-  return { ...controlPlane, hasControllerManager, stop, [Symbol.asyncDispose]: stop };
+  const webhookCertificate = () => writeWebhookCertificate(processes.directory);
+  return {
+    ...controlPlane,
+    hasControllerManager,
+    webhookCertificate,
+    stop,
+    [Symbol.asyncDispose]: stop,
+  };
+}
+
+async function writeWebhookCertificate(parent: string) {
+  const directory = await mkdtemp(join(parent, 'webhook-'));
+  const ca = await createAuthority({ commonName: 'sandbox-webhook' });
+  const names = { commonName: 'webhook', dnsNames: ['localhost'], ipAddresses: ['127.0.0.1'] };
+  const { certificate, key } = await ca.issue({ usage: 'server', ...names });
+  await writeFile(join(directory, 'tls.crt'), certificate);
+  await writeFile(join(directory, 'tls.key'), key, { mode: 0o600 });
+  return { directory, caBundle: btoa(ca.certificate) };
 }

@@ -6,11 +6,15 @@ import { operatorConditionV1Schema } from '../schemas/operator-condition.ts';
 import { operatorGroupV1alpha2Schema } from '../schemas/operator-group.ts';
 import { structuralSchema } from './structural-schema.ts';
 
-interface Definition {
+export { conditions as conditionsSchema } from '../schemas/common.ts';
+
+/** What `crdOf` makes a CRD of. */
+export interface CrdDefinition {
   readonly type: ResourceType;
   /** The schema of each served version. The version of `type` is the stored one. */
   readonly versions: Record<string, z.ZodType>;
-  readonly shortNames?: string[];
+  readonly shortNames?: string[] | undefined;
+  readonly categories?: string[];
   /** The JSON path of each column that kubectl prints. */
   readonly columns?: Record<string, string>;
 }
@@ -24,7 +28,7 @@ const COLUMN_TYPES: Record<string, string> = {
   [APPROVED]: 'boolean',
 };
 
-const DEFINITIONS: Definition[] = [
+const DEFINITIONS: CrdDefinition[] = [
   {
     type: kinds.CatalogSource,
     versions: { v1alpha1: schemas.catalogSourceSchema },
@@ -89,7 +93,7 @@ const DEFINITIONS: Definition[] = [
 const statusOf = (type: string) => `.status.conditions[?(@.type=="${type}")].status`;
 
 // Upstream's columns come first, because scripts read them by position.
-const V1_DEFINITIONS: Definition[] = [
+const V1_DEFINITIONS: CrdDefinition[] = [
   {
     type: v1Kinds.ClusterCatalog,
     versions: { v1: schemas.clusterCatalogSchema },
@@ -109,7 +113,9 @@ const V1_DEFINITIONS: Definition[] = [
   },
 ];
 
-function crdOf({ type, versions, shortNames, columns }: Definition): CustomResourceDefinition {
+/** A CRD with a status subresource, from a zod schema for each version. */
+export function crdOf(definition: CrdDefinition): CustomResourceDefinition {
+  const { type, versions, shortNames, categories, columns } = definition;
   const { group, kind, plural } = type;
   const additionalPrinterColumns =
     columns &&
@@ -129,7 +135,7 @@ function crdOf({ type, versions, shortNames, columns }: Definition): CustomResou
         listKind: `${kind}List`,
         plural,
         singular: kind.toLowerCase(),
-        categories: ['olm'],
+        ...(categories && { categories }),
         ...(shortNames && { shortNames }),
       },
       versions: Object.entries(versions).map(([name, schema]) => ({
@@ -144,15 +150,17 @@ function crdOf({ type, versions, shortNames, columns }: Definition): CustomResou
   };
 }
 
+const olmCrdOf = (definition: CrdDefinition) => crdOf({ ...definition, categories: ['olm'] });
+
 /** The CRDs of OLM's eight kinds, generated from the schemas. */
 export function olmCrds(): CustomResourceDefinition[] {
-  return DEFINITIONS.map(crdOf);
+  return DEFINITIONS.map(olmCrdOf);
 }
 
 /** The CRDs of OLM v1's two kinds. Their label tells them from upstream's, which are never overwritten. */
 export function extensionCrds(): CustomResourceDefinition[] {
   const labels = { 'app.kubernetes.io/part-of': 'olm-ts' };
-  return V1_DEFINITIONS.map(crdOf).map((crd) => ({
+  return V1_DEFINITIONS.map(olmCrdOf).map((crd) => ({
     ...crd,
     metadata: { ...crd.metadata, labels },
   }));

@@ -1,14 +1,14 @@
 import { once } from 'node:events';
 import { createServer, type Server } from 'node:http';
-import type { Metrics } from '@olm-ts/lifecycle/metrics';
+import type { ControllerMetrics } from './controller-metrics.ts';
 
 /**
  * Serves /metrics, /healthz and /readyz. Neither probe depends on the API server once the process
- * has started: its outage is no reason to restart a pod or to take the package API away.
+ * has started: its outage is no reason to restart a pod or to take it out of its Service.
  */
 export async function startHealthServer(
-  port: number,
-  { registry }: Metrics,
+  address: { readonly port: number; readonly host?: string },
+  { registry }: Pick<ControllerMetrics, 'registry'>,
   isReady: () => boolean,
 ): Promise<Server> {
   const server = createServer((request, response) => {
@@ -24,6 +24,6 @@ export async function startHealthServer(
     else if (path === '/readyz' || path === '/healthz') answer(200, 'ok\n');
     else answer(404, 'Try /metrics, /healthz or /readyz.\n');
   });
-  await once(server.listen(port), 'listening');
+  await once(server.listen(address), 'listening');
   return server;
 }
