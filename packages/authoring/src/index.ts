@@ -21,6 +21,13 @@ export {
   type ReadManifests,
 } from './generate/read-manifests.ts';
 export { writeBundle, type WriteOptions } from './generate/write-bundle.ts';
+export { initOperator, type InitOperatorOptions } from './init/init-operator.ts';
+export {
+  operatorManifests,
+  type OperatorManifests,
+  type OperatorManifestsOptions,
+} from './operator/operator-manifests.ts';
+export { pushOperator, type PushOperatorOptions } from './operator/push-operator.ts';
 export { pushBundle, type PushBundleOptions } from './push/push-bundle.ts';
 export { pushCatalog, type PushCatalogOptions } from './push/push-catalog.ts';
 export { pushDirectory, type Pushed, type PushOptions } from './push/push-directory.ts';

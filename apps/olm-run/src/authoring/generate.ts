@@ -7,6 +7,7 @@ import { printResult, printWarning } from '../terminal/output.ts';
 import { safeLine } from '../terminal/text.ts';
 
 interface GenerateFlags extends OutputFlags, RegistryFlags {
+  image?: string;
   inputDir?: string;
   deployDir?: string;
   crdsDir?: string;
@@ -41,16 +42,35 @@ async function readInput({ inputDir, deployDir, crdsDir }: GenerateFlags) {
   throw missing('There are no manifests. Pipe them in, or name their directory with --input-dir.');
 }
 
-export async function generate(flags: GenerateFlags): Promise<void> {
-  const name = flags.package ?? (await authoring.projectName('.'));
+async function readOperator(directory: string | undefined, flags: GenerateFlags) {
+  const { image, version } = flags;
+  if (directory === undefined && image === undefined) return undefined;
+  if (!image)
+    throw missing(
+      "Name the operator's image with --image. For a directory of manifests, use --input-dir.",
+    );
+  if (flags.inputDir ?? flags.deployDir ?? flags.crdsDir ?? flags.package)
+    throw missing(
+      'An operator gives its own manifests and package name. Leave out the flags for those.',
+    );
+  const options = { image, version, signal: interruptSignal() };
+  return { ...(await authoring.operatorManifests(directory ?? '.', options)), notes: [] };
+}
+
+export async function generate(directory: string | undefined, flags: GenerateFlags): Promise<void> {
+  const operator = await readOperator(directory, flags);
+  const name = operator?.package ?? flags.package ?? (await authoring.projectName('.'));
   if (!name) throw missing('The package has no name. Give one with --package.');
   const only =
     flags.manifests === flags.metadata ? undefined : flags.manifests ? 'manifests' : 'metadata';
-  const input = await readInput(flags);
+  const input =
+    operator ?? (only === 'metadata' ? { manifests: [], notes: [] } : await readInput(flags));
   const epoch = Number.parseInt(process.env.SOURCE_DATE_EPOCH ?? '');
   let bundle = authoring.generateBundle({
     ...flags,
     package: name,
+    // The metadata holds no version.
+    version: flags.version ?? (only === 'metadata' ? '0.0.0' : undefined),
     manifests: await authoring.withBaseCsv(input.manifests, name, flags.kustomizeDir),
     createdAt: Number.isNaN(epoch) ? undefined : new Date(epoch * 1000),
   });

@@ -8,7 +8,11 @@ export function addGenerateCommand(program: Command): void {
     .command('generate')
     .description('Generate a bundle')
     .command('bundle')
-    .description("Make a bundle of an operator's manifests, from standard input or a directory")
+    .description(
+      'Make a bundle of a controller-kit operator, or of manifests from standard input or a directory',
+    )
+    .argument('[operator]', 'the directory of an operator that uses controller-kit')
+    .option('--image <image>', "that operator's image")
     .option('--input-dir <directory>', 'read the manifests from here')
     .addOption(new Option('--deploy-dir <directory>', 'old spelling of --input-dir').hideHelp())
     .option('--crds-dir <directory>', 'also read CRDs and their examples from here')
@@ -36,6 +40,7 @@ export function addGenerateCommand(program: Command): void {
     .action(action('generate'));
   addRegistryFlags(command);
   addExamples(command, {
+    'From an operator': 'generate bundle . --image registry.example/etcd:1.0.0',
     'From plain manifests': 'generate bundle --input-dir deploy --package etcd --version 1.0.0',
   });
 }
