@@ -1,4 +1,5 @@
 import { findCondition } from '@olm-ts/api';
+import { isHoldReason } from '@olm-ts/policy';
 import { channelsOf, csvName } from '../bundles.ts';
 import { readyOf } from '../world.ts';
 import { REMEDIES } from './remedies.ts';
@@ -31,6 +32,8 @@ function findFalseClaim(world, site, { spec, status }) {
 function causeOf({ status }) {
   const ready = findCondition(status.conditions, 'Ready');
   if (ready?.status !== 'True') return ready;
+  const held = findCondition(status.conditions, 'UpgradeHeld');
+  if (isHoldReason(held?.reason)) return held;
   return status.conditions.find(
     (each) => ['UpgradeHeld', 'InstallPlanPending'].includes(each.type) && each.status === 'True',
   );

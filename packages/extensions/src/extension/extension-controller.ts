@@ -15,7 +15,7 @@ import type { Known } from './upkeep.ts';
 
 /** A pull that is over by then is not worth a status of its own. */
 const QUIET_UNPACK_MS = 5000;
-const RETRY_MS = { first: 500, longest: 30_000 };
+const RETRY_MS = { first: 500, longest: 20_000 };
 /** A check that reads many custom resources is repeated for a tenth of the time at most. */
 const REST_FACTOR = 9;
 

@@ -110,6 +110,8 @@ test('a window follows local time across a restart and the start of summer time'
     );
     await each.ready('app');
   }
+  // A later version does not take the place of the one that was approved.
+  await manual.offer(app('1.1.0'), app('1.3.0', { skips: ['app.v1.0.0'] }));
   await expectQuietRestart();
   expect([...(await it.names(CSV)), ...(await manual.names(CSV))]).toEqual([
     'app.v1.0.0',

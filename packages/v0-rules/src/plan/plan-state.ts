@@ -90,7 +90,8 @@ export function statusAfter(
   if (attempt.outcome === 'held') {
     const { cause: message, reason = 'InstallCheckFailed' } = attempt;
     const conditions = installed({ status: 'False', reason, message });
-    return { ...status, message, conditions };
+    // A policy may hold it for days, in which it must not seem to lack its approval.
+    return { ...status, ...(attempt.reason && { phase: 'Installing' }), message, conditions };
   }
   const startTime = status.startTime ?? timestamp(now);
   const started = {

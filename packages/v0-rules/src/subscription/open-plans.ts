@@ -1,5 +1,5 @@
 import type { InstallPlan, Subscription } from '@olm-ts/api';
-import { awaitsApproval } from '@olm-ts/diagnosis';
+import { awaitsApproval, awaitsItsTime } from '@olm-ts/diagnosis';
 import { planContentHash, recordOf, requestsHash, type PlanRequest } from '../plan/draft-plan.ts';
 import {
   hasFailed,
@@ -40,7 +40,9 @@ function replaceablePlans(group: readonly Progress[]): InstallPlan[] {
  * one of its Subscriptions is edited, or the version that it starts from is gone.
  */
 function keepsWaiting(plan: InstallPlan, request: PlanRequest): boolean {
-  if (!awaitsApproval(plan)) return false;
+  // An approval must last until the window that it waits for.
+  const isApprovedEarly = plan.spec.approval === 'Manual' && awaitsItsTime(plan);
+  if (!awaitsApproval(plan) && !isApprovedEarly) return false;
   const { selections } = request;
   const covers = selections.length > 0 && selections.every(({ name }) => installs(plan, name));
   const { requests } = recordOf(plan);
