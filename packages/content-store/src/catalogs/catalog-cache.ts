@@ -9,6 +9,9 @@ import type { Follower } from './follower.ts';
 /** By then each source that still exists has opened its file. */
 const SWEEP_AFTER_MS = 10 * 60_000;
 
+/** The catalog that each key was last loaded for. An earlier one may have the same file open. */
+const latest = new Map<string, Catalog>();
+
 /** It needs no limit: it holds only the files of open catalogs, which take that room anyway. */
 function cacheOf({ settings: { catalogCacheDirectory: directory } }: StoreRuntime) {
   return directory ? new DigestCache(directory, { maxBytes: Infinity }) : undefined;
@@ -28,12 +31,18 @@ export async function loadCached(
   image: string,
   options: ImageCatalogOptions,
 ): Promise<Catalog> {
+  const cacheKey = `${runtime.ownerType.kind} ${keyOf(source.owner.metadata)}`;
   const catalog = await loadImageCatalog(image, {
     ...options,
     cache: cacheOf(runtime),
-    cacheKey: `${runtime.ownerType.kind} ${keyOf(source.owner.metadata)}`,
+    cacheKey,
     previous: previous(),
   });
-  // What is open when the process stops is left for the next one.
-  return { ...catalog, close: () => catalog.close({ evict: !runtime.signal.aborted }) };
+  latest.set(cacheKey, catalog);
+  function close(): Promise<void> {
+    const isLatest = latest.get(cacheKey) === catalog && latest.delete(cacheKey);
+    // What is open when the process stops is left for the next one.
+    return catalog.close({ evict: isLatest && !runtime.signal.aborted });
+  }
+  return { ...catalog, close };
 }

@@ -6,13 +6,7 @@ import {
   type OperatorGroup,
   type Subscription,
 } from '@olm-ts/api';
-import {
-  clusterServiceVersionSchema,
-  operatorGroupSchema,
-  problemsIn,
-  subscriptionSchema,
-} from '@olm-ts/api/schemas';
-import { parseYamlDocuments } from '@olm-ts/bundle';
+import { parseYamlDocuments } from '@olm-ts/bundle/yaml';
 import { invalidOption } from '../errors.ts';
 
 /** The objects in some files that bear on resolution. */
@@ -30,10 +24,10 @@ interface Document {
 }
 
 const SCHEMAS = {
-  Subscription: subscriptionSchema,
-  ClusterServiceVersion: clusterServiceVersionSchema,
-  OperatorGroup: operatorGroupSchema,
-};
+  Subscription: 'subscriptionSchema',
+  ClusterServiceVersion: 'clusterServiceVersionSchema',
+  OperatorGroup: 'operatorGroupSchema',
+} as const;
 
 /** Reads manifests, or the output of `kubectl get -o yaml`. Objects of other kinds are passed over. */
 export async function readObjectFiles(
@@ -52,8 +46,9 @@ export async function readObjectFiles(
         ...document,
         metadata: { ...metadata, namespace: metadata?.namespace ?? namespace },
       };
+      const schemas = await import('@olm-ts/api/schemas');
       // People trim an exported status, so only what they wrote is checked.
-      const problems = problemsIn(SCHEMAS[kind], { ...object, status: undefined });
+      const problems = schemas.problemsIn(schemas[SCHEMAS[kind]], { ...object, status: undefined });
       if (problems.length > 0) {
         const subject = [kind, metadata?.name].filter(Boolean).join(' ');
         throw invalidOption(`${file}: ${subject} is invalid: ${problems.join('; ')}.`);
