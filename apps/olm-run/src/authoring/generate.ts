@@ -88,7 +88,7 @@ export async function generate(directory: string | undefined, flags: GenerateFla
         only,
         overwrite: flags.overwrite,
       });
-  const notes = [...input.notes, ...bundle.notes, ...others];
+  const notes = only === 'metadata' ? [] : [...input.notes, ...bundle.notes, ...others];
   for (const note of notes) printWarning(safeLine(note));
   const csv = bundle.csv.metadata.name;
   if (flags.stdout)
@@ -97,7 +97,7 @@ export async function generate(directory: string | undefined, flags: GenerateFla
     printResult(
       flags,
       { ok: true, csv, written, notes },
-      () => `Wrote ${csv} to ${flags.outputDir}.`,
+      () => `Wrote ${only === 'metadata' ? 'the metadata' : csv} to ${flags.outputDir}.`,
     );
   }
 }

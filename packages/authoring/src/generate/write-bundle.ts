@@ -33,9 +33,7 @@ export async function writeBundle(
   { dockerfile, only, overwrite = true }: WriteOptions = {},
 ): Promise<{ written: string[]; notes: string[] }> {
   const present = await readAnnotations(directory);
-  const added = Object.entries(present).filter(
-    ([key]) => !key.startsWith(ANNOTATION_PREFIX) && !key.startsWith(TEST_PREFIX),
-  );
+  const added = Object.entries(present).filter(([key]) => !key.startsWith(ANNOTATION_PREFIX));
   const annotations = { ...bundle.annotations, ...Object.fromEntries(added) };
   const files = bundleFiles({ ...bundle, annotations });
   const planned = [...files].map(([name, text]) => ({
@@ -45,7 +43,7 @@ export async function writeBundle(
   }));
   if (dockerfile) {
     const from = relative(dirname(dockerfile), directory).replaceAll(sep, '/') || '.';
-    const text = bundleDockerfile(from, annotations, [...files.keys()]);
+    const text = bundleDockerfile(from, annotations);
     planned.push({ path: dockerfile, text, part: 'metadata' });
   }
 
@@ -63,8 +61,9 @@ export async function writeBundle(
   return { written, notes };
 }
 
-function bundleDockerfile(from: string, labels: Record<string, string>, paths: string[]): string {
-  const copies = [...new Set(paths.map(dirname))].map((folder) => {
+function bundleDockerfile(from: string, labels: Record<string, string>): string {
+  const tests = labels[`${TEST_PREFIX}config.v1`]?.replace(/\/$/, '');
+  const copies = ['manifests', 'metadata', ...(tests ? [tests] : [])].map((folder) => {
     const words = [`${from}/${folder}`, `/${folder}/`];
     return `COPY ${/\s/.test(from) ? JSON.stringify(words) : words.join(' ')}`;
   });
