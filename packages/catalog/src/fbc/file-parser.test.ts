@@ -37,6 +37,8 @@ test.each<[string, string, string[]]>([
   ['stray text', `${A}\n${B}\n}\noops\n${C}`, ['a@1', 'b@2', '!3', 'c@5']],
   ['a file that was cut short', `${A}\n${B}\n{"schema":"c`, ['a@1', 'b@2', '!3']],
   ['broken YAML', 'schema: a\n---\nschema: b\n x: y\n---\nschema: c', ['a@1', '!4', 'c@6']],
+  ['an object on several lines', `{\n"schema":"a"\n}\n${B}\n${C}`, ['a@1', 'b@4', 'c@5']],
+  ['deep nesting', `{"schema":"a","x":${'['.repeat(100)}${']'.repeat(100)}}\n${B}`, ['!1', 'b@2']],
   ['a list', `[${A}]`, ['!1']],
 ])('reads %s', (_, content, want) => {
   expect(outline(content)).toEqual(want);
@@ -73,6 +75,7 @@ test('matches keys in any letter case, and drops unknown and empty fields', () =
 const awkward = fc.oneof(
   fc.string({ unit: 'grapheme' }),
   fc.string({ unit: fc.constantFrom(...'{}[]"\\\n,:- ') }),
+  fc.string({ unit: fc.constantFrom('x'.repeat(127), 'x', '"', '\\') }),
   fc.constantFrom(
     'no',
     'Y',
@@ -92,7 +95,7 @@ test('reads back what it wrote, however the bytes are chunked', () => {
   const documents = fc.array(fc.record({ schema: fc.constant('a'), x: fc.array(awkward) }));
   const formats = fc.constantFrom('json' as const, 'yaml' as const);
   fc.assert(
-    fc.property(documents, formats, fc.integer({ min: 1, max: 40 }), (written, format, size) => {
+    fc.property(documents, formats, fc.integer({ min: 1, max: 400 }), (written, format, size) => {
       const content = written.map((document) => formatDocument(document, format)).join('');
       expect(parse(content, size).map((each) => 'document' in each && each.document)).toEqual(
         written,
@@ -103,7 +106,9 @@ test('reads back what it wrote, however the bytes are chunked', () => {
 });
 
 test('reads any text alike however it is chunked, and never throws', () => {
-  const text = fc.string({ unit: fc.constantFrom(A!, ...'{}[]"\\\n,: a', '---', '\n{') });
+  const text = fc.string({
+    unit: fc.constantFrom(A!, ...'{}[]"\\\n,: a', '---', '\n{', 'x'.repeat(200)),
+  });
   fc.assert(
     fc.property(text, fc.integer({ min: 1, max: 9 }), (content, size) => {
       expect(outline(content, size)).toEqual(outline(content));

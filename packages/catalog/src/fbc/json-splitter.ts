@@ -1,4 +1,5 @@
-import { CATALOG_LIMITS } from '../limits.ts';
+import { parseJson } from '@olm-ts/api';
+import { CATALOG_LIMITS, SMALL_TEXT } from '../limits.ts';
 import { NEWLINE, PieceBuffer, type Piece } from './piece.ts';
 
 const SPACE = 0x20;
@@ -13,6 +14,16 @@ const CLOSE_OBJECT = 0x7d;
 const WHITESPACE = new Set<number | undefined>(Buffer.from(' \t\r\n'));
 const LONGEST_INDENT = 1024;
 const SHORT_STRING = 128;
+const BETWEEN_OBJECTS = Buffer.from('}\n{');
+
+function nestsWithin(value: unknown, levels: number): boolean {
+  if (typeof value !== 'object' || value === null) return true;
+  if (levels === 0) return false;
+  if (Array.isArray(value)) return value.every((item) => nestsWithin(item, levels - 1));
+  const fields = value as Record<string, unknown>;
+  for (const key in fields) if (!nestsWithin(fields[key], levels - 1)) return false;
+  return true;
+}
 
 /**
  * Cuts concatenated JSON into objects by counting brackets, and leaves the parsing to `JSON.parse`.
@@ -35,6 +46,8 @@ export class JsonSplitter {
   #isEscaped = false;
   #isAtLineStart = true;
   #lastToken = 0;
+  /** How far into the chunk `#guess` has looked. */
+  #guessedTo = 0;
   /** Where in the chunk each byte that matters to a string was last found. */
   readonly #stops = [QUOTE, BACKSLASH, NEWLINE].map((byte) => ({ byte, next: -1 }));
 
@@ -45,7 +58,7 @@ export class JsonSplitter {
 
   *push(chunk: Buffer): Generator<Piece> {
     for (const stop of this.#stops) stop.next = -1;
-    let at = 0;
+    let at = (this.#guessedTo = 0);
     while (at < chunk.length) {
       const start = this.#isInside ? at : this.#skipSpace(chunk, at);
       if (start === chunk.length) return;
@@ -53,6 +66,12 @@ export class JsonSplitter {
       if (!this.#isInside) {
         const isObject = chunk[at] === OPEN_OBJECT;
         if (!isObject && this.#onStrayText(chunk.subarray(at))) return;
+        const guessed = isObject ? this.#guess(chunk, at) : undefined;
+        if (guessed) {
+          at += guessed.bytes.length;
+          yield guessed;
+          continue;
+        }
         this.#begin(isObject);
         at += 1;
       }
@@ -64,6 +83,21 @@ export class JsonSplitter {
 
   *end(): Generator<Piece> {
     if (this.#isInside) yield this.#take();
+  }
+
+  /** Most objects are small and end where the next starts a line. If that parses, it needs no scan. */
+  #guess(chunk: Buffer, at: number): Piece | undefined {
+    if (at < this.#guessedTo) return undefined;
+    const end = chunk.indexOf(BETWEEN_OBJECTS, at) + 1;
+    this.#guessedTo = end || chunk.length;
+    if (end === 0 || end - at > SMALL_TEXT) return undefined;
+    const bytes = chunk.subarray(at, end);
+    const text = bytes.toString();
+    const value = parseJson(text);
+    if (!value || !nestsWithin(value, CATALOG_LIMITS.objectDepth)) return undefined;
+    const { line } = this;
+    for (let next = text.indexOf('\n'); next >= 0; next = text.indexOf('\n', next + 1)) this.line++;
+    return { line, bytes, value };
   }
 
   #begin(isObject: boolean): void {

@@ -112,15 +112,16 @@ export function assemblePackage(draft: PackageDraft): CatalogPackage {
 
   const channels = draft.channels.toSorted(byName).map((channel) => {
     const notice = noticeOf('olm.channel', channel.name);
-    const entries = channel.entries.map(({ name, replaces, skips, skipRange }) => {
-      const { version, properties, image } = bundles.get(name) as BundleDraft;
+    const entries = channel.entries.map(({ name: listed, replaces, skips, skipRange }) => {
+      // Drafts from the cache have a copy of a name for each mention. The bundle's own is kept.
+      const { name, version, properties, image } = bundles.get(listed) as BundleDraft;
       return {
         name,
         package: draft.name,
         channel: channel.name,
         defaultChannel,
         version,
-        replaces,
+        replaces: replaces && (bundles.get(replaces)?.name ?? replaces),
         skips,
         skipRange,
         properties,

@@ -25,6 +25,7 @@ const NOT_A_CATALOG_FILE = 'If this file is no part of the catalog, list it in .
 
 export function parseJsonPiece(piece: Piece, file: string, budget: Budget): Parsed {
   if (piece.refusal) return refused(piece, file);
+  if (piece.value) return decode(piece.value, piece.bytes, { file, line: piece.line });
   const text = piece.bytes.toString();
   budget.borrowToParse(text);
   let value: unknown;

@@ -7,6 +7,8 @@ export interface Piece {
   readonly bytes: Buffer;
   /** The limit that the object is past. */
   readonly refusal?: string;
+  /** The object, if it had to be parsed to find its end. */
+  readonly value?: unknown;
 }
 
 export const NEWLINE = 0x0a;
