@@ -1,6 +1,7 @@
 import { setMaxListeners } from 'node:events';
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { setFlagsFromString } from 'node:v8';
 import {
   clusterSettings,
   copyToDirectory,
@@ -93,6 +94,8 @@ async function run(catalog: string, flags: MirrorFlags, task: TaskOptions) {
 }
 
 export async function mirror(catalog: string | undefined, flags: MirrorFlags): Promise<void> {
+  // A layer's buffers are freed with the young generation, so a small one keeps few of them around.
+  setFlagsFromString('--semi-space-growth-factor=1');
   const progress = createProgress();
   const signal = interruptSignal();
   setMaxListeners(0, signal);

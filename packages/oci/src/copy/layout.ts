@@ -26,7 +26,7 @@ import {
 } from './tree.ts';
 
 const REF_NAME = 'org.opencontainers.image.ref.name';
-const CHUNK_BYTES = 256 * 1024;
+const CHUNK_BYTES = 128 * 1024;
 
 function blobPath(directory: string, digest: string): string {
   if (isDigest(digest)) return join(directory, 'blobs', ...digest.split(':'));
