@@ -95,6 +95,7 @@ export async function prepare(
     bundle: each,
     replaces: each === bundle ? decision.replaces : undefined,
     skipsIt: recovers,
+    namesImage: olm !== 'upstream',
   }));
   const hadDependencies = source?.metadata.annotations?.[PACKAGES_ANNOTATION]?.includes(',');
   const catalog = buildCatalog(

@@ -2,6 +2,7 @@ import { groupBy, kinds, type CatalogSource, type ConfigMap } from '@olm-ts/api'
 import { splitIntoChunks, type Bundle } from '@olm-ts/bundle';
 import { renderBundle, type CatalogDocument } from '@olm-ts/catalog';
 import { checkPin, readChunks } from '@olm-ts/content-store/chunks';
+import { formatReference, parseReference } from '@olm-ts/oci/reference';
 import type { ClusterTask } from '../cluster/cluster-task.ts';
 import { CHANNEL, CHUNK_ANNOTATION, partName, runLabels, type Install } from '../marks.ts';
 
@@ -13,6 +14,8 @@ export interface Offer {
   readonly skipsIt?: boolean;
   /** Leaves the manifests out, so that OLM pulls the bundle's image. */
   readonly byImage?: boolean;
+  /** Names the image beside the manifests, for an image policy. Upstream would always pull it. */
+  readonly namesImage?: boolean;
 }
 
 /** The documents of a catalog, by package. */
@@ -30,7 +33,12 @@ export function buildCatalog(
   return new Map([...new Map([...previous, ...offered])].sort(([a], [b]) => (a < b ? -1 : 1)));
 }
 
-function documentsOf({ bundle, replaces, skipsIt, byImage }: Offer): CatalogDocument[] {
+/** By the digest that was read, since its tag may move before OLM pulls it. */
+function imageRead({ image = '', digest }: Bundle): string {
+  return image && digest ? formatReference({ ...parseReference(image), digest }) : image;
+}
+
+function documentsOf({ bundle, replaces, skipsIt, byImage, namesImage }: Offer): CatalogDocument[] {
   const rendered = renderBundle(bundle);
   const entries = [
     { name: rendered.name, replaces, skips: skipsIt && replaces ? [replaces] : undefined },
@@ -38,7 +46,9 @@ function documentsOf({ bundle, replaces, skipsIt, byImage }: Offer): CatalogDocu
   return [
     { schema: 'olm.package', name: bundle.package, defaultChannel: CHANNEL },
     { schema: 'olm.channel', package: bundle.package, name: CHANNEL, entries },
-    byImage ? { ...rendered, properties: [...bundle.properties] } : { ...rendered, image: '' },
+    byImage
+      ? { ...rendered, properties: [...bundle.properties] }
+      : { ...rendered, image: namesImage ? imageRead(bundle) : '' },
   ];
 }
 
