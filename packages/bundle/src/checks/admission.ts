@@ -7,6 +7,7 @@ import {
   kinds,
   permissionsOf,
   recordOf,
+  textOf,
   webhooksOf,
   type ClusterServiceVersion,
   type Manifest,
@@ -21,7 +22,7 @@ function broken(subject: string, rules: Record<string, unknown>): string[] {
 
 const areDistinct = (names: readonly unknown[]) => new Set(names).size === names.length;
 const listed = <T>(value: readonly T[] | null | undefined): readonly T[] =>
-  Array.isArray(value) ? ((value as T[]).filter(isRecord) as T[]) : [];
+  Array.isArray(value) ? (value as T[]).filter((item) => isRecord(item)) : [];
 const QUANTITY = /^\+?(?:\d+\.?\d*|\.\d+)(?:[KMGTPE]i|[numkMGTPE]|[eE][+-]?\d+)?$/;
 /** OLM adds these to a pod that serves webhooks or APIs. */
 const OLM_VOLUMES = ['apiservice-cert', 'webhook-cert'];
@@ -58,7 +59,10 @@ function deploymentFaults({ name, spec }: StrategyDeployment): string[] {
           resources?.limits,
         ]
           .flatMap((amounts) => Object.values(recordOf(amounts)))
-          .every((amount) => amount === null || QUANTITY.test(String(amount as string).trim())),
+          .every(
+            (amount) =>
+              amount === null || QUANTITY.test((textOf(amount) || JSON.stringify(amount)).trim()),
+          ),
       }),
     ),
   ];
