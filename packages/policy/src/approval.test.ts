@@ -11,6 +11,8 @@ const rbac = (kind, fields) => ({
   ...fields,
 });
 const role = rbac('ClusterRole', { rules: secrets });
+/** Every webhook server is bound to it. Here it allows nothing, so that only webhooks count. */
+const delegator = rbac('ClusterRole', { metadata: { name: 'system:auth-delegator' } });
 const binding = rbac('ClusterRoleBinding', {
   roleRef: { kind: 'ClusterRole', name: 'reader' },
   subjects: [{ kind: 'Group', name: 'everyone' }],
@@ -43,7 +45,7 @@ async function judge(
   const found = upgradeChanges(
     { csv: release(from), manifests: [] },
     { csv: release(to, options), manifests },
-    { namespace: 'demo', targets: ['demo'], rbac: [] },
+    { namespace: 'demo', targets: ['demo'], rbac: [delegator] },
   );
   const changes = async () => ({
     ...found,

@@ -150,7 +150,7 @@ function keyWithout(rule: PolicyRule, field: keyof PolicyRule): string {
   const { apiGroups, resources, resourceNames, nonResourceURLs, verbs } = {
     ...rule,
     [field]: [],
-  } as PolicyRule;
+  };
   return JSON.stringify(
     [apiGroups, resources, resourceNames, nonResourceURLs, verbs].map((list) => list ?? []),
   );
