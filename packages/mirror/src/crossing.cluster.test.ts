@@ -16,8 +16,11 @@ import {
   readDirectory,
 } from './index.ts';
 
-const far = await startRegistry();
-const cluster = useOlmCluster({ insecureRegistries: [far.host], allowedRegistries: [far.host] });
+const [near, far] = await Promise.all([startRegistry(), startRegistry()]);
+const cluster = useOlmCluster({
+  insecureRegistries: [far.host],
+  allowedRegistries: [near.host, far.host],
+});
 afterAll(() => far.stop());
 
 test('a signed operator installs and upgrades from a mirror that crossed as a directory', async () => {
@@ -26,7 +29,6 @@ test('a signed operator installs and upgrades from a mirror that crossed as a di
   const directory = await directoryOf({});
   const publisher = keySigner();
   const signer = { publicKeys: [publisher.pem] };
-  const near = await startRegistry();
   const image = await near.add('operator:1', { program: '' });
   const bundles = ['1.0.0', '2.0.0', '3.0.0'].map((version) =>
     withPod(bundle('app', version), { container: { image } }),
