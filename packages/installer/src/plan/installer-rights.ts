@@ -146,14 +146,10 @@ function merged(parts: readonly PolicyRule[]): PolicyRule[] {
   return rules.sort((a, b) => (keyWithout(a, 'verbs') < keyWithout(b, 'verbs') ? -1 : 1));
 }
 
+const FIELDS = ['apiGroups', 'resources', 'resourceNames', 'nonResourceURLs', 'verbs'] as const;
+
 function keyWithout(rule: PolicyRule, field: keyof PolicyRule): string {
-  const { apiGroups, resources, resourceNames, nonResourceURLs, verbs } = {
-    ...rule,
-    [field]: [],
-  };
-  return JSON.stringify(
-    [apiGroups, resources, resourceNames, nonResourceURLs, verbs].map((list) => list ?? []),
-  );
+  return JSON.stringify(FIELDS.map((each) => (each === field ? [] : (rule[each] ?? []))));
 }
 
 /** Rights in words, such as "in demo: get, list secrets; cluster-wide: get nodes". */

@@ -18,7 +18,7 @@ import { predecessorIn } from '../plan/steps.ts';
 import type { Progress } from './progress.ts';
 
 /** An upgrade that never ran, under `onFailure: Rollback`. */
-export interface FailedUpgrade {
+interface FailedUpgrade {
   readonly version: string;
   /** The name of the last CSV that was healthy. */
   readonly healthy: string;

@@ -3,7 +3,7 @@ import type { NamespaceView } from './namespace-view.ts';
 import { stayingPut } from './policy-standing.ts';
 
 /** Another resolution of a namespace, and how to choose between its groups and the first one's. */
-export interface SecondPass {
+interface SecondPass {
   readonly request: ResolveRequest;
   readonly choose: (second: readonly Group[]) => Group[];
 }
