@@ -188,6 +188,38 @@ describe.concurrent('an extension', () => {
     expect(kept.metadata.ownerReferences).toBeUndefined();
   });
 
+  test('keeps its old API and Deployment until the new version runs, and then moves its objects', async () => {
+    const owning = (version) => [crd('move.example.test', { versions: [version] })];
+    const renamed = (version, annotations) => {
+      const next = bundle('move', version, { owns: owning('v2'), annotations });
+      next.csv.spec.install.spec.deployments[0].name = 'renamed';
+      return next;
+    };
+    const versions = [
+      bundle('move'),
+      renamed('2.0.0', { [NEVER_READY]: 'true' }),
+      renamed('2.0.1'),
+    ];
+    await offer('move', versions);
+    const namespace = await request('move', { version: '1.0.0' });
+    await runs('move');
+    const metadata = { namespace, name: 'one' };
+    await cluster.client.apply({ ...typeMeta(widgets('move')), metadata, spec: { size: 1 } });
+
+    await edit('move', asks({ version: '2.0.0' }));
+    await reaches('move', 'Ready', 'RollingOut');
+    expect(await cluster.client.get(widgets('move'), metadata)).toBeDefined();
+    expect(await cluster.client.get(kinds.Deployment, { namespace, name: 'move' })).toBeDefined();
+
+    await edit('move', asks({ version: '2.0.1' }));
+    await runs('move', '2.0.1');
+    await gone(kinds.Deployment, { namespace, name: 'move' });
+    const { status } = await cluster.client.get(CRD, crdName('move'));
+    expect(status.storedVersions).toEqual(['v2']);
+    const moved = resourceType('move.example.test/v2', 'Widget', 'Namespaced');
+    expect((await cluster.client.get(moved, metadata)).spec).toEqual({ size: 1 });
+  });
+
   test('leaves everything in place when it is deleted with --cascade=orphan', async () => {
     await offer('orphan', [bundle('orphan')]);
     const namespace = await request('orphan');
@@ -198,6 +230,22 @@ describe.concurrent('an extension', () => {
       expect(await cluster.client.list(type, { labelSelector })).toHaveLength(1);
     await request('orphan', { namespace });
     await runs('orphan');
+  });
+
+  test('takes its roles along even if its record was lost', async () => {
+    await offer('lost', [bundle('lost')]);
+    await request('lost');
+    await runs('lost');
+    await cluster.client.delete(ClusterCatalog, { name: 'lost' });
+    await reaches('lost', 'Deprecated', 'DeprecationStatusUnknown');
+    await cluster.client.delete(kinds.ConfigMap, {
+      namespace: 'olm',
+      name: 'clusterextension.lost',
+    });
+    await reaches('lost', 'Ready', 'ResolutionFailed');
+    await remove('lost');
+    const labelSelector = 'olm.operatorframework.io/owner-name=lost';
+    expect(await cluster.client.list(kinds.ClusterRole, { labelSelector })).toEqual([]);
   });
 
   test("waits for its namespace, and for someone else's Deployment to go", async () => {
@@ -317,6 +365,18 @@ describe.concurrent('beside Subscriptions', () => {
     await cluster.client.delete(kinds.Subscription, { ...name, name: 'core' });
     await remove('core');
     expect(await cluster.client.get(CRD, crdName('core'))).toBeDefined();
+  });
+
+  test('a plan that only ships its CRD does not take a version away from it', async () => {
+    await offer('holder', [bundle('holder')]);
+    await request('holder');
+    await runs('holder');
+    const later = crd('holder.example.test', { versions: ['v2'] });
+    const v0 = await tenant(cluster, [bundle('guest', '1.0.0', { manifests: [later] })]);
+    await v0.subscribe('guest');
+    await v0.ready('guest');
+    const { spec } = await cluster.client.get(CRD, crdName('holder'));
+    expect(spec.versions.find(({ name }) => name === 'v1')).toMatchObject({ served: true });
   });
 
   test('an object that several ship goes with the last of them', async () => {

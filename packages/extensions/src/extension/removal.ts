@@ -84,23 +84,30 @@ export async function removeExtension(
 ): Promise<void> {
   const { client, signal, settings } = context;
   const record = recordOf(context, name);
-  if (record) await uninstall(context, name, record, extension);
+  const isHeld = extension?.metadata.finalizers?.includes(EXTENSION_FINALIZER);
+  const namespace = record?.namespace ?? (isHeld ? extension?.spec.namespace : undefined);
+  if (namespace)
+    await uninstall(context, { kind: EXTENSION.kind, name, namespace }, record, extension);
   const stored = context.records.get(recordName(name, settings.namespace));
   if (stored) await client.delete(kinds.ConfigMap, stored.metadata, { signal });
   if (extension) await setFinalizer(context, EXTENSION, extension, EXTENSION_FINALIZER, false);
 }
 
+/** If the record was lost, labels still find the webhooks and roles. Every CRD then stays. */
 async function uninstall(
   context: ExtensionContext,
-  name: string,
-  record: rules.ExtensionRecord,
+  owner: OwnerName,
+  record: rules.ExtensionRecord | undefined,
   extension: ClusterExtension | undefined,
 ): Promise<void> {
   const { client, signal } = context;
-  const { namespace } = record;
-  const owner = { kind: EXTENSION.kind, name, namespace };
-  const outlines = [record.current, ...record.previous].map(({ outline }) => outline);
-  const names = new Set(outlines.flatMap(deploymentsOf).map((each) => each.name));
+  const { name, namespace } = owner;
+  const outlines = record ? [record.current, ...record.previous].map(({ outline }) => outline) : [];
+  const labelled = () => context.reader.cached.labelledFor(kinds.Deployment, namespace);
+  const known = record
+    ? outlines.flatMap(deploymentsOf)
+    : labelled().map(({ metadata }) => metadata);
+  const names = new Set(known.map((each) => each.name));
   const reads = [...names].map((each) =>
     client.get(kinds.Deployment, { namespace, name: each }, { metadataOnly: true, signal }),
   );
@@ -126,5 +133,5 @@ async function uninstall(
     ),
   );
   // A record without an extension may be the first part of a restore, whose objects are yet to come.
-  if (extension) await releaseCrds(context, name, record, record.objects);
+  if (extension && record) await releaseCrds(context, name, record, record.objects);
 }
