@@ -5,14 +5,18 @@ import { interruptSignal } from './interruption.ts';
 import { printText } from './terminal/output.ts';
 import { createProgress, withProgress } from './terminal/progress.ts';
 
-/** Connects to the cluster that the flags name, runs `work` and closes the connection. */
-export async function withCluster<T>(
-  { kubeconfig, context }: ClusterFlags,
-  work: (client: KubeClient) => Promise<T>,
-): Promise<T> {
+export async function connectTo({ kubeconfig, context }: ClusterFlags): Promise<KubeClient> {
   const { connect } = await import('@olm-ts/kube');
   const { OLM_WRITER } = await import('@olm-ts/api');
-  const client = await connect({ ...OLM_WRITER, kubeconfig, context, logIn: true });
+  return connect({ ...OLM_WRITER, kubeconfig, context, logIn: true });
+}
+
+/** Connects to the cluster that the flags name, runs `work` and closes the connection. */
+export async function withCluster<T>(
+  flags: ClusterFlags,
+  work: (client: KubeClient) => Promise<T>,
+): Promise<T> {
+  const client = await connectTo(flags);
   try {
     return await work(client);
   } finally {

@@ -3,6 +3,7 @@ import { addBundleCommand, addBundleUpgradeCommand, addCleanupCommand } from './
 import { addCatalogCommand } from './commands/catalog.ts';
 import { addCompletionCommand } from './commands/completion.ts';
 import { addCopiesCommand } from './commands/copies.ts';
+import { addFleetCommands, addPackageCommands } from './commands/fleet.ts';
 import { addGenerateCommand } from './commands/generate.ts';
 import { addInitCommand } from './commands/init.ts';
 import { addInspectCommands } from './commands/inspect.ts';
@@ -28,7 +29,9 @@ const program = new Command('olm-run')
 addBundleCommand(program);
 addBundleUpgradeCommand(program);
 addCleanupCommand(program);
+addPackageCommands(program);
 addInspectCommands(program);
+addFleetCommands(program);
 addPermissionsCommand(program);
 addCopiesCommand(program);
 addInitCommand(program);

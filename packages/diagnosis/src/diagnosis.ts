@@ -11,7 +11,7 @@ import {
   type Subscription,
 } from '@olm-ts/api';
 
-/** The stages of an install, in order. */
+/** The stages of an install, in order, and its end. */
 export type Stage =
   | 'operator group'
   | 'catalog'
@@ -20,7 +20,8 @@ export type Stage =
   | 'approval'
   | 'install plan'
   | 'requirements'
-  | 'rollout';
+  | 'rollout'
+  | 'removal';
 
 /** What blocks an install. The same state always gives the same text. */
 export interface Diagnosis {

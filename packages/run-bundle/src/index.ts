@@ -11,4 +11,15 @@ export { runBundle, upgradeBundle } from './install/run-bundle.ts';
 export { withSandbox } from './install/sandboxed.ts';
 export type { ServerOptions } from './install/upstream-server.ts';
 export { watchBundle, type WatchOptions } from './install/watch-bundle.ts';
+export {
+  installPackage,
+  type InstalledPackage,
+  type InstallPackageOptions,
+} from './packages/install-package.ts';
+export {
+  uninstallPackage,
+  type ResourceCount,
+  type UninstalledPackage,
+  type UninstallOptions,
+} from './packages/uninstall-package.ts';
 export type { ProgressEvent, TaskOptions } from './task.ts';

@@ -19,9 +19,13 @@ export function addInspectCommands(program: Command): void {
   const explain = program
     .command('explain')
     .description('say what blocks an install, and the way out')
-    .argument('<name>', 'Subscription or package')
+    .argument('[name]', 'Subscription or package')
+    .option('-A, --all-namespaces', 'explain all that is not ready, in the whole cluster')
     .action(action('explain'));
-  addExamples(addCommonFlags(explain), { 'Why is it stuck?': 'explain my-operator -n operators' });
+  addExamples(addCommonFlags(explain), {
+    'Why is it stuck?': 'explain my-operator -n operators',
+    'What is stuck anywhere?': 'explain -A',
+  });
 
   const diff = program
     .command('diff')

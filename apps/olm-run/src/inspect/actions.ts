@@ -1,9 +1,15 @@
 import * as inspect from '@olm-ts/run-bundle/inspect';
+import type { Command } from 'commander';
 import { runOnCluster, withCluster } from '../cluster.ts';
 import { pullOptionsOf, type CommonFlags, type RegistryFlags } from '../flags.ts';
 import { printResult } from '../terminal/output.ts';
 import { describeDiff } from './diff-text.ts';
-import { describeApproval, describeExplanation, describeOperators } from './results.ts';
+import {
+  describeApproval,
+  describeExplanation,
+  describeExplanations,
+  describeOperators,
+} from './results.ts';
 
 interface ListFlags extends CommonFlags {
   allNamespaces?: boolean;
@@ -37,7 +43,10 @@ export function list(flags: ListFlags): Promise<void> {
   return show(flags, (task) => inspect.listOperators({ ...task, ...where }), describeOperators);
 }
 
-export function explain(name: string, flags: CommonFlags): Promise<void> {
+export function explain(name: string | undefined, flags: ListFlags, command: Command) {
+  if (Boolean(name) === Boolean(flags.allNamespaces))
+    command.error('error: give either a name or --all-namespaces', { exitCode: 2 });
+  if (!name) return show(flags, inspect.explainAll, describeExplanations);
   return show(flags, (task) => inspect.explain(name, task), describeExplanation);
 }
 

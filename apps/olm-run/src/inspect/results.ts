@@ -37,6 +37,12 @@ export function describeExplanation(explanation: Explanation): string {
   return [verdict, ...notes].join('\n');
 }
 
+export function describeExplanations(all: readonly Explanation[]): string {
+  const noteworthy = all.filter(({ ready, notes }) => !ready || notes.length > 0);
+  const ready = all.filter((each) => each.ready).length;
+  return [...noteworthy.map(describeExplanation), `Ready: ${ready} of ${all.length}.`].join('\n\n');
+}
+
 export function describeApproval(
   { installPlan, csvs, operators = [], notCompared }: Approval,
   all?: boolean,

@@ -87,22 +87,19 @@ function refuseIfStaying(install: Install, { foreign, csvs }: Leaving, snapshot:
   const cause = foreign
     ? `Subscription ${foreign.metadata.name} installs it from ${foreign.spec.source}, not from a bundle that was run`
     : `no run of a bundle installed ${names.join(', ')}`;
-  const objects = [
-    ...(foreign ? [`subscriptions.operators.coreos.com/${foreign.metadata.name}`] : []),
-    ...names.map((name) => `csv/${name}`),
-  ];
+  const { package: name, namespace } = install;
   throw new RunError(
     'NOT_REMOVED',
-    `${install.package} stays in namespace ${install.namespace}: ${cause}. ` +
-      `To remove it, run "kubectl delete -n ${install.namespace} ${objects.join(' ')}".`,
+    `${name} stays in namespace ${namespace}: ${cause}. ` +
+      `To remove it, run "olm-run uninstall ${name} -n ${namespace}".`,
   );
 }
 
-async function removeGroups(
+export async function removeGroups(
   task: ClusterTask,
   unused: readonly OperatorGroup[],
   olm: OlmKind,
-  { deleteOperatorGroups }: CleanupOptions,
+  { deleteOperatorGroups }: Pick<CleanupOptions, 'deleteOperatorGroups'>,
 ): Promise<Removed[]> {
   const groups = unused.filter(
     (group) => isMadeByRun(group) || (deleteOperatorGroups && group.metadata.name === GROUP_NAME),

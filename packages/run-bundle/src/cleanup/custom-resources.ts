@@ -70,7 +70,7 @@ async function ownedCrds(
 }
 
 /** For each CRD that an operator other than `leaving` owns or requires, one such operator. */
-async function otherUsers(
+export async function otherUsers(
   { client, signal }: ClusterTask,
   leaving: readonly ClusterServiceVersion[],
 ): Promise<Map<string, string>> {
@@ -87,16 +87,22 @@ async function otherUsers(
   return users;
 }
 
+/** Where a CRD's objects can be read without a converter, if that version is served. */
+export function servedTypeOf({ spec }: CustomResourceDefinition) {
+  const served = spec.versions.filter((version) => version.served);
+  const version = served.find(({ storage }) => storage) ?? served[0];
+  const { group, names } = spec;
+  const scope = spec.scope === 'Cluster' ? 'Cluster' : 'Namespaced';
+  return version && resourceType(`${group}/${version.name}`, names.kind, scope, names.plural);
+}
+
 /** How many objects a CRD has in all namespaces, if they can be listed. */
 async function countResources(
   { client, signal }: ClusterTask,
-  { spec }: CustomResourceDefinition,
+  crd: CustomResourceDefinition,
 ): Promise<number | undefined> {
-  const served = spec.versions.filter((version) => version.served);
-  const version = served.find(({ storage }) => storage) ?? served[0];
-  if (!version) return undefined;
-  const { group, names } = spec;
-  const type = resourceType(`${group}/${version.name}`, names.kind, 'Cluster', names.plural);
+  const type = servedTypeOf(crd);
+  if (!type) return undefined;
   let count = 0;
   try {
     for await (const page of client.pages(type, { metadataOnly: true, signal }))

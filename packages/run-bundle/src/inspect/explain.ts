@@ -1,8 +1,8 @@
 import { diagnose, type Diagnosis, type Observed } from '@olm-ts/diagnosis';
 import { hidesGlobalCatalogs } from '@olm-ts/v0-rules';
-import { runClusterTask, type ClusterOptions } from '../cluster/cluster-task.ts';
+import { runClusterTask, type ClusterOptions, type Connection } from '../cluster/cluster-task.ts';
 import { withLog } from '../cluster/pod-log.ts';
-import { observe, readSnapshot } from '../cluster/snapshot.ts';
+import { observe, readSnapshot, type Snapshot } from '../cluster/snapshot.ts';
 import type { DiagnosisWithLog } from '../errors.ts';
 import { withCatalog } from './catalog-of.ts';
 import { findSubscription } from './find.ts';
@@ -38,21 +38,47 @@ export function explain(name: string, options: ClusterOptions): Promise<Explanat
     const snapshot = await readSnapshot(task, namespace);
     const subscription = findSubscription(snapshot, namespace, name);
     const observed = await withCatalog(task, observe(snapshot, subscription));
-    const diagnosis = diagnose(observed);
-    const standing = standingOf(snapshot, observed, diagnosis === undefined);
-    return {
-      subscription: subscription.metadata.name,
-      package: subscription.spec.name,
-      namespace,
-      installedCsv: subscription.status?.installedCSV,
-      runningCsv: standing.running?.metadata.name,
-      upgrade: standing.upgrade,
-      notices: standing.notices,
-      ready: diagnosis === undefined,
-      diagnosis: diagnosis && (await withLog(task.client, diagnosis)),
-      notes: notesOn(observed, standing, diagnosis),
-    };
+    return withItsLog(task, explanationOf(snapshot, observed));
   });
+}
+
+/** The same for every Subscription of the cluster. Those that are not ready come first. */
+export function explainAll(options: ClusterOptions): Promise<Explanation[]> {
+  return runClusterTask(options, async (task) => {
+    task.step('Reading the cluster');
+    const explanations = explainIn(await readSnapshot(task, undefined));
+    return Promise.all(explanations.map((each) => withItsLog(task, each)));
+  });
+}
+
+/** Explains the Subscriptions of a snapshot of the whole cluster, without logs. */
+export function explainIn(snapshot: Snapshot): Explanation[] {
+  return snapshot.subscriptions
+    .map((each) => explanationOf(snapshot, observe(snapshot, each)))
+    .sort((a, b) => Number(a.ready) - Number(b.ready));
+}
+
+async function withItsLog({ client }: Connection, explanation: Explanation): Promise<Explanation> {
+  const { diagnosis } = explanation;
+  return { ...explanation, diagnosis: diagnosis && (await withLog(client, diagnosis)) };
+}
+
+function explanationOf(snapshot: Snapshot, observed: Observed): Explanation {
+  const { metadata, spec, status } = observed.subscription;
+  const diagnosis = diagnose(observed);
+  const standing = standingOf(snapshot, observed, diagnosis === undefined);
+  return {
+    subscription: metadata.name,
+    package: spec.name,
+    namespace: metadata.namespace,
+    installedCsv: status?.installedCSV,
+    runningCsv: standing.running?.metadata.name,
+    upgrade: standing.upgrade,
+    notices: standing.notices,
+    ready: diagnosis === undefined,
+    diagnosis,
+    notes: notesOn(observed, standing, diagnosis),
+  };
 }
 
 function notesOn(

@@ -9,7 +9,7 @@ export {
   type OperatorChange,
   type UpgradeDiff,
 } from './diff.ts';
-export { explain, type Explanation } from './explain.ts';
+export { explain, explainAll, type Explanation } from './explain.ts';
 export { listOperators, type ListedOperator, type ListOptions } from './list.ts';
 export { permissionsFor, type Permissions, type PermissionsOptions } from './permissions.ts';
 export type { FieldChange, Grant, Power } from '@olm-ts/installer';

@@ -44,16 +44,24 @@ export function listOperators(options: ListOptions): Promise<ListedOperator[]> {
       readSnapshot(task, namespace),
       namespace === undefined ? [] : servingFromElsewhere(task, namespace, options),
     ]);
-    const subscribed = new Set(snapshot.subscriptions.map((each) => csvOf(snapshot, each)));
-    const unsubscribed = snapshot.csvs.filter(
-      (csv) => !subscribed.has(csv) && csv.status?.phase !== 'Replacing',
-    );
-    const sortKey = (each: ListedOperator) => `${each.namespace} ${each.package ?? each.csv}`;
-    return [
-      ...snapshot.subscriptions.map((each) => describeSubscription(snapshot, each)),
-      ...[...unsubscribed, ...visitors].map(describeCsv),
-    ].sort((a, b) => sortKey(a).localeCompare(sortKey(b)));
+    return operatorsIn(snapshot, visitors);
   });
+}
+
+/** The operators of a snapshot, and those `visitors` that serve it from elsewhere. */
+export function operatorsIn(
+  snapshot: Snapshot,
+  visitors: readonly ClusterServiceVersion[] = [],
+): ListedOperator[] {
+  const subscribed = new Set(snapshot.subscriptions.map((each) => csvOf(snapshot, each)));
+  const unsubscribed = snapshot.csvs.filter(
+    (csv) => !subscribed.has(csv) && csv.status?.phase !== 'Replacing',
+  );
+  const sortKey = (each: ListedOperator) => `${each.namespace} ${each.package ?? each.csv}`;
+  return [
+    ...snapshot.subscriptions.map((each) => describeSubscription(snapshot, each)),
+    ...[...unsubscribed, ...visitors].map(describeCsv),
+  ].sort((a, b) => sortKey(a).localeCompare(sortKey(b)));
 }
 
 function describeSubscription(snapshot: Snapshot, subscription: Subscription): ListedOperator {

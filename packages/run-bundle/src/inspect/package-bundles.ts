@@ -1,13 +1,12 @@
-import { keyOf, kinds, type CatalogSource } from '@olm-ts/api';
+import { keyOf } from '@olm-ts/api';
 import type { Bundle } from '@olm-ts/bundle';
-import { isChunk } from '@olm-ts/bundle/chunks';
-import { catalogFromBytes, loadCatalog, type Catalog } from '@olm-ts/catalog';
-import { readChunks } from '@olm-ts/content-store/chunks';
+import { loadCatalog, type Catalog } from '@olm-ts/catalog';
 import { toError } from '@olm-ts/kube';
 import type { PullOptions } from '@olm-ts/oci';
 import { resolve, type ResolverCatalog } from '@olm-ts/resolver';
-import { catalogLocationOf, catalogNamespaces } from '@olm-ts/v0-rules';
-import { unlessHidden, type ClusterTask } from '../cluster/cluster-task.ts';
+import { catalogNamespaces } from '@olm-ts/v0-rules';
+import type { ClusterTask } from '../cluster/cluster-task.ts';
+import { openSource, sourcesIn } from '../cluster/offers.ts';
 import { asInstalled, csvsOfPackage, type Snapshot } from '../cluster/snapshot.ts';
 import { RunError } from '../errors.ts';
 import { readEntry } from '../install/dependencies.ts';
@@ -22,25 +21,6 @@ interface Sources {
 
 type Offer = Omit<ResolverCatalog, 'entries'> & { readonly open: () => Promise<Catalog> };
 
-/** A CatalogSource's content, read from this machine. Close it when done. */
-async function openSource(
-  { client, signal }: ClusterTask,
-  source: CatalogSource,
-  pull: PullOptions,
-) {
-  const location = catalogLocationOf(source);
-  if (location.type === 'invalid') throw new Error(location.problem);
-  if (location.type === 'image') return loadCatalog(location.image, pull);
-  if (location.type === 'address')
-    throw new Error(`it is served inside the cluster, at ${location.address}`);
-  const name = { name: location.name, namespace: source.metadata.namespace };
-  const first = await client.get(kinds.ConfigMap, name, { signal });
-  if (!first) throw new Error(`ConfigMap ${keyOf(name)} does not exist`);
-  if (isChunk(first)) return catalogFromBytes(await readChunks(client, first, signal), { signal });
-  const { loadConfigMapCatalog } = await import('@olm-ts/catalog/configmap');
-  return loadConfigMapCatalog(first, { signal });
-}
-
 async function offersOf(
   task: ClusterTask,
   sources: Sources,
@@ -54,20 +34,13 @@ async function offersOf(
       priority: -index,
       open: () => loadCatalog(name, pull),
     }));
-  const lists = catalogNamespaces(namespace, catalogNamespace, snapshot.operatorGroups).map(
-    (each) =>
-      task.client
-        .list(kinds.CatalogSource, { namespace: each, signal: task.signal })
-        .catch(unlessHidden),
-  );
-  return (await Promise.all(lists)).flatMap((list = []) =>
-    list.map((source) => ({
-      name: source.metadata.name,
-      namespace: source.metadata.namespace,
-      priority: source.spec.priority,
-      open: () => openSource(task, source, pull),
-    })),
-  );
+  const visible = catalogNamespaces(namespace, catalogNamespace, snapshot.operatorGroups);
+  return (await sourcesIn(task, visible)).map((source) => ({
+    name: source.metadata.name,
+    namespace: source.metadata.namespace,
+    priority: source.spec.priority,
+    open: () => openSource(task, source, pull),
+  }));
 }
 
 /** The bundles that a first install of `package[/channel][@version]` would take in a namespace. */

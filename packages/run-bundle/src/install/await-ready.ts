@@ -12,15 +12,16 @@ import {
   type Snapshot,
 } from '../cluster/snapshot.ts';
 import type { Watcher } from '../cluster/watcher.ts';
-import { isMadeByRun, usesRunCatalog } from '../marks.ts';
-import type { InstallRequest } from './decide.ts';
+import { isMadeByRun, usesRunCatalog, type Install } from '../marks.ts';
 import type { RunOptions } from './options.ts';
+
+type Wanted = Install & { readonly csvName: string };
 
 /** Approves the bundle's plan, and waits until it and its dependencies have succeeded. */
 export function awaitReady(
   { client, signal }: ClusterTask,
   watcher: Watcher,
-  request: InstallRequest,
+  request: Wanted,
   applied: Subscription,
   { sandboxed }: Pick<RunOptions, 'sandboxed'>,
 ): Promise<Snapshot> {
@@ -44,7 +45,7 @@ export function awaitReady(
 /** Upstream makes one plan for a whole namespace, and people hold versions by not approving it. */
 export function releasedNeighbours(
   plan: InstallPlan,
-  request: InstallRequest,
+  request: Wanted,
   seen: Snapshot,
 ): Diagnosis | undefined {
   const held = seen.subscriptions
@@ -68,7 +69,7 @@ export function releasedNeighbours(
 
 /** What the install waits for now. A certain failure, the bundle's own or a dependency's, wins. */
 function blocker(
-  request: InstallRequest,
+  request: Wanted,
   subscription: Subscription,
   seen: Snapshot,
 ): Diagnosis | undefined {
