@@ -10,7 +10,7 @@ import {
 } from '@olm-ts/api';
 import { resourcesOf, type Operator } from './definition.ts';
 import { permissionsOf } from './permissions.ts';
-import { needsConverter } from './resource.ts';
+import { needsConverter, type Resource } from './resource.ts';
 import { HEALTH_PORT } from './start.ts';
 import { WEBHOOK_PORT } from './webhook-server.ts';
 import { apiObjectsOf } from './webhooks.ts';
@@ -113,6 +113,7 @@ function csvOf(operator: Operator, { version, image, description }: Release): Ma
       displayName: name,
       description,
       provider: { name },
+      minKubeVersion: '1.25.0',
       installModes: ['OwnNamespace', 'SingleNamespace', 'MultiNamespace', 'AllNamespaces'].map(
         (type) => ({
           type,
@@ -127,40 +128,39 @@ function csvOf(operator: Operator, { version, image, description }: Release): Ma
   };
 }
 
+/** A kind's example, in each of its versions. */
+function examplesOf({ group, kind, version, spec, example, otherVersions }: Resource): Manifest[] {
+  if (example === undefined) return [];
+  const objectIn = (version: string, spec: unknown) => ({
+    apiVersion: `${group}/${version}`,
+    kind,
+    metadata: { name: `example-${version}` },
+    spec,
+  });
+  const others = Object.entries(otherVersions).map(([name, other]) =>
+    objectIn(name, other.fromCurrent(spec.parse(example))),
+  );
+  return [objectIn(version, example), ...others];
+}
+
 /** All that a bundle is generated from: a base CSV, CRDs, RBAC, the Deployment, webhooks and examples. */
 export function manifestsOf(operator: Operator, release: Release): KubeObject[] {
   const { name } = operator;
   const { crds, configurations } = apiObjectsOf(operator, (path) => ({
-    service: { name, namespace, path, port: 443 },
+    // OLM makes this Service for the Deployment of that name.
+    service: { name: `${name}-service`, namespace, path, port: WEBHOOK_PORT },
   }));
   const hasWebhooks = configurations.length > 0 || crds.some(({ spec }) => spec.conversion);
-  const deployment = deploymentOf(operator, release.image, hasWebhooks);
-  const service: Manifest = {
-    ...typeMeta(kinds.Service),
-    metadata: { name, namespace },
-    spec: {
-      selector: deployment.metadata.labels,
-      ports: [{ port: 443, targetPort: WEBHOOK_PORT }],
-    },
-  };
   const { rules, clusterRules } = permissionsOf(operator);
   const account = { kind: 'ServiceAccount', name, namespace };
-  const examples = resourcesOf(operator)
-    .filter(({ example }) => example !== undefined)
-    .map((resource) => ({
-      ...typeMeta(resource),
-      metadata: { name: 'example' },
-      spec: resource.example,
-    }));
   return [
     csvOf(operator, release),
     ...crds,
     { ...typeMeta(kinds.ServiceAccount), metadata: { name, namespace } },
     ...roleObjects('Role', name, rules, account),
     ...roleObjects('ClusterRole', name, clusterRules, account),
-    deployment,
-    ...(hasWebhooks ? [service] : []),
+    deploymentOf(operator, release.image, hasWebhooks),
     ...configurations,
-    ...examples,
+    ...resourcesOf(operator).flatMap(examplesOf),
   ];
 }

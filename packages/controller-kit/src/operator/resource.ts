@@ -60,7 +60,11 @@ export interface Resource<
   readonly example: unknown;
   readonly otherVersions: Readonly<Record<string, OtherVersion<unknown, Spec>>>;
   /** Also serves `version`, through a conversion webhook. */
-  withVersion<Other>(version: string, other: OtherVersion<Other, Spec>): Resource<Spec, Status, S>;
+  withVersion<Other>(
+    version: string,
+    // Only the schema gives the type, so that the converters may return its literals.
+    other: { readonly spec: z.ZodType<Other> } & NoInfer<OtherVersion<Other, Spec>>,
+  ): Resource<Spec, Status, S>;
 }
 
 /** Describes a kind: its CRD, and the type of its objects, both come from the schemas. */
