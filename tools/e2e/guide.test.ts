@@ -20,8 +20,8 @@ const forThisRegistry = (code) =>
 const CHECKS = `
 kubectl get crd websites.example.com -o jsonpath='stored: {.status.storedVersions}{"\\n"}'
 kubectl get websites.v1.example.com hello -o jsonpath='v1: {.spec.size} {.metadata.finalizers}{"\\n"}'
-kubectl patch website hello --type merge --patch '{spec: {image: "a:latest"}}' 2>&1 || true
-kubectl patch website hello --type merge --patch '{spec: {replicas: 2}}'
+kubectl patch website hello --type merge --patch 'spec: {image: "a:latest"}' 2>&1 || true
+kubectl patch website hello --type merge --patch 'spec: {replicas: 2}'
 kubectl wait website/hello --for=jsonpath='{.status.readyReplicas}'=2 --timeout=2m
 kubectl get pods -n operators -l app.kubernetes.io/name=website \\
   -o jsonpath='restarts: {.items[*].status.containerStatuses[*].restartCount}{"\\n"}'`;

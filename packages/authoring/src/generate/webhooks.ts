@@ -105,14 +105,21 @@ function endpointOf(inputs: Inputs, subject: string, client: ClientConfig | unde
         matchesSelector({ matchLabels }, spec?.template.metadata?.labels),
     );
   const served = service?.spec?.ports?.find((each) => each.port === port);
-  if (!served) {
+  const deploymentName = deployment?.metadata.name ?? name.replace(/-service$/, '');
+  const listens = inputs
+    .of<Deployment>(kinds.Deployment)
+    .find(({ metadata }) => metadata.name === deploymentName)
+    ?.spec?.template.spec?.containers.some(({ ports }) =>
+      ports?.some((each) => each.containerPort === port),
+    );
+  if (!served && !listens) {
     inputs.notes.push(
       `${subject} calls port ${port} of Service ${name}, which the input lacks. ` +
         `Add it, unless the pod itself listens on ${port}.`,
     );
   }
   return {
-    deploymentName: deployment?.metadata.name ?? name.replace(/-service$/, ''),
+    deploymentName,
     containerPort: port,
     targetPort: served?.targetPort,
     webhookPath: path,
