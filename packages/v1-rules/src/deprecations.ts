@@ -1,4 +1,4 @@
-import { type ClusterExtension, type Condition } from '@olm-ts/api';
+import type { ClusterExtension, Condition } from '@olm-ts/api';
 import { entriesOf } from '@olm-ts/resolver/v1';
 import { selectedCatalogs, type ObservedCatalog } from './target.ts';
 

@@ -43,7 +43,11 @@ async function withInterruptions(run) {
   for (let allowed = 1; ; allowed += 2) {
     const stop = new AbortController();
     let writes = 0;
-    const client = await cluster.recordingClient(() => ++writes === allowed && stop.abort());
+    // The way back ends with deleting its Secret. After that there is nothing to carry on with.
+    const isLast = (write) => /^DELETE .*\/secrets\/olm-ts-migration$/.test(write);
+    const client = await cluster.recordingClient(
+      (write) => ++writes === allowed && !isLast(write) && stop.abort(),
+    );
     const result = await run(client, stop.signal).catch((error) => {
       if (!stop.signal.aborted) throw error;
     });
