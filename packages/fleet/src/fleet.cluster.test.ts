@@ -56,7 +56,7 @@ describe('install and uninstall', () => {
       Object.fromEntries(result.dependencies.map((it) => [it.package, it.keptBecause])),
     ).toEqual({
       own: undefined,
-      shared: 'other.v1.0.0 requires it',
+      shared: `${team.namespace}/other.v1.0.0 uses widgets.shared.example.test`,
       filled: 'widgets.filled.example.test still has objects',
     });
     await cluster.settle();

@@ -49,6 +49,7 @@ export function releasedNeighbours(
   seen: Snapshot,
 ): Diagnosis | undefined {
   const held = seen.subscriptions
+    .filter(({ spec }) => spec.name !== request.package)
     .filter((each) => !isMadeByRun(each) && !usesRunCatalog(each, request))
     .filter((each) => isManual(each) || each.status?.installedCSV)
     .flatMap(({ status }) =>
