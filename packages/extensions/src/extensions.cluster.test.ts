@@ -5,6 +5,7 @@ import { crd, crdFor, tenant, useOlmCluster } from '@olm-ts/testing';
 import { bundle } from '@olm-ts/testing/bundles';
 import { pushCatalog } from '@olm-ts/testing/images';
 import { startRegistry } from '@olm-ts/testing/registry';
+import { keySigner, signImage } from '@olm-ts/testing/signing';
 import { afterAll, describe, expect, test } from 'vitest';
 import { extensionApi } from './index.ts';
 
@@ -412,6 +413,57 @@ describe('under policies', () => {
     cluster.client.apply({ ...typeMeta(kinds.OLMConfig), metadata: { name: 'cluster' }, spec });
   afterAll(() => configure({ packagePolicy: [] }));
 
+  function stalling(name) {
+    const broken = bundle(name, '1.1.0', { annotations: { [NEVER_READY]: 'true' } });
+    broken.csv.spec.install.spec.deployments[0].spec.progressDeadlineSeconds = 1;
+    return broken;
+  }
+
+  const signer = keySigner();
+  const sign = (image) => signImage(registry, `${registry.host}/${image}`, signer);
+  function demand(...repositories) {
+    const scopes = repositories.map((each) => `${registry.host}/${each}`);
+    return configure({ imagePolicy: [{ scopes, publicKeys: [signer.pem] }] });
+  }
+  const says = (type, name, condition, pattern) =>
+    cluster.until(type, { name }, (it) => pattern.test(conditionOf(it, condition)?.message ?? ''));
+
+  test('nothing is installed until catalog and bundle are signed, cached or not', async () => {
+    await offer('signed', [bundle('signed')]);
+    await says(ClusterCatalog, 'signed', 'Serving', /^Serving/);
+    await demand('signed', 'bundle');
+    const refused = await says(ClusterCatalog, 'signed', 'SignatureVerified', /is not signed/);
+    expect(conditionOf(refused, 'Serving').status).toBe('False');
+    const namespace = await request('signed');
+    await says(ClusterExtension, 'signed', 'Ready', /signed:first@.* is not signed/);
+
+    await sign('signed:first');
+    await says(ClusterCatalog, 'signed', 'SignatureVerified', RegExp(signer.name));
+    await says(ClusterExtension, 'signed', 'Ready', /bundle:signed.v1.0.0@.* is not signed/);
+    expect(await cluster.client.get(CRD, crdName('signed'))).toBeUndefined();
+    expect(await cluster.client.list(kinds.Deployment, { namespace })).toEqual([]);
+    const digest = await sign('bundle:signed.v1.0.0');
+    expect(conditionOf(await runs('signed'), 'SignatureVerified').message).toContain(
+      `@${digest} is signed by ${signer.name}`,
+    );
+  });
+
+  test('a rollback waits for the signature of a bundle that is older than the policy', async () => {
+    await configure({ imagePolicy: [] });
+    await offer('back', [bundle('back'), stalling('back')]);
+    await request('back', { version: '1.0.0', upgradePolicy: { onFailure: 'Rollback' } });
+    await runs('back');
+    await sign('bundle:back.v1.1.0');
+    await demand('bundle');
+    await cluster.settle();
+    await edit('back', asks({ version: null }));
+    const held = await says(ClusterExtension, 'back', 'Ready', /back.v1.0.0@.* is not signed/);
+    expect(held.status.install.bundle.version).toBe('1.1.0');
+    await sign('bundle:back.v1.0.0');
+    expect(conditionOf(await runs('back'), 'SignatureVerified').message).toContain('back.v1.0.0');
+    await configure({ imagePolicy: [] });
+  });
+
   test('an upgrade waits for approval, its window and the end of a freeze', async () => {
     const clusterPermissions = [{ apiGroups: [''], resources: ['nodes'], verbs: ['list'] }];
     const versions = [
@@ -453,8 +505,7 @@ describe('under policies', () => {
   });
 
   test('a failed upgrade is rolled back, and passed over for a later one', async () => {
-    const broken = bundle('undo', '1.1.0', { annotations: { [NEVER_READY]: 'true' } });
-    broken.csv.spec.install.spec.deployments[0].spec.progressDeadlineSeconds = 1;
+    const broken = stalling('undo');
     await offer('undo', [bundle('undo'), broken]);
     await request('undo', { version: '1.0.0', upgradePolicy: { onFailure: 'Rollback' } });
     await runs('undo');

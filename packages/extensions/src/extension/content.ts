@@ -1,5 +1,5 @@
 import { v1Kinds, type CatalogEntry, type ClusterExtension } from '@olm-ts/api';
-import { createBundleStore, type CatalogStore } from '@olm-ts/content-store';
+import { createBundleStore, readImageSettings, type CatalogStore } from '@olm-ts/content-store';
 import { Setback, type ExtensionRecord } from '@olm-ts/v1-rules';
 import type { Context } from '../context.ts';
 import { sourceFor, storeRuntimeFor } from '../stores.ts';
@@ -16,14 +16,12 @@ export function createContent(context: Context) {
   const catalogs: Pick<CatalogStore<unknown>, 'get'> = {
     get: ({ name }) => context.catalogs.get({ name: origins.get(name) ?? '' }),
   };
-  const store = createBundleStore<ClusterExtension>(
-    storeRuntimeFor(context, v1Kinds.ClusterExtension),
-    {
-      catalogs,
-      sourceOf: (extension) => sourceFor(context, extension),
-      timingFor: () => ({ timeoutMs: context.settings.bundleUnpackTimeoutMs, minRetryMs: 0 }),
-    },
-  );
+  const runtime = storeRuntimeFor(context, v1Kinds.ClusterExtension);
+  const store = createBundleStore<ClusterExtension>(runtime, {
+    catalogs,
+    sourceOf: (extension) => sourceFor(context, extension),
+    timingFor: () => ({ timeoutMs: context.settings.bundleUnpackTimeoutMs, minRetryMs: 0 }),
+  });
   // The store's requests are by namespace. Here an extension's name stands for one.
   context.records.onChange((current, previous) => {
     const name = (current ?? previous)?.extension ?? '';
@@ -46,21 +44,32 @@ export function createContent(context: Context) {
     return { bundle, stored, signedBy };
   }
 
+  function fetchAgain(extension: ClusterExtension, { package: owner, current }: ExtensionRecord) {
+    const { name, version, image, properties, catalog } = current;
+    const listed = context.catalogs
+      .get({ name: catalog })
+      ?.catalog?.entries.find((each) => each.package === owner && each.name === name);
+    const known = { name, version, image, properties, channel: '', defaultChannel: '' };
+    return fetch(extension, catalog, listed ?? { ...known, package: owner });
+  }
+
+  /** The bundle of a record's current release. Chunks that were lost are fetched again. */
+  async function read(extension: ClusterExtension, record: ExtensionRecord) {
+    const { stored } = record.current;
+    const bundle = await store.read(stored);
+    return bundle ? { bundle, stored } : fetchAgain(extension, record);
+  }
+
   return {
     fetch,
+    read,
     forget: (name: string) => void origins.delete(name),
     onChange: (listener: (extension: string) => void) => store.onChange(listener),
 
-    /** The bundle of a record's current release. Chunks that were lost are fetched again. */
-    async read(extension: ClusterExtension, { package: packageName, current }: ExtensionRecord) {
-      const { name, version, image, properties, catalog, stored } = current;
-      const bundle = await store.read(stored);
-      if (bundle) return { bundle, stored };
-      const listed = context.catalogs
-        .get({ name: catalog })
-        ?.catalog?.entries.find((each) => each.package === packageName && each.name === name);
-      const known = { name, version, image, properties, channel: '', defaultChannel: '' };
-      return fetch(extension, catalog, listed ?? { ...known, package: packageName });
+    /** As `read`, for a release that is to be installed anew. It may be older than the policy. */
+    async readForInstall(extension: ClusterExtension, record: ExtensionRecord) {
+      const { policy } = await readImageSettings(runtime);
+      return policy.length > 0 ? fetchAgain(extension, record) : read(extension, record);
     },
   };
 }

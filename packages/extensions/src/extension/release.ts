@@ -60,8 +60,11 @@ async function contentFor(
   change: Change,
 ) {
   if (!change.offer) {
-    const { record, earlier: current = record.current } = change;
-    return { ...current, ...(await content.read(extension, { ...record, current })) };
+    const { record, earlier } = change;
+    const stored = earlier
+      ? content.readForInstall(extension, { ...record, current: earlier })
+      : content.read(extension, record);
+    return { ...(earlier ?? record.current), ...(await stored) };
   }
   const { offer } = change;
   const { name, version, image, properties } = offer.entry;
