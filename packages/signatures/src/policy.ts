@@ -1,5 +1,5 @@
 // Which rule applies to an image. It loads no library, so asking costs nothing.
-import { canonicalRegistry, parseReference, scopesOf } from '@olm-ts/oci/reference';
+import { canonicalRegistry, DOCKER_HUB, parseReference, scopesOf } from '@olm-ts/oci/reference';
 
 /** A signer whom Fulcio gave a certificate. */
 export interface Keyless {
@@ -37,17 +37,28 @@ export interface ImageRule extends Requirement {
   readonly allowUnsigned?: boolean | undefined;
 }
 
-/** Another spelling of a registry's name must not take an image out of a scope. */
-const canonical = (scope: string) =>
-  scope.replace(/^[^/]+/, (host) => canonicalRegistry(host.replace(/:443$/, '')));
+/** Another spelling must not take an image out of a scope. One with no host is Docker Hub's. */
+function canonical(scope: string): string {
+  const whole = /^(\*|localhost\b|[^/]*[.:])/.test(scope) ? scope : `${DOCKER_HUB}/${scope}`;
+  return whole.replace(/^[^/]+/, (host) => canonicalRegistry(host.replace(/:0*443$/, '')));
+}
+
+const isExemption = ({ allowUnsigned, publicKeys, keyless }: ImageRule) =>
+  allowUnsigned && !publicKeys && !keyless;
 
 const covers = ({ scopes }: ImageRule, scope: string) => scopes.map(canonical).includes(scope);
 
 /** The most specific scope that a policy has for an image. Only `*` covers what has no image. */
 export function scopeFor(policy: readonly ImageRule[], image: string | undefined) {
   if (policy.length === 0) return undefined;
-  const scopes = image === undefined ? ['*'] : scopesOf(parseReference(image));
-  return scopes.map(canonical).find((scope) => policy.some((rule) => covers(rule, scope)));
+  if (image === undefined) return policy.some((rule) => covers(rule, '*')) ? '*' : undefined;
+  const reference = parseReference(image);
+  // A registry ignores the tag beside a digest, so that tag can exempt nothing.
+  const binding = scopesOf(reference.digest ? { ...reference, tag: undefined } : reference);
+  const applies = (rule: ImageRule, scope: string) =>
+    covers(rule, canonical(scope)) && (binding.includes(scope) || !isExemption(rule));
+  const found = scopesOf(reference).find((scope) => policy.some((rule) => applies(rule, scope)));
+  return found && canonical(found);
 }
 
 /** What an image must meet, all of it: the rules of its most specific scope. */
@@ -57,8 +68,7 @@ export function requirementsFor(
 ): Requirement[] {
   const scope = scopeFor(policy, image);
   return policy
-    .filter((rule) => scope !== undefined && covers(rule, scope))
-    .filter(({ allowUnsigned, publicKeys, keyless }) => !allowUnsigned || publicKeys || keyless)
+    .filter((rule) => scope !== undefined && covers(rule, scope) && !isExemption(rule))
     .map(({ scopes, allowUnsigned, ...requirement }) => requirement);
 }
 

@@ -157,6 +157,11 @@ test.each([
   ['a.b.example.test:5000/app', ['domain']],
   ['example.test/app', ['all']],
   ['busybox', ['hub']],
+  ['acme/app', ['short']],
+  ['quay.io:0443/acme/app:v1', ['tag']],
+  ['quay.io/acme/app:dev', []],
+  [`quay.io/acme/app:dev@sha256:${'a'.repeat(64)}`, ['acme', 'also']],
+  [`quay.io/acme/app:v1@sha256:${'a'.repeat(64)}`, ['tag']],
   [undefined, ['all']],
 ])('%s must meet %j', (image, want) => {
   const rule = (scope, name) => ({ scopes: [scope], publicKeys: [name] });
@@ -165,9 +170,10 @@ test.each([
     rule('quay.io/acme', 'acme'),
     { ...rule('quay.io/acme', 'also'), allowUnsigned: true },
     rule('quay.io/acme/app:v1', 'tag'),
-    { scopes: ['quay.io/acme/free'], allowUnsigned: true },
+    { scopes: ['quay.io/acme/free', 'quay.io/acme/app:dev'], allowUnsigned: true },
     rule('*.example.test', 'domain'),
     rule('index.docker.io/library', 'hub'),
+    rule('acme/app', 'short'),
   ];
   expect(requirementsFor(policy, image).flatMap(({ publicKeys }) => publicKeys)).toEqual(want);
 });
