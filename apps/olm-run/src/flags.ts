@@ -37,12 +37,12 @@ export function addClusterFlags(command: Command): Command {
 }
 
 /** The flags of every command that pulls. */
-export function addRegistryFlags(command: Command): Command {
+export function addRegistryFlags(command: Command, { verifies = true } = {}): Command {
   command
     .option('--use-http', 'reach registries over plain HTTP')
     .option('--skip-tls-verify', 'do not verify the certificates of registries')
     .addOption(new Option('--skip-tls', 'old spelling of --use-http').hideHelp());
-  return addSignatureFlags(command);
+  return addSignatureFlags(command, !verifies);
 }
 
 export function pullOptionsOf(flags: RegistryFlags): PullOptions {

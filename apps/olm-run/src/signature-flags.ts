@@ -20,30 +20,30 @@ export function asksForSignature(flags: SignatureFlags): boolean {
   return [flags.key, ...keylessPartsOf(flags)].some((value) => value !== undefined);
 }
 
-export function addSignatureFlags(command: Command): Command {
-  return command
-    .option(
+/** `hidden` is for a command that takes them only to say why it cannot obey them. */
+export function addSignatureFlags(command: Command, hidden = false): Command {
+  const options = [
+    new Option(
       '--key <file>',
       'accept only images that this public key signed (repeatable)',
-      (file, earlier: string[] = []) => [...earlier, file],
-    )
-    .option('--certificate-identity <name>', 'accept only images that this identity signed')
-    .addOption(
-      new Option(
-        '--certificate-identity-regexp <pattern>',
-        'the same, for a pattern that matches all of it',
-      ).conflicts('certificateIdentity'),
-    )
-    .option('--certificate-oidc-issuer <url>', 'the issuer of that identity')
-    .option('--trusted-root <file>', "Sigstore's trusted_root.json, for an identity")
-    .hook('preAction', () => {
-      const parts = keylessPartsOf(command.opts());
-      if (parts.every(Boolean) || parts.every((part) => part === undefined)) return;
-      command.error(
-        'error: a keyless signer needs --certificate-identity (or --certificate-identity-regexp), ' +
-          '--certificate-oidc-issuer and --trusted-root',
-      );
-    });
+    ).argParser((file, earlier: string[] = []) => [...earlier, file]),
+    new Option('--certificate-identity <name>', 'accept only images that this identity signed'),
+    new Option(
+      '--certificate-identity-regexp <pattern>',
+      'the same, for a pattern that matches all of it',
+    ).conflicts('certificateIdentity'),
+    new Option('--certificate-oidc-issuer <url>', 'the issuer of that identity'),
+    new Option('--trusted-root <file>', "Sigstore's trusted_root.json, for an identity"),
+  ];
+  for (const option of options) command.addOption(option.hideHelp(hidden));
+  return command.hook('preAction', () => {
+    const parts = keylessPartsOf(command.opts());
+    if (parts.every(Boolean) || parts.every((part) => part === undefined)) return;
+    command.error(
+      'error: a keyless signer needs --certificate-identity (or --certificate-identity-regexp), ' +
+        '--certificate-oidc-issuer and --trusted-root',
+    );
+  });
 }
 
 function readText(flag: string, file: string): Promise<string> {
@@ -54,11 +54,10 @@ function readText(flag: string, file: string): Promise<string> {
   });
 }
 
-/** The signers that the flags name, in the form of an OLMConfig's `imagePolicy` entry. */
-export async function requirementOf(flags: SignatureFlags): Promise<Requirement> {
+async function readRequirement(flags: SignatureFlags): Promise<Requirement> {
   const { key, trustedRoot, certificateOidcIssuer: issuer = '' } = flags;
   const { certificateIdentity: identity, certificateIdentityRegexp: identityRegExp } = flags;
-  return {
+  const requirement = {
     ...(key && { publicKeys: await Promise.all(key.map((file) => readText('--key', file))) }),
     ...(trustedRoot && {
       keyless: {
@@ -68,4 +67,19 @@ export async function requirementOf(flags: SignatureFlags): Promise<Requirement>
       },
     }),
   };
+  // A private key that was given by mistake must not reach the files of a mirror.
+  const { assertRequirement } = await import('@olm-ts/signatures');
+  const files = [...(key ?? []), trustedRoot ?? []].flat();
+  assertRequirement(`The signer in ${files.join(' or ')}`, requirement);
+  return requirement;
+}
+
+/** A file may be a pipe, which can be read only once. */
+const requirements = new WeakMap<SignatureFlags, Promise<Requirement>>();
+
+/** The signers that the flags name, in the form of an OLMConfig's `imagePolicy` entry. */
+export function requirementOf(flags: SignatureFlags): Promise<Requirement> {
+  const requirement = requirements.get(flags) ?? readRequirement(flags);
+  requirements.set(flags, requirement);
+  return requirement;
 }

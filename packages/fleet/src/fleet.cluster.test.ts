@@ -42,6 +42,8 @@ describe('install and uninstall', () => {
     ];
     const team = await tenant(cluster, bundles, { withoutGroup: true });
     const options = within(team, { installMode: 'OwnNamespace' });
+    const signed = { ...options, pull: { checkImage: async () => undefined } };
+    await expect(installPackage('app', signed)).rejects.toThrow(/OLMConfig's imagePolicy/);
     const { dependencies } = await installPackage('app', options);
     expect(dependencies.toSorted()).toEqual(['filled.v1.0.0', 'own.v1.0.0', 'shared.v1.0.0']);
     expect(await installPackage('app', options)).toMatchObject({ created: false });

@@ -9,6 +9,7 @@ import { pushImage } from '@olm-ts/oci/push';
 import { verifyFoundImage } from '@olm-ts/signatures';
 import { bundle, withPod } from '@olm-ts/testing/bundles';
 import { directoryOf } from '@olm-ts/testing/catalog-documents';
+import { catalogDocuments } from '@olm-ts/testing/catalogs';
 import { CATALOG_LABELS, catalogFilesOf, imageFilesOf } from '@olm-ts/testing/images';
 import { startRegistry } from '@olm-ts/testing/registry';
 import { keySigner, signImage } from '@olm-ts/testing/signing';
@@ -198,6 +199,29 @@ test.each(['tag', 'bundle'])(
     expect(artifacts.flatMap(({ layers }) => layers)).toHaveLength(2);
   },
 );
+
+test('under a signer, refuses a bundle that only a directory holds', async () => {
+  const text = catalogDocuments([bundle('app')]).map((each) => JSON.stringify(each));
+  const catalog = await directoryOf({ 'catalog.json': text.join('\n') });
+  const catalogs = [{ catalog, packages: [{ package: 'app' }] }];
+  const exclude = [/./];
+  expect((await planMirror({ catalogs, exclude })).missing).toEqual([]);
+  const checkImage = async () => undefined;
+  await expect(planMirror({ catalogs, exclude, checkImage })).rejects.toThrow(
+    /app.v1.0.0 .* no signature/,
+  );
+});
+
+test('reads the source through a mirror that serves only tags', async () => {
+  const { near, catalog } = await world();
+  const mirrors = [{ location: near.host, serves: 'tag-only' }];
+  const plan = await planMirror({
+    ...options,
+    registryRules: async () => [{ prefix: 'far.test', mirrors, blocked: true }],
+    catalogs: [{ catalog: catalog.replace(near.host, 'far.test'), packages: [{ package: 'app' }] }],
+  });
+  expect(plan.missing).toEqual([]);
+});
 
 test('never overwrites the source catalog', async () => {
   const { near, plan } = await world();

@@ -37,8 +37,9 @@ export interface PlanOptions extends TaskOptions, ImageChoices {
   readonly signer?: Signer | undefined;
 }
 
+/** The tag stays, since a mirror of the source may serve only tags. */
 const pinned = (image: string, digest: string) =>
-  formatReference({ ...parseReference(image), tag: undefined, digest });
+  formatReference({ ...parseReference(image), digest });
 
 const labelOf = (text: string) =>
   text
@@ -134,6 +135,14 @@ async function planCatalog(
   const { files, bundles } = await withSourceCatalog(location, checked, async (source) => {
     const chosen = await choose(source, request, options);
     const filtered = await filterCatalog(source, chosen);
+    // The far side's policy exempts the smaller catalog, with all that is inside it.
+    const inline = filtered.bundles.find(({ image }) => !image);
+    if (inline && !whole && options.checkImage) {
+      throw invalidOption(
+        `Neither ${inline.name} nor ${catalog} is an image, so it has no signature to check. ` +
+          'Name a signed catalog image, or no signer.',
+      );
+    }
     options.onProgress?.({
       type: 'step',
       message: `Finding the images of ${filtered.bundles.length} bundles`,

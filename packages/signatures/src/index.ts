@@ -9,4 +9,4 @@ export {
   type Requirement,
   type SignedIdentity,
 } from './policy.ts';
-export { verifyFoundImage, verifyImage } from './verify-image.ts';
+export { assertRequirement, verifyFoundImage, verifyImage } from './verify-image.ts';

@@ -20,15 +20,20 @@ const MAX_LISTED_REASONS = 3;
 
 const reasonOf = (error: unknown) => (error as Error).message.slice(0, 700).replace(/\p{C}/gu, '?');
 
-function checksFor(image: string, requirement: Requirement): SignerCheck[] {
+function checksFor(subject: string, requirement: Requirement): SignerCheck[] {
   try {
     return signerChecksOf(requirement);
   } catch (cause) {
     const problem =
       cause instanceof SyntaxError ? 'its JSON or pattern is malformed' : reasonOf(cause);
-    const message = `The policy for ${image} cannot be read, so the image is refused: ${problem}. Correct the policy.`;
+    const message = `${subject} cannot be read: ${problem}. Correct it.`;
     throw new SignatureError('INVALID_IMAGE_POLICY', message, { cause });
   }
+}
+
+/** Throws unless a requirement can be read. `subject` starts the message. */
+export function assertRequirement(subject: string, requirement: Requirement): void {
+  checksFor(subject, requirement);
 }
 
 /** Each signature of an image, newest first, or why it cannot be read. */
@@ -99,7 +104,7 @@ export async function verifyFoundImage(
   // No requirement at all is a mistake, and is refused like one that names no signer.
   const demands = (requirements.length > 0 ? requirements : [{}]).map((requirement) => ({
     requirement,
-    checks: checksFor(image, requirement),
+    checks: checksFor(`Image ${image} is refused, since its policy`, requirement),
     reasons: new Set<string>(),
     signer: '',
   }));

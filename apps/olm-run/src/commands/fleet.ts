@@ -26,7 +26,7 @@ export function addPackageCommands(program: Command): void {
     .option('--create-namespace', 'create the namespaces if they are missing')
     .option('--manual', 'let later upgrades wait for approval')
     .action(packages('install'));
-  addExamples(addRegistryFlags(addCommonFlags(install)), {
+  addExamples(addRegistryFlags(addCommonFlags(install), { verifies: false }), {
     'Follow the default channel': 'install etcd -n etcd --create-namespace',
     'Stay within 1.x of a channel': 'install my-operator/stable@1.x -n operators',
   });

@@ -11,6 +11,7 @@ afterAll(() => registry.stop());
 const signer = keySigner();
 const FILES = {
   'key.pub': signer.pem,
+  'cosign.key': signer.pem.replaceAll('PUBLIC', 'ENCRYPTED SIGSTORE PRIVATE'),
   'root.json': sigstore.trustedRoot,
   'registries.conf': `[[registry]]\nprefix = "far.test"\nlocation = "${registry.host}"\ninsecure = true`,
 };
@@ -40,6 +41,15 @@ test('a command that pulls reads a bundle only once it is signed', async () => {
   expect(JSON.parse((await preview()).stdout).error.code).toBe('IMAGE_UNSIGNED');
   await signImage(registry, image, signer);
   expect((await preview()).exitCode).toBe(0);
+});
+
+test('a private key is refused by its file, before a mirror could record it', async () => {
+  const key = `${files}/cosign.key`;
+  const { exitCode, stderr } = await run('mirror', '--from', files, '--dry-run', '--key', key);
+  expect({ exitCode, stderr }).toEqual({
+    exitCode: 1,
+    stderr: expect.stringMatching(/cosign\.key cannot be read: a key is not a public key/),
+  });
 });
 
 test.each([

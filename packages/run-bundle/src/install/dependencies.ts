@@ -4,7 +4,7 @@ import { loadCatalog, type Catalog } from '@olm-ts/catalog';
 import type { PullOptions } from '@olm-ts/oci';
 import { resolve, type Group } from '@olm-ts/resolver';
 import { asInstalled } from '../cluster/snapshot.ts';
-import { RunError } from '../errors.ts';
+import { invalidOption, RunError } from '../errors.ts';
 import { CHANNEL } from '../marks.ts';
 import type { Task } from '../task.ts';
 import type { BundleOptions } from './options.ts';
@@ -79,6 +79,12 @@ export async function readEntry(
   catalog: Catalog,
   pull: PullOptions,
 ): Promise<Bundle> {
+  if (pull.checkImage && !entry.image && !catalog.digest) {
+    throw invalidOption(
+      `Neither ${entry.name} nor its catalog is an image, so it has no signature to check. ` +
+        'Name a signed catalog image, or no signer.',
+    );
+  }
   // Only the bundle's own image can show who signed it.
   const mustPull = pull.checkImage && entry.image;
   const manifests = mustPull ? undefined : await catalog.manifestsOf(entry, pull);

@@ -47,7 +47,7 @@ function documentsOf({ bundle, replaces, skipsIt, byImage, namesImage }: Offer):
     { schema: 'olm.package', name: bundle.package, defaultChannel: CHANNEL },
     { schema: 'olm.channel', package: bundle.package, name: CHANNEL, entries },
     byImage
-      ? { ...rendered, properties: [...bundle.properties] }
+      ? { ...rendered, image: imageRead(bundle), properties: [...bundle.properties] }
       : { ...rendered, image: namesImage ? imageRead(bundle) : '' },
   ];
 }

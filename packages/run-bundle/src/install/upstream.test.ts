@@ -21,6 +21,12 @@ test('hands a bundle to upstream inline, or by image if its plan would be too la
   ).toBe(true);
 });
 
+test('has upstream pull the digest that was read, since a signature covers no tag', () => {
+  const [image, digest] = ['registry.test/app:1', `sha256:${'a'.repeat(64)}`];
+  const catalog = buildCatalog([{ bundle: { ...bundle('app'), image, digest }, byImage: true }]);
+  expect(catalog.get('app').at(-1).image).toBe(`${image}@${digest}`);
+});
+
 test('refuses by name what upstream can take neither way', () => {
   expect(() => fitUpstream([{ bundle: bundle('app', '1.0.0', { owns: [wordy] }) }])).toThrow(
     /app\.v1\.0\.0 is too large.*CustomResourceDefinition widgets\.app\.example\.test.*Push the bundle/,

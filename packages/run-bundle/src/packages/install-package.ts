@@ -74,6 +74,11 @@ export function installPackage(
   return runClusterTask(options, async (task, namespace) => {
     const asked = { ...parseSubscription(target), source: options.source };
     checkNamespaceName(namespace);
+    if (options.pull?.checkImage)
+      throw invalidOption(
+        `The cluster pulls ${asked.package} and its upgrades, so no signer can be checked from here. ` +
+          "Name the signer in the OLMConfig's imagePolicy instead.",
+      );
     // The name goes into a field selector.
     if (/[,=\\]/.test(asked.package)) throw invalidOption(`"${asked.package}" is no package name.`);
     task.step(`Looking for ${asked.package}`);
