@@ -561,3 +561,25 @@ test.each([
     message,
   );
 });
+
+test("under a policy, a catalog's pod waits for a signature and then names its digest", async () => {
+  const { client } = cluster;
+  for (const { metadata } of await client.list(ClusterCatalog))
+    await client.delete(ClusterCatalog, metadata);
+  const signer = keySigner();
+  const spec = { imagePolicy: [{ scopes: [registry.host], publicKeys: [signer.pem] }] };
+  await client.apply({ ...typeMeta(kinds.OLMConfig), metadata: { name: 'cluster' }, spec });
+  await cluster.restart({ pull: 'node', helperImage: 'example.test/olm:1' });
+  const images = async () =>
+    (await client.list(kinds.Pod))
+      .map((pod) => pod.spec.containers[0].image)
+      .filter((image) => image.startsWith(registry.host));
+
+  await offer('node', [bundle('node')]);
+  const isRefused = (live) => conditionOf(live, 'SignatureVerified')?.reason === 'Unsigned';
+  await cluster.until(ClusterCatalog, { name: 'node' }, isRefused);
+  expect(await images()).toEqual([]);
+  const image = `${registry.host}/node:first`;
+  const digest = await signImage(registry, image, signer);
+  await expect.poll(images).toEqual([`${image}@${digest}`]);
+});
