@@ -63,6 +63,7 @@ export {
   OLM_GROUP,
   OLM_V1_GROUP,
   resourceType,
+  typeInCrd,
   typeMeta,
   v1Kinds,
   type ResourceType,

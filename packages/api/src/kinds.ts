@@ -29,6 +29,15 @@ export function resourceType<T extends KubeObject = KubeObject>(
   return { ...gvkOf({ apiVersion, kind }), apiVersion, plural, namespaced: scope === 'Namespaced' };
 }
 
+/** Describes the objects of a CRD, in one of its versions. */
+export function typeInCrd(
+  { spec }: builtIn.CustomResourceDefinition,
+  version: string,
+): ResourceType {
+  const scope = spec.scope === 'Cluster' ? 'Cluster' : 'Namespaced';
+  return resourceType(`${spec.group}/${version}`, spec.names.kind, scope, spec.names.plural);
+}
+
 /** The API group of OLM's own kinds. */
 export const OLM_GROUP = 'operators.coreos.com';
 const V1ALPHA1 = `${OLM_GROUP}/v1alpha1`;

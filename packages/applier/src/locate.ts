@@ -1,6 +1,12 @@
-import { gvkOf, kinds, type KubeObject, type Manifest, type ResourceType } from '@olm-ts/api';
+import {
+  gvkOf,
+  kinds,
+  typeInCrd,
+  type KubeObject,
+  type Manifest,
+  type ResourceType,
+} from '@olm-ts/api';
 import { isKind } from '@olm-ts/installer';
-import { typeIn } from './crd/access.ts';
 import type { Access, PlannedObject } from './objects.ts';
 
 export interface Location {
@@ -30,7 +36,7 @@ export function createLocator({ client, signal }: Access, objects: readonly Plan
         spec.versions.some(({ name, served }) => served && name === version),
     );
     const type = crd
-      ? typeIn(crd, version)
+      ? typeInCrd(crd, version)
       : (wellKnown.find((each) => each.apiVersion === apiVersion && each.kind === kind) ??
         (await client.discover(apiVersion, kind, { signal })));
     return { type: type as ResourceType<Manifest> | undefined, definedBy: crd?.metadata.name };

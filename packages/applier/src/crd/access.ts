@@ -1,4 +1,4 @@
-import { keyOf, kinds, resourceType, type ObjectName } from '@olm-ts/api';
+import { keyOf, kinds, typeInCrd, type ObjectName } from '@olm-ts/api';
 import { isSameJson } from '@olm-ts/controller-kit';
 import {
   crdOwnerOf,
@@ -40,17 +40,12 @@ export function changeCrd(access: Access, name: string, change: (live: Crd) => C
   });
 }
 
-export function typeIn({ spec: { group, names, scope } }: Crd, version: string) {
-  const where = scope === 'Cluster' ? scope : 'Namespaced';
-  return resourceType(`${group}/${version}`, names.kind, where, names.plural);
-}
-
 export const pagesIn = ({ client, signal }: Access, crd: Crd, version: string) =>
-  client.pages(typeIn(crd, version), { signal });
+  client.pages(typeInCrd(crd, version), { signal });
 
 export async function hasObjects(access: Access, crd: Crd, version: string): Promise<boolean> {
   const { client, signal } = access;
-  for await (const page of client.pages(typeIn(crd, version), { pageSize: 1, signal }))
+  for await (const page of client.pages(typeInCrd(crd, version), { pageSize: 1, signal }))
     if (page.length > 0) return true;
   return false;
 }

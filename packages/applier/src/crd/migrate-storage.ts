@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { keyOf, type KubeObject } from '@olm-ts/api';
+import { keyOf, typeInCrd, type KubeObject } from '@olm-ts/api';
 import { together } from '@olm-ts/controller-kit';
 import {
   contentHashOf,
@@ -28,7 +28,6 @@ import {
   pagesIn,
   readCrd,
   steadyMessageOf,
-  typeIn,
   untilUncontested,
   updateCrd,
 } from './access.ts';
@@ -80,7 +79,10 @@ async function touchAll(
     const { metadata } = object;
     const patch = { ...force, metadata: { resourceVersion: metadata.resourceVersion } };
     try {
-      const reply = await client.patch(typeIn(crd, version), metadata, patch, { dryRun, signal });
+      const reply = await client.patch(typeInCrd(crd, version), metadata, patch, {
+        dryRun,
+        signal,
+      });
       inspect(object, reply);
     } catch (error) {
       // Somebody else has just stored it in the new version, or removed it.
@@ -124,7 +126,7 @@ export async function checkKnownLoss({ client, signal }: Access, crd: Crd, stora
   const { obstacle } = crdStateOf(crd);
   if (obstacle?.witness?.storage !== storage) return;
   const { witness } = obstacle;
-  const object = await client.get(typeIn(crd, witness.version), witness, { signal });
+  const object = await client.get(typeInCrd(crd, witness.version), witness, { signal });
   if (object && contentHashOf(object) === witness.hash) throw new MigrationError(obstacle);
 }
 

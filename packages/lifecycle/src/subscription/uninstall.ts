@@ -1,5 +1,5 @@
-import { kinds, type KubeObject, type ResourceType, type Subscription } from '@olm-ts/api';
-import { setFinalizer, together } from '@olm-ts/controller-kit';
+import { kinds, type KubeObject, type Subscription } from '@olm-ts/api';
+import { deleteEach, setFinalizer } from '@olm-ts/controller-kit';
 import {
   nextUninstallStep,
   planUninstall,
@@ -16,17 +16,12 @@ import { observeNamespace } from './observe.ts';
 export const setUninstallFinalizer = (context: Context, object: Subscription, held: boolean) =>
   setFinalizer(context, kinds.Subscription, object, UNINSTALL_FINALIZER, held);
 
+const isStaying = ({ metadata }: KubeObject) => !metadata.deletionTimestamp;
+
 /** Removes a Subscription's CSVs and open plans. Tells whether all of them have gone. */
 async function removeOperator(context: Context, leaving: Progress): Promise<boolean> {
-  const { client, signal } = context;
   const { namespace } = leaving.subscription.metadata;
   const remains = () => planUninstall(leaving, observeNamespace(context, namespace));
-  const removeAll = (type: ResourceType, objects: readonly KubeObject[]) =>
-    together(
-      objects
-        .filter(({ metadata }) => !metadata.deletionTimestamp)
-        .map(({ metadata }) => client.delete(type, metadata, { uid: metadata.uid, signal })),
-    );
 
   // Straight after a restore from backup, garbage collection would not take a CSV's objects.
   const view = observeNamespace(context, namespace);
@@ -35,8 +30,8 @@ async function removeOperator(context: Context, leaving: Progress): Promise<bool
   // A plan that is being applied ends its attempt first, or it could make a CSV afterwards.
   await withPlans(remains().plans, async () => {
     const { csvs, plans } = remains();
-    await removeAll(kinds.ClusterServiceVersion, csvs);
-    await removeAll(kinds.InstallPlan, plans);
+    await deleteEach(context, kinds.ClusterServiceVersion, csvs.filter(isStaying));
+    await deleteEach(context, kinds.InstallPlan, plans.filter(isStaying));
   });
   return remains().csvs.length === 0;
 }

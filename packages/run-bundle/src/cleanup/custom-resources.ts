@@ -2,7 +2,7 @@ import {
   kinds,
   LABELS,
   ownedCrdNamesOf,
-  resourceType,
+  typeInCrd,
   type ClusterServiceVersion,
   type CustomResourceDefinition,
 } from '@olm-ts/api';
@@ -88,12 +88,10 @@ export async function otherUsers(
 }
 
 /** Where a CRD's objects can be read without a converter, if that version is served. */
-export function servedTypeOf({ spec }: CustomResourceDefinition) {
-  const served = spec.versions.filter((version) => version.served);
+export function servedTypeOf(crd: CustomResourceDefinition) {
+  const served = crd.spec.versions.filter((version) => version.served);
   const version = served.find(({ storage }) => storage) ?? served[0];
-  const { group, names } = spec;
-  const scope = spec.scope === 'Cluster' ? 'Cluster' : 'Namespaced';
-  return version && resourceType(`${group}/${version.name}`, names.kind, scope, names.plural);
+  return version && typeInCrd(crd, version.name);
 }
 
 /** How many objects a CRD has in all namespaces, if they can be listed. */

@@ -1,7 +1,7 @@
 import {
   kinds,
   LABELS,
-  resourceType,
+  typeInCrd,
   type CustomResourceDefinition,
   type Deployment,
 } from '@olm-ts/api';
@@ -40,9 +40,8 @@ export function obstaclesIn({ deployments }: SavedOlm): string[] {
 async function lossesUnder({ client, signal }: ClusterTask, next: CustomResourceDefinition) {
   const live = await client.get(kinds.CustomResourceDefinition, next.metadata, { signal });
   if (!live) return [];
-  const { group, names } = live.spec;
   const listResources = (version: string) =>
-    client.pages(resourceType(`${group}/${version}`, names.kind, 'Cluster', names.plural), {
+    client.pages(typeInCrd(live, version), {
       labelSelector: `!${LABELS.copiedFrom}`,
       signal,
     });
