@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { coversRule, rulesOf } from './rule-coverage.ts';
+import { coverageOf, coversRule, rulesOf } from './rule-coverage.ts';
 
 const rule = (verbs, resources, more = {}) => ({
   apiGroups: [''],
@@ -30,7 +30,37 @@ test.each([
   ['resources are no URLs', [rule('*', '*')], url('/metrics'), false],
 ])('%s', (_name, held, wanted, want) => {
   expect(coversRule(held, wanted)).toBe(want);
+  expect(coverageOf(held)(wanted)).toBe(want);
 });
+
+test('an index changes no answer', () => {
+  const some = (...values) => fc.subarray([...values, '*']);
+  const anyRule = fc.record(
+    {
+      verbs: some('get', 'list'),
+      apiGroups: some('', 'apps'),
+      resources: some('pods', 'pods/log', '*/log'),
+      resourceNames: some('a', 'b'),
+      nonResourceURLs: some('/a', '/a*', '/ab'),
+    },
+    { requiredKeys: ['verbs'] },
+  );
+  const agrees = (held, wanted) => coverageOf(held)(wanted) === coversRule(held, wanted);
+  fc.assert(fc.property(fc.array(anyRule), anyRule, agrees), { seed: 1, numRuns: 500 });
+});
+
+test.each(['apiGroups', 'resources', 'resourceNames'])(
+  'rules that differ in %s are not each compared with all',
+  (field) => {
+    let looks = 0;
+    const held = Array.from({ length: 500 }, (_, at) =>
+      rule('get', 'pods', { [field]: [`x${at}`] }),
+    );
+    const counted = held.map((each) => new Proxy(each, { get: (it, key) => (looks++, it[key]) }));
+    expect(held.every(coverageOf(counted))).toBe(true);
+    expect(looks).toBeLessThan(held.length * 20);
+  },
+);
 
 test('agrees with checking one request at a time', () => {
   const some = fc.subarray(['a', 'b', '*'], { minLength: 1 });

@@ -1,4 +1,10 @@
-import type { ClusterRoleBinding, PolicyRule, RoleBinding, Subject } from '@olm-ts/api';
+import {
+  getOrCreate,
+  type ClusterRoleBinding,
+  type PolicyRule,
+  type RoleBinding,
+  type Subject,
+} from '@olm-ts/api';
 
 /** The name of a ServiceAccount. */
 export interface Account {
@@ -50,8 +56,9 @@ const lists = (list: string[] | undefined, wanted: string) =>
 
 const allowsVerb: Allows = (held, verb) => lists(held.verbs, verb);
 const allowsGroup: Allows = (held, group) => lists(held.apiGroups, group);
+const onAnyResource = (resource: string) => resource.replace(/^[^/]+\//, '*/');
 const allowsResource: Allows = ({ resources }, resource) =>
-  lists(resources, resource) || lists(resources, resource.replace(/^[^/]+\//, '*/'));
+  lists(resources, resource) || lists(resources, onAnyResource(resource));
 const allowsName: Allows = ({ resourceNames }, name) =>
   !resourceNames?.length || resourceNames.includes(name);
 const allowsUrl: Allows = ({ nonResourceURLs = [] }, url) =>
@@ -59,9 +66,10 @@ const allowsUrl: Allows = ({ nonResourceURLs = [] }, url) =>
     held.endsWith('*') ? url.startsWith(held.slice(0, -1)) : held === url,
   );
 
+const orAny = (list: string[] | undefined) => (list?.length ? list : ['']);
+
 /** Whether `held`, taken together, allows every request that `rule` allows. */
 export function coversRule(held: readonly PolicyRule[], rule: PolicyRule): boolean {
-  const orAny = (list: string[] | undefined) => (list?.length ? list : ['']);
   const target: [string[], Allows][] = rule.nonResourceURLs?.length
     ? [[rule.nonResourceURLs, allowsUrl]]
     : [
@@ -70,6 +78,40 @@ export function coversRule(held: readonly PolicyRule[], rule: PolicyRule): boole
         [orAny(rule.resourceNames), allowsName],
       ];
   return coversEvery(held, [...target, [rule.verbs, allowsVerb]]);
+}
+
+/** Finds the rules that are filed under any of some values, or under `*`. */
+function indexBy(
+  held: readonly PolicyRule[],
+  valuesOf: (rule: PolicyRule) => string[] | undefined,
+) {
+  const index = new Map<string, PolicyRule[]>();
+  for (const rule of held)
+    for (const value of valuesOf(rule) ?? [])
+      getOrCreate(index, value, (): PolicyRule[] => []).push(rule);
+  return (values: readonly string[]) => [...values, '*'].map((value) => index.get(value) ?? []);
+}
+
+/** `coversRule` for many questions. Each looks only at the rules that share its rarest field. */
+export function coverageOf(held: readonly PolicyRule[]): (rule: PolicyRule) => boolean {
+  const byGroup = indexBy(held, (rule) => rule.apiGroups);
+  const byResource = indexBy(held, (rule) => rule.resources);
+  const byName = indexBy(held, ({ resourceNames: names }) => (names?.length ? names : ['*']));
+  const byUrl = indexBy(held, (rule) =>
+    rule.nonResourceURLs?.map((url) => (url.endsWith('*') ? '*' : url)),
+  );
+  const sizeOf = (lists: PolicyRule[][]) => lists.reduce((sum, { length }) => sum + length, 0);
+  return (rule) => {
+    const { apiGroups, resources = [], resourceNames, nonResourceURLs } = rule;
+    const choices = nonResourceURLs?.length
+      ? [byUrl(nonResourceURLs)]
+      : [
+          byGroup(orAny(apiGroups)),
+          byResource([...resources, ...resources.map(onAnyResource)]),
+          byName(orAny(resourceNames)),
+        ];
+    return coversRule(choices.reduce((a, b) => (sizeOf(b) < sizeOf(a) ? b : a)).flat(), rule);
+  };
 }
 
 // Narrows the held rules one dimension at a time. One rule that covers all the rest ends the search.

@@ -12,7 +12,7 @@ import {
 } from '@olm-ts/api';
 import { READ_NAMESPACES, type Targets } from '@olm-ts/tenancy';
 import { csvInstall } from '../csv/csv-objects.ts';
-import { coversRule } from '../csv/rule-coverage.ts';
+import { coverageOf } from '../csv/rule-coverage.ts';
 import { renderComponents } from '../render/components.ts';
 import { partsOf } from '../upgrade/grants.ts';
 import { itemsOf } from '../upgrade/release.ts';
@@ -121,10 +121,10 @@ export function rightsBeyond(
   heldIn: (place: string) => readonly PolicyRule[],
 ): Rights {
   const beyond = [...rights].map(([place, rules]) => {
-    const held = heldIn(place);
+    const covers = coverageOf(heldIn(place));
     const parts = rules.flatMap(partsOf).map((part) => ({
       ...part,
-      verbs: part.verbs.filter((verb) => !coversRule(held, { ...part, verbs: [verb] })),
+      verbs: part.verbs.filter((verb) => !covers({ ...part, verbs: [verb] })),
     }));
     return [place, merged(parts.filter(({ verbs }) => verbs.length > 0))] as const;
   });

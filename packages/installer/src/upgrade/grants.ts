@@ -1,4 +1,6 @@
 import {
+  getOrCreate,
+  groupBy,
   InvalidSelectorError,
   kinds,
   matchesSelector,
@@ -11,7 +13,7 @@ import {
   type Subject,
 } from '@olm-ts/api';
 import { extendedRole } from '@olm-ts/tenancy';
-import { coversRule } from '../csv/rule-coverage.ts';
+import { coverageOf } from '../csv/rule-coverage.ts';
 import { identityOf, isKind } from '../plan/bundle-objects.ts';
 import { csvOwner } from '../owner.ts';
 import { authDelegation, serversOf } from '../render/serving.ts';
@@ -179,16 +181,21 @@ export function partsOf(rule: PolicyRule): PolicyRule[] {
 /** The parts of `grants` that `held` does not allow, a resource at a time, with only the new verbs. */
 export function grantsBeyond(grants: readonly Grant[], held: readonly Grant[]): Grant[] {
   const seen = new Set<string>();
-  return grants.flatMap((grant) => {
-    const own = held.filter(({ holder }) => holder === grant.holder);
-    const rulesByPlace = (grant.namespaces ?? ['']).map((place) =>
-      own
-        .filter(({ scope, namespaces }) => scope === 'cluster' || namespaces?.includes(place))
-        .map(({ rule }) => rule),
+  const byHolder = groupBy(held, ({ holder }) => holder);
+  const coverages = new Map<string, ReturnType<typeof coverageOf>>();
+  const coverageIn = (place: string, holder: string) =>
+    getOrCreate(coverages, `${place}/${holder}`, () =>
+      coverageOf(
+        (byHolder.get(holder) ?? [])
+          .filter(({ scope, namespaces }) => scope === 'cluster' || namespaces?.includes(place))
+          .map(({ rule }) => rule),
+      ),
     );
+  return grants.flatMap((grant) => {
+    const byPlace = (grant.namespaces ?? ['']).map((place) => coverageIn(place, grant.holder));
     return partsOf(grant.rule).flatMap((part) => {
       const verbs = part.verbs.filter((verb) =>
-        rulesByPlace.some((rules) => !coversRule(rules, { ...part, verbs: [verb] })),
+        byPlace.some((covers) => !covers({ ...part, verbs: [verb] })),
       );
       const beyond = { ...grant, rule: { ...part, verbs } };
       const key = JSON.stringify(beyond);
