@@ -19,6 +19,9 @@ test.each([
 
 test.each([
   `proxy http://me:${SECRET}@proxy.test failed`,
+  `proxy http://me:p@${SECRET}@proxy.test failed`,
+  `refused {"username":"me","password":"${SECRET}"}`,
+  JSON.stringify({ msg: `bad login {"auth": "${SECRET}"}` }),
   `Authorization: Bearer ${SECRET}`,
   `GET /blob?X-Amz-Signature=${SECRET}&a=b`,
   `eyJhbGciOiJSUzI1NiJ9.${SECRET}.c2ln`,

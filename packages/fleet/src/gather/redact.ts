@@ -8,11 +8,13 @@ const NAMES_A_SECRET = 'passw(?:or)?d|secret|token|credential|api[-_]?key|access
 const SHORTEST_SECRET = 6;
 
 const PATTERNS = [
-  /(?<=:\/\/)[^\s/@"]{1,500}(?=@)/g,
+  /(?<=:\/\/)[^\s/"]{1,500}(?=@)/g,
   /(?<=\b(?:Bearer|Basic) )[\w.~+/=-]{16,}/g,
   /\beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*/g,
   /-----BEGIN [A-Z ]*PRIVATE KEY-----[^-]*/g,
   new RegExp(`(?<=(?:${NAMES_A_SECRET}|signature|sig)=)[^\\s&"\\\\]+`, 'gi'),
+  // A field of JSON, which a log line holds with its quotes escaped. A "secret" there is mostly a name.
+  /(?<=(?:passw(?:or)?d|token|api[-_]?key|access[-_]?key|"auth)\\?": ?\\?")[^"]+?(?=\\?")/gi,
 ];
 
 type Fields = Record<string, unknown>;
@@ -23,11 +25,15 @@ type Fields = Record<string, unknown>;
  */
 export function createRedactor() {
   const secrets = new Set<string>();
+  let longestFirst: string[] | undefined;
   const isSecretName = new RegExp(`${NAMES_A_SECRET}|auth`, 'i');
 
   function hide(name: unknown, value: unknown): string {
     const isWorthKnowing = typeof value === 'string' && value.length >= SHORTEST_SECRET;
-    if (isWorthKnowing && isSecretName.test(String(name))) secrets.add(value);
+    if (isWorthKnowing && isSecretName.test(String(name))) {
+      secrets.add(value).add(JSON.stringify(value).slice(1, -1));
+      longestFirst = undefined;
+    }
     return REDACTED;
   }
   const hideValue = (pair: unknown) =>
@@ -60,8 +66,9 @@ export function createRedactor() {
   return {
     object: <T>(value: T) => redact(value) as T,
     text(text: string): string {
-      const known = [...secrets].flatMap((each) => [each, JSON.stringify(each).slice(1, -1)]);
-      return [...known.sort((a, b) => b.length - a.length), ...PATTERNS].reduce<string>(
+      longestFirst ??= [...secrets].sort((a, b) => b.length - a.length);
+      const held = longestFirst.filter((secret) => text.includes(secret));
+      return [...held, ...PATTERNS].reduce<string>(
         (rest, secret) => rest.replaceAll(secret, REDACTED),
         text,
       );
