@@ -94,6 +94,21 @@ test('each trigger holds the upgrades that meet it, and no others, across a rest
   await Promise.all([released, ...approved].map(({ it, version }) => it.ready('app', version)));
 });
 
+test('a trigger also holds an upgrade that was refused before it was set', async () => {
+  const it = await running(undefined);
+  const taken = { ...typeMeta(kinds.ConfigMap), metadata: { name: 'taken' }, data: { by: 'app' } };
+  const metadata = { name: 'taken', namespace: it.namespace };
+  await cluster.client.create({ ...taken, metadata, data: { by: 'person' } });
+  await it.offer(...['2.0.0', '3.0.0'].map((version) => bundle(app(version).csv, [taken])));
+  await it.condition('app', 'Ready', /stands in for app.v2/);
+
+  await it.subscribe('app', { upgradePolicy: { requireApprovalFor: ['MajorVersion'] } });
+  await it.condition('app', 'UpgradeHeld', /RequiresApproval app.v2.0.0 waits/);
+  await it.delete(kinds.ConfigMap, 'taken');
+  await expectQuietRestart();
+  expect(await it.names(CSV)).toEqual(['app.v1.0.0']);
+});
+
 test('a window follows local time across a restart and the start of summer time', async () => {
   // Berlin's clocks go forward on 28 March 2027, so 04:00 there moves from 03:00 to 02:00 UTC.
   setClock('2027-03-27T04:00:00Z');

@@ -27,6 +27,8 @@ const RECORD = {
   rollbacks: 'olm.plan-rollbacks',
   /** The CSVs, oldest first, that would have come before its own had their plans not been refused. */
   bypasses: ANNOTATIONS.planBypasses,
+  /** What each Subscription's upgrade was judged for: `subscription=trigger,…`. */
+  triggers: 'olm.plan-triggers',
   /** Why the upgrade policy made the plan Manual. */
   approvalReasons: 'olm.plan-approval-reasons',
 } as const;
@@ -101,6 +103,20 @@ export function recordOf({ metadata: { annotations = {} } }: InstallPlan) {
     bypasses: annotations[RECORD.bypasses]?.split(',') ?? [],
     approvalReasons: annotations[RECORD.approvalReasons],
   };
+}
+
+const triggerPairs = (triggers: PlanRequest['triggers'] = {}) =>
+  Object.entries(triggers).flatMap(([name, own]) => own.map((each) => `${name}=${each}`));
+
+/** Whether a plan is a person's to approve, or was judged for these triggers of a Subscription. */
+export function isReviewedFor(
+  plan: InstallPlan,
+  subscription: string,
+  triggers: Triggers,
+): boolean {
+  const judged = plan.metadata.annotations?.[RECORD.triggers]?.split(',') ?? [];
+  const wanted = triggerPairs({ [subscription]: triggers });
+  return plan.spec.approval === 'Manual' || wanted.every((pair) => judged.includes(pair));
 }
 
 function dependencySubscription(
@@ -179,6 +195,7 @@ export function draftPlan(
         [RECORD.targets]: targetPairs(request).join(','),
         ...(rollbacks.length > 0 && { [RECORD.rollbacks]: rollbacks.join(',') }),
         ...(bypasses.length > 0 && { [RECORD.bypasses]: bypasses.join(',') }),
+        ...(request.triggers && { [RECORD.triggers]: triggerPairs(request.triggers).join(',') }),
         ...(approvalReasons && { [RECORD.approvalReasons]: approvalReasons }),
       },
     },

@@ -129,11 +129,9 @@ export function viewNamespace(objects: NamespaceObjects) {
     const subscription = subscriptions[index] as Subscription;
     const csv = csvs.find(({ metadata }) => metadata.name === request.installedCSV);
     const own = progressOf(subscription, csv, plans);
-    const refused = refusedUpgrades(own, failingPlans);
     const timing = objects.timings?.get(request.name);
     const restoring = restoringRequest(objects, own, request, !!timing?.hold);
     progress.push(own);
-    refusedPlans.push(...refused.values());
     if (restoring) repaired.add(own.installed);
 
     // A CSV gets no phase while its plan still owes it something.
@@ -155,6 +153,8 @@ export function viewNamespace(objects: NamespaceObjects) {
       now,
     });
     standings.set(request.name, standing);
+    const refused = refusedUpgrades(own, failingPlans, standing.policy);
+    refusedPlans.push(...refused.values());
 
     const forward = avoidingFailed(
       { ...request, hold, refused: [...refused.keys()] },

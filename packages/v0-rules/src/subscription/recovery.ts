@@ -7,8 +7,9 @@ import {
   type Subscription,
 } from '@olm-ts/api';
 import { MADE_BY_PLAN } from '@olm-ts/installer';
+import type { EffectivePolicy } from '@olm-ts/policy';
 import { isPlanned } from '@olm-ts/resolver';
-import { recordOf } from '../plan/draft-plan.ts';
+import { isReviewedFor, recordOf } from '../plan/draft-plan.ts';
 import { hasFailed, installs, isComplete, newestFirst } from '../plan/plan-state.ts';
 import { predecessorIn } from '../plan/steps.ts';
 import { isManual } from './standing.ts';
@@ -26,12 +27,15 @@ const CRD = kinds.CustomResourceDefinition.kind;
 export function refusedUpgrades(
   { subscription: { metadata }, installed }: Progress,
   failing: readonly InstallPlan[],
+  { requireApprovalFor }: EffectivePolicy,
 ): Map<string, InstallPlan> {
   const refused = new Map<string, InstallPlan>();
   for (const plan of newestFirst(failing).reverse()) {
     const { targets, rollbacks } = recordOf(plan);
     const target = targets.get(metadata.name);
     if (!target || !installed || rollbacks.includes(target)) continue;
+    // A refused plan is retried, so one from before the policy has to be planned and judged again.
+    if (!isReviewedFor(plan, metadata.name, requireApprovalFor)) continue;
     // In a plan for several Subscriptions, the fault may be another's.
     const isBlamed = targets.size === 1 || plan.status?.message?.includes(target);
     const hasRoom = refused.size < MOST_BYPASSED || refused.has(target);
