@@ -70,6 +70,19 @@ describe('install and uninstall', () => {
     expect(await team.names(widgets('app'))).toEqual(['one']);
   });
 
+  test('a repeat ends after upgrades, and refuses what the Subscription does not do', async () => {
+    const first = [requiring('top', 'base'), bundle('base')];
+    const team = await tenant(cluster, first);
+    await installPackage('top', within(team));
+    await team.publish([...first, bundle('base', '1.1.0')]);
+    await team.until(kinds.ClusterServiceVersion, 'base.v1.0.0', (live) => !live);
+    expect(await installPackage('top', within(team))).toMatchObject({ csv: 'top.v1.0.0' });
+    await expect(installPackage('base@1.0.0', within(team))).rejects.toThrow('has version (any)');
+    await expect(installPackage('top', within(team, { manual: true }))).rejects.toThrow(
+      'upgrades without approval',
+    );
+  });
+
   test('an install that cannot work writes nothing, and says what there is', async () => {
     const team = await tenant(cluster, [bundle('few')], { withoutGroup: true });
     const install = (target) => installPackage(target, within(team));

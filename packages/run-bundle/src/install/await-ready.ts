@@ -1,6 +1,6 @@
 import { kinds, type InstallPlan, type Subscription } from '@olm-ts/api';
 import { awaitsApproval, diagnose, type Diagnosis } from '@olm-ts/diagnosis';
-import { isManual } from '@olm-ts/v0-rules';
+import { isComplete, isManual } from '@olm-ts/v0-rules';
 import type { ClusterTask } from '../cluster/cluster-task.ts';
 import {
   csvOf,
@@ -25,7 +25,9 @@ export function awaitReady(
   applied: Subscription,
   { sandboxed }: Pick<RunOptions, 'sandboxed'>,
 ): Promise<Snapshot> {
+  let first: Snapshot | undefined;
   return watcher.until(async (seen) => {
+    first ??= seen;
     const subscription = latest(seen.subscriptions, applied);
     const plan = planOf(seen, subscription);
     const installsBundle = plan?.spec.clusterServiceVersionNames.includes(request.csvName);
@@ -34,12 +36,31 @@ export function awaitReady(
       if (bystanders) return bystanders;
       const patch = { spec: { approved: true } };
       const approved = await client.patch(kinds.InstallPlan, plan.metadata, patch, { signal });
-      return blocker(request, subscription, { ...seen, installPlans: [approved] });
+      return blocker(request, subscription, { ...seen, installPlans: [approved] }, first);
     }
-    const found = blocker(request, subscription, seen);
+    const found = blocker(request, subscription, seen, first);
     const awaitsOperator = found?.reason === 'MissingPriorityClass';
     return sandboxed && awaitsOperator ? { ...found, certain: true } : found;
   });
+}
+
+/**
+ * A CSV and those that were planned with it. Its Subscription may have moved on to an upgrade's plan,
+ * and a plan that had ended by the `first` look may name dependencies that have been upgraded since.
+ */
+export function plannedWith(
+  { csvName, namespace }: Wanted,
+  subscription: Subscription,
+  seen: Snapshot,
+  first: Snapshot,
+): string[] {
+  const plan = [planOf(seen, subscription), ...seen.installPlans.filter(isComplete)].find((each) =>
+    each?.spec.clusterServiceVersionNames.includes(csvName),
+  );
+  const earlier = named(first.installPlans, namespace, plan?.metadata.name);
+  const isBygone = (name: string) =>
+    name !== csvName && earlier && isComplete(earlier) && !named(first.csvs, namespace, name);
+  return plan?.spec.clusterServiceVersionNames.filter((name) => !isBygone(name)) ?? [];
 }
 
 /** Upstream makes one plan for a whole namespace, and people hold versions by not approving it. */
@@ -73,8 +94,9 @@ function blocker(
   request: Wanted,
   subscription: Subscription,
   seen: Snapshot,
+  first: Snapshot,
 ): Diagnosis | undefined {
-  const planned = planOf(seen, subscription)?.spec.clusterServiceVersionNames ?? [];
+  const planned = plannedWith(request, subscription, seen, first);
   const dependencies = seen.subscriptions.filter(
     (each) =>
       each.spec.name !== request.package &&

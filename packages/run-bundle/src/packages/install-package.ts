@@ -12,7 +12,7 @@ import { toError } from '@olm-ts/kube';
 import { boundedName } from '@olm-ts/naming';
 import type { PullOptions } from '@olm-ts/oci';
 import type { SubscriptionRequest } from '@olm-ts/resolver';
-import { catalogNamespaces } from '@olm-ts/v0-rules';
+import { catalogNamespaces, isManual } from '@olm-ts/v0-rules';
 import {
   apply,
   runClusterTask,
@@ -21,19 +21,12 @@ import {
 } from '../cluster/cluster-task.ts';
 import { detectOlm, type OlmKind } from '../cluster/detect-olm.ts';
 import { offerIn, openSource, servedOffers, sourcesIn, type Offer } from '../cluster/offers.ts';
-import {
-  latest,
-  observe,
-  OLM_SOURCES,
-  planOf,
-  readSnapshot,
-  type Snapshot,
-} from '../cluster/snapshot.ts';
+import { latest, observe, OLM_SOURCES, readSnapshot, type Snapshot } from '../cluster/snapshot.ts';
 import { watchNamespace, type Watcher } from '../cluster/watcher.ts';
 import { invalidOption, RunError } from '../errors.ts';
 import { asReported } from '../inspect/catalog-of.ts';
 import { missingNamespaces } from '../install/access.ts';
-import { awaitReady } from '../install/await-ready.ts';
+import { awaitReady, plannedWith } from '../install/await-ready.ts';
 import { checkNamespaceName, parseInstallMode } from '../install/install-mode.ts';
 import { planGroup } from '../install/operator-group.ts';
 import { parseSubscription } from '../preview/namespace-requests.ts';
@@ -94,7 +87,7 @@ export function installPackage(
       );
 
     const existing = before.subscriptions.find(({ spec }) => spec.name === asked.package);
-    if (existing) refuseChange(existing, asked);
+    if (existing) refuseChange(existing, asked, options);
     const subscription =
       existing ?? (await subscribe(task, asked, { olm, before, namespace }, options));
 
@@ -112,8 +105,8 @@ export function installPackage(
     const seen = await awaitReady(task, watcher, request, subscription, {});
 
     const { metadata, spec } = subscription;
-    const plan = existing ? undefined : planOf(seen, latest(seen.subscriptions, subscription));
-    const csvs = plan?.spec.clusterServiceVersionNames ?? [];
+    const live = latest(seen.subscriptions, subscription);
+    const csvs = existing ? [] : plannedWith(request, live, seen, before);
     return {
       package: spec.name,
       namespace,
@@ -127,14 +120,24 @@ export function installPackage(
   });
 }
 
-function refuseChange({ metadata, spec }: Subscription, asked: SubscriptionRequest): void {
+function refuseChange(
+  existing: Subscription,
+  asked: SubscriptionRequest,
+  { manual }: InstallPackageOptions,
+): void {
+  const { metadata, spec, status } = existing;
   const source = { name: spec.source, namespace: spec.sourceNamespace };
-  const isPinned = spec.version === asked.version || spec.startingCSV?.endsWith(`${asked.version}`);
+  // Upstream has no spec.version. There an operator stays at the CSV that was last approved.
+  const staysAt = isManual(existing) ? (status?.installedCSV ?? spec.startingCSV) : undefined;
+  const isPinned = [spec.version, staysAt?.replace(/^.*?[.-]v?(?=\d+\.\d)/, '')].includes(
+    asked.version,
+  );
   const difference = [
     metadata.deletionTimestamp && 'is being deleted',
     asked.channel && asked.channel !== spec.channel && `has channel ${spec.channel ?? '(default)'}`,
     asked.version && !isPinned && `has version ${spec.version ?? '(any)'}`,
     asked.source && ![source.name, keyOf(source)].includes(asked.source) && `uses ${source.name}`,
+    manual && !isManual(existing) && 'upgrades without approval',
   ].find(Boolean);
   if (!difference) return;
   throw new RunError(
@@ -167,7 +170,7 @@ async function subscribe(
   const pin =
     olm === 'upstream' ? exact && { startingCSV: exact.name } : { version: asked.version };
   // Upstream stays at a version only while nobody approves the next.
-  const isManual = options.manual || (olm === 'upstream' && exact);
+  const needsApproval = options.manual || (olm === 'upstream' && exact);
 
   const installModes = await channel.installModes();
   const head = { metadata: { name: channel.head }, spec: { installModes } };
@@ -188,7 +191,7 @@ async function subscribe(
     source: offer.source.name,
     sourceNamespace: offer.source.namespace ?? '',
     ...pin,
-    ...(isManual && { installPlanApproval: 'Manual' }),
+    ...(needsApproval && { installPlanApproval: 'Manual' }),
   };
   const subscription = { ...typeMeta(kinds.Subscription), metadata: { name, namespace }, spec };
   return task.client.create<Subscription>(subscription, { signal: task.signal });
