@@ -8,4 +8,5 @@ export type { Findings } from '@olm-ts/applier';
 export type { Refusal } from '@olm-ts/installer/crd';
 export { preflight, type PreflightOptions } from './install-plan/preflight-bundles.ts';
 export { readPlanObjects } from './install-plan/read-plan.ts';
+export { readConfig } from './policy/cluster-policy.ts';
 export { hasOurCrds, LEASE_NAME } from './runtime/leadership.ts';

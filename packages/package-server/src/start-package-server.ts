@@ -11,7 +11,7 @@ import { Gatekeeper } from './http/gatekeeper.ts';
 import { createHandler } from './http/handler.ts';
 import { TlsServer } from './http/tls-server.ts';
 import { certificateSecretName, PACKAGE_API_SERVICE } from './names.ts';
-import { allowanceReader } from './packages/allowance-reader.ts';
+import { allowanceReader, type ReadConfig } from './packages/allowance-reader.ts';
 import { PackageIndex, type Catalogs } from './packages/package-index.ts';
 import { readAhead } from './packages/read-ahead.ts';
 import { Registration } from './registration/registration.ts';
@@ -25,6 +25,8 @@ export interface PackageServerOptions {
   readonly catalogs: Catalogs;
   /** Every namespace sees the catalogs of this one. */
   readonly globalCatalogNamespace: string;
+  /** Gives the OLMConfig, for its package policy. By default, each request reads it from the cluster. */
+  readonly readConfig?: ReadConfig;
   /** The namespace of the Service. */
   readonly namespace: string;
   /** A Service whose first port leads to `port` of every replica. */
@@ -61,7 +63,7 @@ export async function startPackageServer(options: PackageServerOptions): Promise
     options.catalogs,
     options.globalCatalogNamespace,
     onError,
-    allowanceReader(client, signal),
+    allowanceReader(client, signal, options.readConfig),
   );
   const server = new TlsServer(createHandler(index, gatekeeper, onError));
   const registration = new Registration(installation, onRegistration);

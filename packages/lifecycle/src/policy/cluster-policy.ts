@@ -22,6 +22,12 @@ export function configOf({ scope, cache }: Runtime): OLMConfig | undefined {
   return scope.followsConfig ? cache(olmConfigCache).get({ name: OLM_CONFIG_NAME }) : undefined;
 }
 
+/** As `configOf`, for code that may run before the caches are read, or on a replica that does not lead. */
+export async function readConfig(runtime: Runtime): Promise<OLMConfig | undefined> {
+  if (runtime.scope.followsConfig) await runtime.cache(olmConfigCache).start(runtime.signal);
+  return configOf(runtime);
+}
+
 export function allowanceOf(runtime: Runtime, name: string): Allowance | undefined {
   const namespace = runtime.cache(namespaceCache).get({ name });
   return allowanceIn(namespace && { ...namespace.metadata.labels }, configOf(runtime));
