@@ -35,9 +35,15 @@ function targetsOf({ metadata }: ClusterServiceVersion): string[] {
   return listed.split(',').filter(Boolean);
 }
 
+/** Whether its group has admitted a CSV to some namespaces, and no other install has its APIs there. */
+export function hasOwnNamespaces({ metadata, status }: ClusterServiceVersion): boolean {
+  const isAdmitted = !!metadata.annotations?.[ANNOTATIONS.targetNamespaces];
+  return isAdmitted && status?.reason !== 'InterOperatorGroupOwnerConflict';
+}
+
 /**
  * The custom resources that an operator looks after: those in the namespaces that it serves, and the
- * cluster-scoped ones unless their CRD `isShared` with another install.
+ * cluster-scoped ones. Of a CRD that `isShared` with another install, only those that are surely its own.
  */
 export async function resourcesOf(
   task: ClusterTask,
@@ -49,7 +55,7 @@ export async function resourcesOf(
   const reads = [...new Set(csvs.flatMap(ownedCrdNamesOf))].sort().map(async (name) => {
     const crd = await client.get(kinds.CustomResourceDefinition, { name }, { signal });
     const type = crd && servedTypeOf(crd);
-    if (!type || (isShared(name) && !(type.namespaced && targets.length > 0))) return [];
+    if (!type || (isShared(name) && !(type.namespaced && csvs.some(hasOwnNamespaces)))) return [];
     const objects = await objectsOf(task, type, targets);
     return objects.length > 0 ? [{ crd: name, type, objects }] : [];
   });
