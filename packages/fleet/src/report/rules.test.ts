@@ -5,6 +5,7 @@ import { breakagesOf } from './breakages.ts';
 import { gateFailures } from './findings.ts';
 import { reportAsHtml } from './html.ts';
 import { privilegeFindings } from './privileges.ts';
+import { subjectOfExtension } from './subjects.ts';
 import { versionFindings } from './versions.ts';
 
 const channel = (name, versions, more = {}) => ({
@@ -101,4 +102,15 @@ test('no text changes the markup of the page', () => {
     ),
     { seed: 1 },
   );
+});
+
+test('an extension with a bad selector is reported, with no catalog', () => {
+  const selector = { matchExpressions: [{ key: 'tier', operator: 'Like' }] };
+  const extension = { metadata: { name: 'app' }, spec: { source: { catalog: { selector } } } };
+  expect(
+    subjectOfExtension(extension, [{ metadata: { name: 'all' }, spec: {} }], []),
+  ).toMatchObject({
+    catalogs: [],
+    findings: [{ type: 'failing' }],
+  });
 });

@@ -2,6 +2,7 @@ import {
   apiVersionOf,
   deploymentsOf,
   findCondition,
+  InvalidSelectorError,
   kinds,
   matchesSelector,
   V1_LABELS,
@@ -11,6 +12,7 @@ import {
   type ClusterServiceVersion,
   type Deployment,
   type KubeObject,
+  type LabelSelector,
   type ObjectName,
 } from '@olm-ts/api';
 import { describeDiagnosis } from '@olm-ts/diagnosis';
@@ -93,6 +95,17 @@ export function subjectsOfV0(snapshot: Snapshot): Subject[] {
   });
 }
 
+/** A selector that cannot be read is its extension's failure, and must not end the cluster's report. */
+function selects(selector: LabelSelector, { metadata, spec }: ClusterCatalog): boolean {
+  const labels = { ...metadata.labels, [V1_LABELS.catalogName]: metadata.name };
+  try {
+    return spec.availabilityMode !== 'Unavailable' && matchesSelector(selector, labels);
+  } catch (error) {
+    if (error instanceof InvalidSelectorError) return false;
+    throw error;
+  }
+}
+
 /** It reads only what upstream's OLM v1 reports too, and what this one adds where that is there. */
 export function subjectOfExtension(
   { kind, metadata: { name }, spec, status }: ClusterExtension,
@@ -132,11 +145,7 @@ export function subjectOfExtension(
       ...finding('held', held?.status === 'True' && held),
       ...finding('deprecated', deprecated?.status === 'True' && deprecated),
     ],
-    catalogs: catalogs.filter(
-      ({ metadata, spec: { availabilityMode } }) =>
-        availabilityMode !== 'Unavailable' &&
-        matchesSelector(selector, { ...metadata.labels, [V1_LABELS.catalogName]: metadata.name }),
-    ),
+    catalogs: catalogs.filter((catalog) => selects(selector, catalog)),
     channels,
     accounts: accountsOf(deployments),
   };
