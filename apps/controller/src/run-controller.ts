@@ -75,14 +75,17 @@ async function serve(flags: ControllerFlags, log: Logger, signal: AbortSignal): 
     // Only the manifests give this flag. A controller that runs in another way is not theirs to remove.
     if (flags.ownerClusterRole)
       isInstalled = await patiently(() => isDeployed({ client, signal }, flags.namespace));
-    if (isInstalled)
-      await patiently(() => ensureGuard(client, flags.namespace, signal)).catch((err: unknown) =>
-        log.warn({ err }, 'the policy that guards against an unsafe removal could not be made'),
-      );
-    if (isInstalled)
-      await patiently(() => addExtensionCrds({ client, signal })).catch((err: unknown) =>
-        log.warn({ err }, "the CRDs of OLM v1's API could not be added"),
-      );
+    // No reconciler needs these, so only readiness waits for them.
+    const prepared =
+      isInstalled &&
+      Promise.all([
+        patiently(() => ensureGuard(client, flags.namespace, signal)).catch((err: unknown) =>
+          log.warn({ err }, 'the policy that guards against an unsafe removal could not be made'),
+        ),
+        patiently(() => addExtensionCrds({ client, signal })).catch((err: unknown) =>
+          log.warn({ err }, "the CRDs of OLM v1's API could not be added"),
+        ),
+      ]);
     const otherApi = extensionApi({
       pullSecrets: flags.globalPullSecret,
       catalogServer: flags.packageService
@@ -96,6 +99,7 @@ async function serve(flags: ControllerFlags, log: Logger, signal: AbortSignal): 
     metrics.observe(olm);
     const started = olm;
     packages = await patiently(() => servePackages(flags, client, started, log));
+    await prepared;
     ready = true;
     log.info('ready');
     await olm.stopped;

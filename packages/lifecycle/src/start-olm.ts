@@ -9,6 +9,7 @@ import { awaitHandOver, LEASE_NAME } from './runtime/leadership.ts';
 import { NO_OTHER_API, type AddControllers, type OtherApi } from './runtime/other-api.ts';
 import { scopeOf } from './runtime/scope.ts';
 import { DEFAULT_SETTINGS, type Settings } from './runtime/settings.ts';
+import { warmCaches } from './runtime/warm-caches.ts';
 
 /** Starts a second API on every replica. */
 export type StartOtherApi = (runtime: Runtime, addControllers: AddControllers) => OtherApi;
@@ -54,7 +55,11 @@ export async function startOlm(options: OlmOptions): Promise<Olm> {
   const running = await manager.start<Context>({
     controllers: scope.duties.map((duty) => CONTROLLERS[duty]),
     lease: scope.takesLease ? { namespace, name: LEASE_NAME } : undefined,
-    beforeLease: () => awaitHandOver(runtime).then(() => otherApi.ready),
+    async beforeLease() {
+      await awaitHandOver(runtime);
+      warmCaches(runtime);
+      await otherApi.ready;
+    },
     contextOf({ signal }) {
       const leader = { ...runtime, signal };
       const bundles = startBundleStore(leader, catalogs);

@@ -1,7 +1,7 @@
 import type { IncomingMessage } from 'node:http';
 import { formatSelector, type KubeObject, type ResourceType } from '@olm-ts/api';
 import { SilenceError } from '../connection/exchange.ts';
-import type { ApiRequest } from '../connection/request.ts';
+import type { ApiRequest, CallOptions } from '../connection/request.ts';
 import type { Endpoint } from '../connection/endpoint.ts';
 import { ResponseTooLargeError, unreachable } from '../connection/responses.ts';
 import { ApiError, type Status } from '../errors.ts';
@@ -17,7 +17,11 @@ export interface WatchEvent<T> {
 export type Page<T> = T[] & { readonly resourceVersion: string };
 
 interface List<T> {
-  readonly metadata?: { readonly resourceVersion?: string; readonly continue?: string };
+  readonly metadata?: {
+    readonly resourceVersion?: string;
+    readonly continue?: string;
+    readonly remainingItemCount?: number;
+  };
   readonly items?: T[] | null;
 }
 
@@ -40,8 +44,54 @@ function selectorsOf({ labelSelector, fieldSelector }: Scope) {
   return { labelSelector: labels, fieldSelector };
 }
 
+type Send = (request: ApiRequest) => Promise<unknown>;
+
+function listRequest(
+  type: ResourceType,
+  options: ListOptions,
+  query: ApiRequest['query'],
+): ApiRequest {
+  return {
+    ...options,
+    method: 'GET',
+    path: collectionPath(type, options.namespace),
+    query: { ...selectorsOf(options), ...query },
+    headers: acceptMetadata(options.metadataOnly, 'List'),
+  };
+}
+
+function pageOf<T extends KubeObject>(
+  type: ResourceType<T>,
+  { metadata, items }: List<T>,
+): Page<T> {
+  const objects = (items ?? []).map((item) => withTypeMeta(type, item));
+  return Object.assign(objects, { resourceVersion: metadata?.resourceVersion ?? '' });
+}
+
+export async function countObjects(
+  send: Send,
+  type: ResourceType,
+  options: CallOptions,
+): Promise<number> {
+  const request = listRequest(type, { ...options, metadataOnly: true }, { limit: 1 });
+  const { metadata, items } = (await send(request)) as List<KubeObject>;
+  return (items?.length ?? 0) + (metadata?.remainingItemCount ?? 0);
+}
+
+export async function listCached<T extends KubeObject>(
+  send: Send,
+  type: ResourceType<T>,
+  options: ListOptions,
+): Promise<Page<T>> {
+  const request = listRequest(type, options, { resourceVersion: '0' });
+  return pageOf(
+    type,
+    (await send({ ...request, maxResponseBytes: options.maxPageBytes })) as List<T>,
+  );
+}
+
 export async function* listPages<T extends KubeObject>(
-  send: (request: ApiRequest) => Promise<unknown>,
+  send: Send,
   type: ResourceType<T>,
   options: ListOptions,
 ): AsyncGenerator<Page<T>> {
@@ -52,11 +102,7 @@ export async function* listPages<T extends KubeObject>(
   async function readPage(): Promise<List<T>> {
     try {
       return (await send({
-        ...options,
-        method: 'GET',
-        path: collectionPath(type, options.namespace),
-        query: { ...selectorsOf(options), limit, continue: token },
-        headers: acceptMetadata(options.metadataOnly, 'List'),
+        ...listRequest(type, options, { limit, continue: token }),
         maxResponseBytes: limit > 1 ? options.maxPageBytes : undefined,
       })) as List<T>;
     } catch (error) {
@@ -67,12 +113,11 @@ export async function* listPages<T extends KubeObject>(
   }
 
   do {
-    const { metadata, items } = await readPage();
-    token = metadata?.continue;
+    const list = await readPage();
+    token = list.metadata?.continue;
     // The large objects may be behind us.
     limit = Math.min(Math.ceil(limit * 1.25), pageSize);
-    const objects = (items ?? []).map((item) => withTypeMeta(type, item));
-    yield Object.assign(objects, { resourceVersion: metadata?.resourceVersion ?? '' });
+    yield pageOf(type, list);
   } while (token);
 }
 

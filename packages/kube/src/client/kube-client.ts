@@ -5,6 +5,8 @@ import type { Transport } from '../connection/transport.ts';
 import { ApiError, KubeError, type Status } from '../errors.ts';
 import {
   acceptMetadata,
+  countObjects,
+  listCached,
   listPages,
   watchEvents,
   watchRequest,
@@ -92,6 +94,22 @@ export class KubeClient {
     options: call.ListOptions = {},
   ): AsyncIterable<Page<T>> {
     return listPages((request) => this.request(request), type, options);
+  }
+
+  /**
+   * Lists from the server's watch cache, which is quick and may be behind. It comes in one response,
+   * and fails if that is larger than `maxPageBytes`.
+   */
+  listCached<T extends KubeObject>(
+    type: ResourceType<T>,
+    options: call.ListOptions = {},
+  ): Promise<Page<T>> {
+    return listCached((request) => this.request(request), type, options);
+  }
+
+  /** The server's estimate of how many objects of a kind it has. It reads only one of them. */
+  count(type: ResourceType, options: CallOptions = {}): Promise<number> {
+    return countObjects((request) => this.request(request), type, options);
   }
 
   /** Opens one watch, which the server ends within minutes. An `Informer` keeps one open. */

@@ -1,6 +1,8 @@
 import type { KubeObject, ObjectName, ResourceType } from '@olm-ts/api';
 import { backoffMs, pause } from '../backoff.ts';
+import type { Page } from '../client/collections.ts';
 import type { KubeClient } from '../client/kube-client.ts';
+import type { ListOptions } from '../client/options.ts';
 import { ApiError, hasStatus, KubeError, toError } from '../errors.ts';
 import { Cache, type CacheOptions, type ChangeListener } from './cache.ts';
 
@@ -9,6 +11,8 @@ export interface InformerOptions<T, U> extends CacheOptions<T, U> {
   readonly pageSize?: number | undefined;
   /** A page that turns out larger is asked for again with fewer objects. */
   readonly maxPageBytes?: number | undefined;
+  /** Lists in place of `client.pages`, for a kind that has a quicker way to a current list. */
+  listWith?(client: KubeClient, options: ListOptions): AsyncIterable<Page<T>>;
   /** A watch silent for this long is reopened. Default 90 s; servers send a bookmark a minute. */
   readonly maxSilenceMs?: number | undefined;
 }
@@ -112,7 +116,10 @@ export class Informer<T extends KubeObject = KubeObject, U extends KubeObject = 
       let retryAfterMs = 0;
       try {
         if (resourceVersion === undefined) {
-          resourceVersion = await this.#cache.applyList(this.#client.pages(this.type, options));
+          const pages =
+            this.#options.listWith?.(this.#client, options) ??
+            this.#client.pages(this.type, options);
+          resourceVersion = await this.#cache.applyList(pages);
           this.#health = { synced: true, stale: false };
           listed = true;
           onSynced();
