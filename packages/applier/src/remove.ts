@@ -2,6 +2,8 @@ import {
   kinds,
   LABELS,
   MANAGED_SELECTOR,
+  matchesSelector,
+  parseSelector,
   typeMeta,
   type ClusterServiceVersion,
   type KubeObject,
@@ -17,6 +19,8 @@ import { removeAsSeen } from './recreate.ts';
 export interface Searcher extends Access {
   /** Passes over the kinds that the client may not list, for a user who has an OLM to do the rest. */
   readonly skipForbidden?: boolean | undefined;
+  /** Every object of a cluster-scoped kind that has an owner's labels or `olm.managed`, if caches hold them. */
+  readonly cached?: ((type: ResourceType) => readonly KubeObject[] | undefined) | undefined;
 }
 
 interface Search {
@@ -71,14 +75,17 @@ export async function removeObjects(searcher: Searcher, departure: Departure): P
   return take;
 }
 
-/** Lists objects from the server: caches miss most kinds, and what an older OLM left unlabelled. */
+/** Lists objects from the server, unless the searcher has their kind `cached`. */
 export async function findObjects(
-  { client, signal, skipForbidden }: Searcher,
+  { client, signal, skipForbidden, cached }: Searcher,
   { type, ...scope }: Search,
 ): Promise<Found[]> {
   const options = { metadataOnly: true, signal };
   try {
-    const objects = await client.list(type, { ...scope, ...options });
+    const selector = parseSelector(scope.labelSelector);
+    const objects =
+      cached?.(type)?.filter(({ metadata }) => matchesSelector(selector, metadata.labels)) ??
+      (await client.list(type, { ...scope, ...options }));
     if (objects.length === 0) return [];
     const name = `${type.plural}.${type.group}`;
     const crd =

@@ -8,6 +8,7 @@ import {
   type KubeObject,
 } from '@olm-ts/api';
 import { contentHash } from '@olm-ts/naming';
+import type { CopyDetail } from './copy-of.ts';
 
 const ADMITTED = 'olm.admitted-hash';
 
@@ -15,6 +16,8 @@ const ADMITTED = 'olm.admitted-hash';
 export interface Fingerprint {
   /** The namespace of the original. */
   readonly origin: string;
+  /** A whole CSV, as OLM v0 copies it, counts as `Console`. */
+  readonly detail: CopyDetail;
   /** A hash of labels, annotations and spec. */
   readonly content: string;
   /** A hash of the status without its times and history. */
@@ -34,6 +37,7 @@ export function fingerprintOf({ metadata, spec, status = {} }: ClusterServiceVer
   return {
     origin:
       metadata.labels?.[LABELS.copiedFrom] ?? annotations[ANNOTATIONS.operatorNamespace] ?? '',
+    detail: spec.install.spec ? 'Console' : 'Minimal',
     content,
     state: contentHash([phase, reason, message, Object.keys(status).sort()]),
     status: contentHash(status),

@@ -1,4 +1,11 @@
 export {
+  chooseDetail,
+  consoleCopyBytes,
+  detailCondition,
+  isConsoleCrd,
+  type DetailChoice,
+} from './choose-detail.ts';
+export {
   measureCopies,
   type CopyCost,
   type CopyCosts,
@@ -15,14 +22,16 @@ export {
   type KnownCopy,
 } from './fingerprint.ts';
 export { NOTICE_REASON, planNotice } from './notice.ts';
-export { operatorsServing } from './operators-serving.ts';
+export { announcedOperators, globalOperatorsOf, operatorsServing } from './operators-serving.ts';
 export { phaseDelayMs, planCopies, type CopyPlan } from './plan-copies.ts';
 export { planCopy, type CopySlot, type CopySource, type CopyWrite } from './plan-copy.ts';
 export {
   copySettingsOf,
   copyTargets,
   disabledCopiesCondition,
+  namespaceFilter,
   OLM_CONFIG_NAME,
   PROTECTED_NAMESPACES_ANNOTATION,
   protectedNamespacesOf,
+  selectorProblem,
 } from './settings.ts';

@@ -1,8 +1,9 @@
 import type { ClusterServiceVersion, CsvStatus, OLMConfig } from '@olm-ts/api';
-import { copyOf } from './copy-of.ts';
+import { contentHash } from '@olm-ts/naming';
+import { copyOf, type CopyDetail } from './copy-of.ts';
 import { fingerprintOf } from './fingerprint.ts';
 import type { CopySource } from './plan-copy.ts';
-import { copySettingsOf, copyTargets } from './settings.ts';
+import { copySettingsOf, copyTargets, namespaceFilter, selectorProblem } from './settings.ts';
 
 /** Where one original has copies, and what they hold. */
 export interface CopyPlan extends CopySource {
@@ -20,6 +21,8 @@ export interface CopyInputs {
   /** The namespaces that the operator serves. While `frozen`, copies are only deleted. */
   readonly reach: { readonly targets: 'all' | readonly string[]; readonly frozen: boolean };
   readonly config: OLMConfig | undefined;
+  /** What `chooseDetail` gave. By default the OLMConfig's, with `Auto` as `Console`. */
+  readonly detail?: CopyDetail | undefined;
   readonly protectedNamespaces: readonly string[];
   readonly previous?: CopyPlan | undefined;
   /** The spec with its icon and description. It is asked for once for each version of it. */
@@ -34,16 +37,20 @@ export async function planCopies(
 ): Promise<CopyPlan> {
   const { reach, config, protectedNamespaces, previous } = inputs;
   const { namespace: origin, uid, generation } = csv.metadata;
-  const { disabled, detail } = copySettingsOf(config);
+  const { disabled, detail: asked, selector } = copySettingsOf(config);
+  const { detail = asked === 'Auto' ? 'Console' : asked } = inputs;
+  const isGlobal = reach.targets === 'all';
+  const selection = isGlobal && selector ? contentHash(selector) : '';
   const targets = copyTargets(reach.targets, { protectedNamespaces, disabled });
   const paused = {
     origin,
     targets,
-    isGlobal: reach.targets === 'all',
-    signature: 'nothing to write',
+    isGlobal,
+    selects: isGlobal ? namespaceFilter(config, protectedNamespaces) : undefined,
+    signature: `${selection}/nothing to write`,
   };
   const hasNoCopies = targets !== 'all' && [...targets].every((name) => name === origin);
-  if (reach.frozen || hasNoCopies) return paused;
+  if (reach.frozen || hasNoCopies || (isGlobal && selectorProblem(config))) return paused;
 
   const madeFrom = `${uid}/${generation}/${detail}`;
   const spec =
@@ -58,7 +65,7 @@ export async function planCopies(
     model: { copy, madeFrom },
     wanted,
     passing: delay > 0,
-    signature: `${wanted.content}/${delay > 0 ? 'passing' : wanted.state}`,
+    signature: `${selection}/${wanted.content}/${delay > 0 ? 'passing' : wanted.state}`,
     requeueAfterMs: Number.isFinite(delay) ? delay : undefined,
   };
 }

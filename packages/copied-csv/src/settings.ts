@@ -1,4 +1,4 @@
-import type { Condition, OLMConfig } from '@olm-ts/api';
+import { InvalidSelectorError, matchesSelector, type Condition, type OLMConfig } from '@olm-ts/api';
 
 /** The only OLMConfig that counts. */
 export const OLM_CONFIG_NAME = 'cluster';
@@ -8,8 +8,38 @@ export const PROTECTED_NAMESPACES_ANNOTATION = 'olm.protectedCopiedCSVNamespaces
 
 /** What the OLMConfig asks of copies, with the defaults filled in. */
 export function copySettingsOf(config: OLMConfig | undefined) {
-  const { disableCopiedCSVs = false, copiedCSVDetail = 'Console' } = config?.spec?.features ?? {};
-  return { disabled: disableCopiedCSVs, detail: copiedCSVDetail };
+  const {
+    disableCopiedCSVs: disabled = false,
+    copiedCSVDetail: detail = 'Auto',
+    copiedCSVNamespaceSelector,
+  } = config?.spec?.features ?? {};
+  return { disabled, detail, selector: disabled ? undefined : copiedCSVNamespaceSelector };
+}
+
+/** Why the namespace selector cannot be read, if it cannot. */
+export function selectorProblem(config: OLMConfig | undefined): string | undefined {
+  try {
+    // One at a time, as matching stops at the first that fails.
+    for (const each of copySettingsOf(config).selector?.matchExpressions ?? [])
+      matchesSelector({ matchExpressions: [each] }, {});
+    return undefined;
+  } catch (error) {
+    if (!(error instanceof InvalidSelectorError)) throw error;
+    return `Global operators' copies stay as they are until spec.features.copiedCSVNamespaceSelector is corrected: ${error.message}`;
+  }
+}
+
+/** Whether a namespace gets the copies of global operators. */
+export type NamespaceFilter = (name: string, labels?: Readonly<Record<string, string>>) => boolean;
+
+/** The filter that the namespace selector asks for, if there is one and it can be read. */
+export function namespaceFilter(
+  config: OLMConfig | undefined,
+  protectedNamespaces: readonly string[],
+): NamespaceFilter | undefined {
+  const { selector } = copySettingsOf(config);
+  if (!selector || selectorProblem(config)) return undefined;
+  return (name, labels) => protectedNamespaces.includes(name) || matchesSelector(selector, labels);
 }
 
 /** The namespaces that `PROTECTED_NAMESPACES_ANNOTATION` lists. */

@@ -1,4 +1,4 @@
-import { keyOf, type ClusterServiceVersion, type OperatorGroup } from '@olm-ts/api';
+import { ANNOTATIONS, keyOf, type ClusterServiceVersion, type OperatorGroup } from '@olm-ts/api';
 import { isGateReason, type TenancyProblem } from './problem.ts';
 import {
   listedApis,
@@ -67,9 +67,13 @@ export function claimApis(csv: ApiProvider, own: Claimant, view: TenancyView): A
 
 function findLostApi(wanted: readonly string[], own: Claimant, view: TenancyView) {
   const kinds = new Set(wanted.map(withoutVersion));
+  const kindNames = [...kinds].map((kind) => kind.replace(/\..*/, ''));
   const ownKinds = new Set(listedKinds(own.group));
   const losses = view.groups.flatMap((group) => {
     if (group.metadata.namespace === own.group.metadata.namespace) return [];
+    // Most groups have nothing to do with these kinds, and their lists need not be parsed.
+    const listed = group.metadata.annotations?.[ANNOTATIONS.providedApis] ?? '';
+    if (!kindNames.some((name) => listed.includes(name))) return [];
     const contested = listedApis(group).filter((api) => kinds.has(withoutVersion(api)));
     if (contested.length === 0) return [];
     const rival = { group, targets: targetsOf(group, view.listNamespaces) };

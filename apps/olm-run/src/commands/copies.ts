@@ -29,8 +29,16 @@ export function addCopiesCommand(program: Command): void {
   });
 }
 
-function describeCopies({ operators, total, disabled }: CopiesReport): string {
-  const note = disabled ? '\nCopies of operators that serve all namespaces are disabled.' : '';
+function describeCopies(report: CopiesReport): string {
+  const { operators, total, disabled, selector, detail, appliedDetail } = report;
+  const note = [
+    appliedDetail &&
+      `\ncopiedCSVDetail is ${detail}${detail === 'Auto' ? `, which is ${appliedDetail} here` : ''}.`,
+    selector && '\nOperators that serve all namespaces are copied only to selected ones.',
+    disabled && '\nCopies of operators that serve all namespaces are disabled.',
+  ]
+    .filter(Boolean)
+    .join('');
   if (total.copies === 0) return `There are no copied CSVs.${note}`;
 
   const perOperator = formatTable(

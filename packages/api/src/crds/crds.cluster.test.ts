@@ -65,7 +65,7 @@ test.each([
   {
     type: kinds.OLMConfig,
     spec: { features: { copiedCSVDetail: 'Full' } },
-    says: /copiedCSVDetail.*"Console", "Minimal"/,
+    says: /copiedCSVDetail.*"Auto", "Console", "Minimal"/,
   },
 ])('the API server refuses a bad value: $says', async ({ type, spec, says }) => {
   await expect(stored(type, spec)).rejects.toThrow(says);

@@ -128,19 +128,22 @@ function mayStillShip(object: KubeObject, { csv, namespace }: LeavingCsv, others
   return others.filter((other) => !ancestors.includes(other) && !descendants.includes(other));
 }
 
+function crdsUsedBy(csvs: Csvs): Set<string> {
+  const crds = csvs.filter(isStaying).flatMap(({ spec }) => {
+    const { owned = [], required = [] } = spec.customresourcedefinitions ?? {};
+    return [...owned, ...required];
+  });
+  return new Set(crds.map(({ name }) => name));
+}
+
 /** The roles that let people use a CRD go once no operator owns or requires it. */
-function fateOfApiRole({ metadata }: KubeObject, others: Csvs): Fate {
+function fateOfApiRole({ metadata }: KubeObject, usedCrds: ReadonlySet<string>): Fate {
   const [crd, another] = metadata.ownerReferences ?? [];
   const isApiRole =
     crd?.kind === kinds.CustomResourceDefinition.kind &&
     !another &&
     metadata.name.startsWith(`${crd.name}-`);
-  if (!isApiRole) return 'keep';
-  const isUsed = others.filter(isStaying).some(({ spec }) => {
-    const { owned = [], required = [] } = spec.customresourcedefinitions ?? {};
-    return [...owned, ...required].some(({ name }) => name === crd.name);
-  });
-  return isUsed ? 'keep' : 'take';
+  return isApiRole && !usedCrds.has(crd.name) ? 'take' : 'keep';
 }
 
 /** OLM makes these for one CSV alone, and again for whichever version runs next. */
@@ -188,13 +191,18 @@ function heirTo(
   return wasTakenOver ? lineageOf(csv, neighbours).ancestors[0] : undefined;
 }
 
-function fateOf(object: KubeObject, owner: LeavingCsv, others: Csvs): Fate {
+function fateOf(
+  object: KubeObject,
+  owner: LeavingCsv,
+  others: Csvs,
+  usedCrds: ReadonlySet<string>,
+): Fate {
   const { metadata } = object;
   if (isShared(object))
     return others.some((csv) => isInUse(csv) && hasClaim(csv, object)) ? 'share' : 'take';
 
   const named = extendedFrom(object) ?? labelledOwner(metadata, CSV);
-  if (!named) return fateOfApiRole(object, others);
+  if (!named) return fateOfApiRole(object, usedCrds);
   const isOwn = named.name === owner.name;
   if (named.namespace !== owner.namespace || !(isOwn || isPartOf(owner, object))) return 'keep';
   if (others.some((csv) => keyOf(csv.metadata) === keyOf(named))) return 'keep';
@@ -225,12 +233,13 @@ export function planRemoval<T extends KubeObject>(
   otherOwners: readonly ObjectName[] = [],
 ): Removal<T> {
   const staying = csvs.filter((csv) => !isLeaving(owner, csv));
+  const usedCrds = crdsUsedBy(staying);
   const removal: Removal<T> = { take: [], relabel: [] };
   for (const object of found) {
     const others = mayStillShip(object, owner, staying);
     const isKept =
       isShared(object) && otherOwners.some((metadata) => hasWritten({ metadata }, object));
-    const fate = isKept ? 'share' : fateOf(object, owner, others);
+    const fate = isKept ? 'share' : fateOf(object, owner, others, usedCrds);
     if (fate === 'take') removal.take.push(object);
     if (fate === 'take' || fate === 'keep') continue;
     const heir = fate === 'share' ? {} : ownerLabels({ ...fate, kind: CSV });

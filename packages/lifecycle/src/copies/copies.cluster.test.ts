@@ -1,5 +1,10 @@
 import { findCondition, kinds } from '@olm-ts/api';
-import { copyOf, operatorsServing, protectedNamespacesOf } from '@olm-ts/copied-csv';
+import {
+  announcedOperators,
+  copyOf,
+  operatorsServing,
+  protectedNamespacesOf,
+} from '@olm-ts/copied-csv';
 import { csv, operatorGroup, useOlmCluster } from '@olm-ts/testing';
 import { startFaultyProxy } from '@olm-ts/testing/faulty-proxy';
 import { afterEach, expect, test } from 'vitest';
@@ -14,6 +19,7 @@ import {
   untilPhase,
   writesDuring,
 } from '../operator-group/testing/operators.ts';
+import { listOriginals } from '../runtime/list-originals.ts';
 import { startOlm } from '../start-olm.ts';
 import { refuse } from '../testing/fault-rig.ts';
 import { stampCopies } from './testing/stamp-copies.ts';
@@ -235,6 +241,117 @@ test('after a restart, installs do not wait for the copies to be read', async ()
     expect(await held()).toEqual(untouched);
   } finally {
     await olm.stop();
+    await cluster.start();
+  }
+});
+
+test('a selector limits the copies of global operators, and the OLMConfig names those', async () => {
+  const [chosen, other] = [
+    await cluster.namespace('in', { copies: 'yes' }),
+    await cluster.namespace('out'),
+  ];
+  const select = (copiedCSVNamespaceSelector) => configure({ copiedCSVNamespaceSelector });
+  await select({ matchLabels: { copies: 'yes' } });
+  const [global, scoped] = [
+    await install('wide'),
+    await install('aimed', { targetNamespaces: [other] }),
+  ];
+  const places = async (operator) =>
+    (await copiesOf(cluster, operator)).map(({ metadata }) => metadata.namespace).sort();
+  expect([await places(global), await places(scoped)]).toEqual([[chosen, 'kube-public'], [other]]);
+
+  const shared = announcedOperators(await cluster.client.get(kinds.OLMConfig, CONFIG));
+  const local = await cluster.client.list(CSV, { namespace: other });
+  expect(operatorsServing(other, { local, shared })).toMatchObject(
+    [scoped, global].map(({ metadata: { name } }) => ({
+      metadata: { name },
+      status: { phase: 'Succeeded' },
+    })),
+  );
+
+  for (const [name, copies] of [
+    [chosen, null],
+    [other, 'yes'],
+  ])
+    await cluster.client.patch(kinds.Namespace, { name }, { metadata: { labels: { copies } } });
+  await expect.poll(() => places(global)).toEqual(['kube-public', other]);
+  expect(await writesDuring(cluster, () => cluster.restart())).toEqual([]);
+
+  const mistyped = () => select({ matchExpressions: [{ key: 'copies', operator: 'Is' }] });
+  expect(ofCopies(await writesDuring(cluster, mistyped), global)).toEqual([]);
+  const { status } = await cluster.client.get(kinds.OLMConfig, CONFIG);
+  expect(findCondition(status.conditions, 'CopiedCSVSelectorInvalid').status).toBe('True');
+});
+
+test('Auto turns to Minimal before it writes large copies, and stays there until they are far fewer', async () => {
+  await configure({});
+  const small = await install('small');
+  const details = async () => [
+    (await cluster.client.get(kinds.OLMConfig, CONFIG)).status.copiedCSVDetail,
+    ...new Set(
+      (await copiesOf(cluster, small)).map(({ spec }) =>
+        spec.description ? 'Console' : 'Minimal',
+      ),
+    ),
+  ];
+  expect(await details()).toEqual(['Console', 'Console']);
+
+  while ((await cluster.client.list(kinds.Namespace)).length < 40)
+    await cluster.namespace('tenant');
+  const { length } = await cluster.client.list(kinds.Namespace);
+  const description = 'x'.repeat(Math.ceil((30 * 2 ** 20) / length));
+  const namespace = await cluster.namespace('ops');
+  await cluster.client.create(operatorGroup(namespace));
+  // It waits for a CRD that never comes.
+  const waiting = csv('waiting', '1.0.0', { namespace, description });
+  waiting.spec.customresourcedefinitions = {
+    required: [{ name: 'absents.example.test', version: 'v1', kind: 'Absent' }],
+  };
+  await cluster.client.create(waiting);
+  const writes = await writesDuring(cluster, () => install('large', {}, { description }));
+  await cluster.client.delete(CSV, waiting.metadata);
+  const rewritten = writes.filter((write) =>
+    /^PUT .*clusterserviceversions\/large[^/]*$/.test(write),
+  );
+  expect(rewritten).toEqual([]);
+  await cluster.settle();
+  expect(await details()).toEqual(['Minimal', 'Minimal']);
+  expect(await writesDuring(cluster, () => cluster.restart())).toEqual([]);
+  await cluster.client.delete(kinds.OLMConfig, CONFIG);
+  expect(await writesDuring(cluster, () => cluster.restart())).toEqual([]);
+
+  await configure({ copiedCSVNamespaceSelector: { matchLabels: { copies: 'none' } } });
+  await expect.poll(details).toEqual(['Console', 'Console']);
+});
+
+test('a list of originals from the watch cache counts only if it is current', async () => {
+  await cluster.stop();
+  const proxy = await startFaultyProxy(cluster.sandbox.kubeconfig);
+  try {
+    const original = await cluster.client.create(csv('listed', '1.0.0', { namespace: 'default' }));
+    const many = Array.from({ length: 300 }, (_, index) =>
+      csv(`gone${index}`, '1.0.0', { namespace: 'gone' }),
+    );
+    await Promise.all(many.map((each) => cluster.client.create(copyOf(each, 'kube-system'))));
+    await cluster.client.create(operatorGroup('default'));
+    async function list(stale) {
+      let hasReadAll = false;
+      proxy.fault = ({ url }, response) => {
+        hasReadAll ||= /v1alpha1\/clusterserviceversions.*limit=100/.test(url);
+        if (!stale || !url.includes('resourceVersion=0')) return false;
+        response.setHeader('content-type', 'application/json');
+        response.end(JSON.stringify({ metadata: { resourceVersion: '1' }, items: stale }));
+        return true;
+      };
+      const uids = [];
+      for await (const page of listOriginals(proxy.client, { labelSelector: '!olm.copiedFrom' }))
+        uids.push(...page.map(({ metadata }) => metadata.uid));
+      return { hasOriginal: uids.includes(original.metadata.uid), hasReadAll };
+    }
+    await expect.poll(() => list()).toEqual({ hasOriginal: true, hasReadAll: false });
+    expect(await list([])).toEqual({ hasOriginal: true, hasReadAll: true });
+  } finally {
+    await cluster.client.delete(kinds.OperatorGroup, { name: 'group', namespace: 'default' });
     await cluster.start();
   }
 });

@@ -11,6 +11,7 @@ import {
   isSameJson,
   visitKey,
   watchChanges,
+  watchSource,
   type Visit,
 } from '@olm-ts/controller-kit';
 import {
@@ -26,12 +27,16 @@ import {
 import { admit, reachOf } from '@olm-ts/tenancy';
 import { onAdmissionChange } from '../operator-group/admit-csv.ts';
 import { isOpen, operatorSources, tenancyView } from '../operator-group/tenancy-view.ts';
-import { csvCache, olmConfigCache, subscriptionCache } from '../runtime/caches.ts';
+import { csvCache, namespaceCache, olmConfigCache, subscriptionCache } from '../runtime/caches.ts';
 import type { Context, Runtime } from '../runtime/context.ts';
 import { copyCache, findCopy } from './copy-cache.ts';
+import { copyDetail } from './copy-detail.ts';
+import { createSlowLane } from './slow-lane.ts';
 import { writeCopy } from './write-copy.ts';
 
 const NOWHERE = new Set<string>();
+/** Nobody waits for a change of detail that nobody asked for, and it touches every copy. */
+const REWRITES = { atOnce: 2, writesPerSecond: 100 };
 
 /** The writes that one visit needs, judged from the caches. */
 export function plannedWrites(runtime: Runtime, visit: Visit<CopyPlan>, edited = false) {
@@ -39,7 +44,8 @@ export function plannedWrites(runtime: Runtime, visit: Visit<CopyPlan>, edited =
   const name = { name: source.name, namespace: target };
   const copy = findCopy(runtime, name)?.fingerprint;
   const closed = !isOpen(runtime, target) || (!copy && isTaken(runtime, name));
-  return planCopy(plan, { namespace: target, closed, copy, edited });
+  const labels = runtime.cache(namespaceCache).get({ name: target })?.metadata.labels;
+  return planCopy(plan, { namespace: target, labels, closed, copy, edited });
 }
 
 /** Whether a real CSV has the name, or an install is about to give it one. */
@@ -56,6 +62,7 @@ function planOf(runtime: Runtime, csv: ClusterServiceVersion, previous: CopyPlan
   return planCopies(member, {
     reach: reachOf(csv, admission),
     config: runtime.cache(olmConfigCache).get({ name: OLM_CONFIG_NAME }),
+    detail: copyDetail(runtime).current().detail,
     protectedNamespaces: settings.protectedNamespaces,
     previous,
     wholeSpec: async () =>
@@ -72,6 +79,9 @@ export const copies = defineFanOut<CopyPlan, Context>({
     const csvs = context.cache(csvCache);
     const known = context.cache(copyCache);
     const pace = createPacer(context.settings.copyWritesPerSecond, context.signal);
+    const detail = copyDetail(context);
+    const rewrites = createSlowLane(REWRITES.atOnce, (key) => fanOut.revisit(key));
+    const paceRewrites = createPacer(REWRITES.writesPerSecond, context.signal);
     const writing = new Set<string>();
     const edited = new Set<string>();
 
@@ -96,11 +106,19 @@ export const copies = defineFanOut<CopyPlan, Context>({
       return visitKey(originalKeyOf(current), current.metadata.namespace);
     }
 
-    async function visit(visit: Visit<CopyPlan>) {
+    async function update(visit: Visit<CopyPlan>, turn: string) {
       const name = { name: visit.source.name, namespace: visit.target };
       const key = keyOf(name);
-      const { length } = plannedWrites(context, visit, edited.has(key));
+      const planned = plannedWrites(context, visit, edited.has(key));
+      const { length } = planned;
       if (length === 0) return;
+      const changesDetail =
+        planned.includes('update') &&
+        findCopy(context, name)?.fingerprint.detail !== visit.plan?.wanted?.detail;
+      if (changesDetail && detail.current().reason !== 'Configured') {
+        if (!rewrites.enter(turn)) return;
+        await paceRewrites(length);
+      }
       await context.yieldToInstalls(length);
       await pace(length);
       // The namespace may have changed during the wait.
@@ -125,6 +143,7 @@ export const copies = defineFanOut<CopyPlan, Context>({
       ...operatorSources<CopyPlan>(context, (csv, previous) => planOf(context, csv, previous)),
       watches: [
         onAdmissionChange,
+        watchSource(detail, () => csvs.list()),
         watchChanges(olmConfigCache, (current, previous) => {
           if ((current ?? previous)?.metadata.name !== OLM_CONFIG_NAME) return;
           return !isSameJson(copySettingsOf(current), copySettingsOf(previous)) && csvs.list();
@@ -132,6 +151,14 @@ export const copies = defineFanOut<CopyPlan, Context>({
       ],
       visitOn: [
         watchChanges(copyCache, onCopyChange),
+        watchChanges(namespaceCache, (current, previous) => {
+          const config = context.cache(olmConfigCache).get({ name: OLM_CONFIG_NAME });
+          if (!current || !previous || !copySettingsOf(config).selector) return;
+          if (isSameJson(current.metadata.labels, previous.metadata.labels)) return;
+          return csvs
+            .list()
+            .map(({ metadata }) => visitKey(keyOf(metadata), current.metadata.name));
+        }),
         watchChanges(csvCache, (current, previous) =>
           current
             ? isCopiedCsv(current) && onCopyChange(knownCopy(current))
@@ -146,7 +173,10 @@ export const copies = defineFanOut<CopyPlan, Context>({
       ],
       holders: (key) =>
         known.byIndex('original', key).map(({ metadata }) => metadata.namespace ?? ''),
-      visit,
+      visit(visit) {
+        const turn = visitKey(keyOf(visit.source), visit.target);
+        return update(visit, turn).finally(() => rewrites.leave(turn));
+      },
     };
   },
 });

@@ -20,6 +20,7 @@ import type { Runtime } from '../runtime/context.ts';
 import { installerClient } from '../runtime/scope.ts';
 import type { ClusterReader } from './cluster-reader.ts';
 import { recordProgress, runPhases } from './run-phases.ts';
+import type { Waiting } from './watches.ts';
 
 /** Timers cannot reach as far as a certificate's expiry. */
 const LONGEST_WAIT_MS = 24 * 3_600_000;
@@ -27,8 +28,7 @@ const LONGEST_WAIT_MS = 24 * 3_600_000;
 interface CsvPorts {
   readonly runtime: Runtime;
   readonly reader: ClusterReader;
-  /** The keys of the CSVs that wait for, or rely on, objects that they do not own. */
-  readonly waiting: Set<string>;
+  readonly waiting: Waiting;
   readonly memory: ComponentMemory;
 }
 
@@ -40,7 +40,7 @@ export async function advanceCsv(
 ) {
   const key = keyOf(csv.metadata);
   // From before it reads until its outcome is known, so that no change in between is missed.
-  waiting.add(key);
+  waiting.set(key, waiting.get(key) ?? 'namespace');
 
   const proxy = await reader.proxy();
   let view = await reader.viewFor(csv);
@@ -53,6 +53,7 @@ export async function advanceCsv(
   if (awaitsItsPlan(csv, assessment, runtime.cache(installPlanCache).list(namespace))) return;
   const reliesOnOthers = needsForeignRbac(assessment);
   if (reliesOnOthers) {
+    waiting.set(key, 'cluster');
     view = { ...view, ...(await reader.foreignRbac()) };
     assessment = assessCsv(install, view, new Date());
   }
@@ -65,11 +66,13 @@ export async function advanceCsv(
   };
   const pass = await runPhases(writer, view, assessment);
   const status = await recordProgress(runtime, csv, pass.path, pass.assessment);
+  // A new phase brings one more pass, which sees what changed elsewhere during this one.
+  const waits = status.phase === 'Pending' || status.phase === 'Failed';
+  if (waits) waiting.set(key, 'cluster');
   // The rights that the group's account lacks may come from anyone's binding.
   if (status.reason === 'InstallComponentFailedNoRetry') await reader.foreignRbac();
   if (pass.retry) throw pass.retry;
 
-  const waits = status.phase === 'Pending' || status.phase === 'Failed';
   if (!waits && !reliesOnOthers) waiting.delete(key);
   if (status.phase === 'Succeeded' && runtime.scope.collectsGarbage) {
     await claimLegacyBindings({ ...writer, client: runtime.client });

@@ -32,7 +32,9 @@ const validatingWebhookCache = defineCache<MutatingWebhookConfiguration>(
 );
 
 /** All of them, since a CSV can require anyone's. */
-const apiServiceCache = defineCache(kinds.APIService, { indexes });
+export const apiServiceCache = defineCache(kinds.APIService, {
+  indexes: { ...indexes, owningCsv: shared.owningCsv },
+});
 
 export interface SecretSummary extends KubeObject {
   readonly certificate?: CertificateSummary | undefined;

@@ -5,25 +5,68 @@ import {
   LABELS,
   type ClusterServiceVersion,
   type KubeObject,
+  type ResourceType,
 } from '@olm-ts/api';
 import { findObjects, tearDown } from '@olm-ts/applier';
-import { setFinalizer, type Watch } from '@olm-ts/controller-kit';
+import { defineCache, setFinalizer, type Watch } from '@olm-ts/controller-kit';
 import { SHAREABLE_KINDS, type LeavingCsv } from '@olm-ts/installer';
-import { csvCache } from '../runtime/caches.ts';
+import { clusterRoleBindingCache, clusterRoleCache, csvCache } from '../runtime/caches.ts';
 import type { Runtime } from '../runtime/context.ts';
+import { apiServiceCache } from './caches.ts';
 
 const OWNER_KINDS = [kinds.ClusterServiceVersion.kind, 'Shared'];
 
-/** Removes what garbage collection cannot, before a CSV goes or after it has gone. */
-export async function clearUpAfter(runtime: Runtime, owner: LeavingCsv): Promise<void> {
+const OWNED = `${LABELS.ownerKind} in (${OWNER_KINDS.join(',')})`;
+
+/** What an older OLM left without `olm.managed`, which on most clusters is nothing. */
+const LEGACY_CACHES = [kinds.ClusterRole, kinds.ClusterRoleBinding].map((type) =>
+  defineCache<KubeObject>(type, {
+    labelSelector: `${OWNED},${LABELS.managed}!=true`,
+    metadataOnly: true,
+  }),
+);
+
+/**
+ * The kinds that grow with the number of operators, from caches. A server reads all of a kind to
+ * answer one search, so searching it for each of many upgrades would take quadratic time.
+ */
+async function cachedKinds({ cache, signal }: Runtime) {
+  const legacy = LEGACY_CACHES.map((each) => cache(each));
+  await Promise.all(legacy.map((each) => each.start(signal)));
+  const caches = [
+    cache(clusterRoleCache),
+    cache(clusterRoleBindingCache),
+    cache(apiServiceCache),
+    ...legacy,
+  ];
+  return ({ kind }: ResourceType) => {
+    const holders = caches.filter(({ type }) => type.kind === kind);
+    return holders.length > 0 ? holders.flatMap<KubeObject>((each) => each.list()) : undefined;
+  };
+}
+
+/**
+ * Removes what garbage collection cannot, before a CSV goes or after it has gone. Only an upgrade
+ * searches caches: the operator's last removal asks the server, and finds what earlier ones left.
+ */
+export async function clearUpAfter(
+  runtime: Runtime,
+  owner: LeavingCsv,
+  isReplaced: boolean,
+): Promise<void> {
   const { client, scope, signal } = runtime;
   // The cache of a single install holds only its own namespace.
   const csvs = scope.watchedNamespace ? undefined : () => runtime.cache(csvCache).list();
-  await tearDown(client, owner, { csvs, signal });
+  const cached = csvs && isReplaced ? await cachedKinds(runtime) : undefined;
+  await tearDown(client, owner, { csvs, cached, signal });
 }
 
 /** Clears up after a CSV, then lets it go. CRDs and their objects stay. */
-export async function retireCsv(runtime: Runtime, csv: ClusterServiceVersion): Promise<void> {
+export async function retireCsv(
+  runtime: Runtime,
+  csv: ClusterServiceVersion,
+  isReplaced: boolean,
+): Promise<void> {
   const { client, signal } = runtime;
   const { uid, deletionTimestamp, finalizers = [] } = csv.metadata;
   const held = finalizers.includes(CSV_FINALIZER);
@@ -31,7 +74,7 @@ export async function retireCsv(runtime: Runtime, csv: ClusterServiceVersion): P
   if (held && !deletionTimestamp) return void (await remove());
   if (!held && deletionTimestamp) return;
 
-  await clearUpAfter(runtime, { ...csv.metadata, csv });
+  await clearUpAfter(runtime, { ...csv.metadata, csv }, isReplaced);
   await (held
     ? setFinalizer(runtime, kinds.ClusterServiceVersion, csv, CSV_FINALIZER, false)
     : remove());
@@ -50,8 +93,7 @@ function leftBy(
 
 /** The CSVs that went while no controller ran, and left cluster-scoped objects. */
 export async function goneOwners(runtime: Runtime): Promise<string[]> {
-  const labelSelector = `${LABELS.ownerKind} in (${OWNER_KINDS.join(',')})`;
-  const lists = SHAREABLE_KINDS.map((type) => findObjects(runtime, { type, labelSelector }));
+  const lists = SHAREABLE_KINDS.map((type) => findObjects(runtime, { type, labelSelector: OWNED }));
   return (await Promise.all(lists)).flat().flatMap((object) => leftBy(runtime, object));
 }
 

@@ -19,7 +19,7 @@ import { COMPONENT_CACHES } from './caches.ts';
 import { clearUpAfter, goneOwners, lateWrites, retireCsv } from './cleanup.ts';
 import { createClusterReader } from './cluster-reader.ts';
 import { recordProgress } from './run-phases.ts';
-import { csvWatches } from './watches.ts';
+import { csvWatches, type Waiting } from './watches.ts';
 
 /** The key under which the controller looks for what CSVs left while it was away. */
 const AT_START = '*';
@@ -30,7 +30,9 @@ export const csvController: Controller = {
   concurrency: 8,
   setUp(runtime, enqueue) {
     const { collectsGarbage } = runtime.scope;
-    const waiting = new Set<string>();
+    const waiting: Waiting = new Map();
+    /** The CSVs that were deleted because an upgrade replaced them. */
+    const replaced = new Set<string>();
     const memories = new Map<string, ComponentMemory>();
     const { requests, components } = csvWatches(runtime, waiting);
     const reader = createClusterReader(runtime, (cache) => components(cache)(runtime, enqueue));
@@ -42,11 +44,14 @@ export const csvController: Controller = {
       if (!cached) {
         waiting.delete(key);
         memories.delete(key);
-        return collectsGarbage ? clearUpAfter(runtime, parseKey(key)) : undefined;
+        const isReplaced = replaced.delete(key);
+        return collectsGarbage ? clearUpAfter(runtime, parseKey(key), isReplaced) : undefined;
       }
       if (isCopiedCsv(cached) || !servesCsv(runtime, cached)) return;
       if (cached.metadata.deletionTimestamp || cached.status?.phase === 'Deleting') {
-        return retireCsv(runtime, cached);
+        const isReplaced = cached.status?.phase === 'Deleting';
+        if (isReplaced) replaced.add(key);
+        return retireCsv(runtime, cached, isReplaced);
       }
 
       const admission = await admitCsv(cached, runtime);

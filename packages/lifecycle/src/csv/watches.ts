@@ -1,6 +1,6 @@
 import {
+  keyOf,
   kinds,
-  parseKey,
   type ClusterServiceVersion,
   type InstallPlan,
   type KubeObject,
@@ -8,17 +8,26 @@ import {
 } from '@olm-ts/api';
 import { isSameJson, watch, type Watchable } from '@olm-ts/controller-kit';
 import { lineageOf } from '@olm-ts/installer';
-import { apiNamesOf, isStepDone, owningCsvs } from '@olm-ts/v0-rules';
+import { isStepDone, owningCsvs } from '@olm-ts/v0-rules';
 import { onAdmissionChange } from '../operator-group/admit-csv.ts';
 import { csvCache, installPlanCache, subscriptionCache } from '../runtime/caches.ts';
 import type { Runtime } from '../runtime/context.ts';
 import { PROXY_CRD, proxyCache } from './caches.ts';
 
-/** Maps changes to the CSVs that they may affect. Any change wakes those that are `waiting`. */
-export function csvWatches(runtime: Runtime, waiting: ReadonlySet<string>) {
+/**
+ * The CSVs that wait for, or rely on, objects that they do not own. Each has the widest scope in
+ * which any change wakes it. One that is only in the middle of an install needs no more than its
+ * namespace, its APIs and what it owns, or else every install would wake every other.
+ */
+export type Waiting = Map<string, 'namespace' | 'cluster'>;
+
+/** Maps changes to the CSVs that they may affect. */
+export function csvWatches(runtime: Runtime, waiting: Waiting) {
   const csvs = runtime.cache(csvCache);
   const waitingFor = ({ metadata: { namespace } }: KubeObject) =>
-    [...waiting].filter((key) => !namespace || parseKey(key).namespace === namespace);
+    namespace
+      ? csvs.list(namespace).filter(({ metadata }) => waiting.has(keyOf(metadata)))
+      : [...waiting.keys()].filter((key) => waiting.get(key) === 'cluster');
 
   function relativesOf(csv: ClusterServiceVersion) {
     const neighbours = csvs.list(csv.metadata.namespace);
@@ -40,7 +49,7 @@ export function csvWatches(runtime: Runtime, waiting: ReadonlySet<string>) {
     return [
       // Copies own RBAC in every target namespace, and are never reconciled here.
       owningCsvs(object.metadata).filter((owner) => !namespace || csvs.get(owner)),
-      isApi && csvs.list().filter((csv) => name === PROXY_CRD || apiNamesOf(csv).includes(name)),
+      isApi && (name === PROXY_CRD ? csvs.list() : csvs.byIndex('usedApi', name)),
       waitingFor(object),
     ];
   }

@@ -1,4 +1,11 @@
-import { kinds, MANAGED_SELECTOR, type KubeObject, type ResourceType } from '@olm-ts/api';
+import {
+  keyOf,
+  kinds,
+  MANAGED_SELECTOR,
+  type KubeObject,
+  type ObjectName,
+  type ResourceType,
+} from '@olm-ts/api';
 import { defineCache, type CacheDefinition } from '@olm-ts/controller-kit';
 import { LABELLED_CACHES } from '../csv/caches.ts';
 import * as shared from '../runtime/caches.ts';
@@ -26,18 +33,24 @@ export const COMPONENT_CACHES = [
 
 /**
  * Searches cluster-scoped objects and those of `namespaces`, or with no `namespaces` all objects.
- * Nothing is indexed by label or owner, of which a tenant can write any number.
+ * Nothing in a namespace is indexed by label or owner, of which a tenant can write any number.
+ * With `csv`, the cluster-scoped objects that do not name it as their owner are not searched.
  */
 export function findComponents(
   { cache }: Runtime,
   namespaces: readonly string[] | undefined,
   matches: (object: KubeObject) => boolean,
+  csv?: ObjectName,
 ): { type: ResourceType; object: KubeObject }[] {
   // An aggregated API's operator has a binding in kube-system.
   const searched = namespaces ? [...new Set([...namespaces, 'kube-system'])] : [undefined];
+  function candidatesIn(definition: CacheDefinition<KubeObject>) {
+    const objects = cache(definition);
+    if (definition.type.namespaced) return searched.flatMap((namespace) => objects.list(namespace));
+    return csv ? objects.byIndex('owningCsv', keyOf(csv)) : objects.list();
+  }
   return COMPONENT_CACHES.flatMap((definition) =>
-    (definition.type.namespaced ? searched : [undefined])
-      .flatMap((namespace) => cache(definition).list(namespace))
+    candidatesIn(definition)
       .filter(matches)
       .map((object) => ({ type: definition.type, object })),
   );

@@ -107,8 +107,8 @@ export const componentLabelController: Controller = {
         const isOwned = (object: KubeObject) =>
           isOwnedBy(object, csv.metadata) && !isOfCopy(object);
         // What names it as its owner from another namespace is not believed.
-        for (const { type, object } of findComponents(runtime, [csv.metadata.namespace], isOwned))
-          await relabel(runtime, type, object, labels);
+        const owned = findComponents(runtime, [csv.metadata.namespace], isOwned, csv.metadata);
+        for (const { type, object } of owned) await relabel(runtime, type, object, labels);
       },
     };
   },

@@ -1,4 +1,5 @@
 import {
+  isCopiedCsv,
   keyOf,
   kinds,
   labelledOwner,
@@ -14,7 +15,10 @@ import {
   type RoleBinding,
 } from '@olm-ts/api';
 import { DEFAULT_SHARE, defineCache } from '@olm-ts/controller-kit';
+import { consoleCopyBytes } from '@olm-ts/copied-csv';
 import { extendedFrom, ownedApis, providedKinds, selectorOf } from '@olm-ts/tenancy';
+import { apiNamesOf, owningCsvs } from '@olm-ts/v0-rules';
+import { listOriginals } from './list-originals.ts';
 
 // The caches that several controllers read. One that a single controller reads is defined beside it.
 
@@ -37,23 +41,36 @@ export const operatorGroupCache = defineCache(kinds.OperatorGroup, {
   },
 });
 
+const consoleBytes = new WeakMap<ClusterServiceVersion, number>();
+/** The size of one `Console` copy of a cached CSV. It is taken before the icon and description go. */
+export const consoleBytesOf = (csv: ClusterServiceVersion) => consoleBytes.get(csv) ?? 0;
+
+/** An index for cluster-scoped kinds, which no tenant can fill with owners. */
+export const owningCsv = ({ metadata }: KubeObject) =>
+  metadata.namespace ? [] : owningCsvs(metadata).map(keyOf);
+
 /** Originals only, without their icon and description: patch these, never update them. */
 export const csvCache = defineCache<ClusterServiceVersion>(kinds.ClusterServiceVersion, {
   labelSelector: `!${LABELS.copiedFrom}`,
   share: 'unlimited',
+  listWith: listOriginals,
   transform: (csv): ClusterServiceVersion => {
     const { icon, description, ...spec } = csv.spec;
-    return { ...csv, spec };
+    const kept = { ...csv, spec };
+    if (!isCopiedCsv(csv)) consoleBytes.set(kept, consoleCopyBytes(csv));
+    return kept;
   },
   indexes: {
     name: ({ metadata }) => [metadata.name],
     providedKind: providedKinds,
+    usedApi: apiNamesOf,
     apiServer: (csv) => ownedApis(csv).map(({ servedBy }) => servedBy.name),
   },
 });
 
 /** Without schemas, which can be megabytes each: patch these, never update them. */
 export const crdCache = defineCache(kinds.CustomResourceDefinition, {
+  indexes: { owningCsv },
   transform: (crd): CustomResourceDefinition => {
     const { 'kubectl.kubernetes.io/last-applied-configuration': applied, ...annotations } =
       crd.metadata.annotations ?? {};
@@ -69,6 +86,7 @@ export const crdCache = defineCache(kinds.CustomResourceDefinition, {
 /** Name, UID, labels and whether it is terminating. */
 export const namespaceCache = defineCache(kinds.Namespace, {
   metadataOnly: true,
+  indexes: { owningCsv },
   transform: ({ apiVersion, kind, metadata }) => {
     const { name, uid, resourceVersion, labels, deletionTimestamp } = metadata;
     return {
@@ -93,6 +111,7 @@ const managedRbac = {
   ...managed,
   indexes: {
     csv: ({ metadata }: KubeObject) => keys(labelledOwner(metadata, 'ClusterServiceVersion')),
+    owningCsv,
     group: ({ metadata }: KubeObject) => keys(labelledOwner(metadata, 'OperatorGroup')),
     extends: (object: KubeObject) => keys(extendedFrom(object)),
   },

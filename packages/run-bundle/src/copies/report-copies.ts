@@ -1,16 +1,23 @@
-import { kinds, LABELS } from '@olm-ts/api';
+import { kinds, LABELS, type LabelSelector } from '@olm-ts/api';
 import {
   copySettingsOf,
   measureCopies,
   OLM_CONFIG_NAME,
   protectedNamespacesOf,
   type CopyCosts,
+  type CopyDetail,
 } from '@olm-ts/copied-csv';
 import type { KubeClient } from '@olm-ts/kube';
 
 export interface CopiesReport extends CopyCosts {
   /** Whether the cluster's OLMConfig sets `disableCopiedCSVs`. */
   readonly disabled: boolean;
+  /** Its `copiedCSVDetail`. */
+  readonly detail: CopyDetail | 'Auto';
+  /** The detail that applies, if the olm-ts controller has reported one. */
+  readonly appliedDetail?: CopyDetail | undefined;
+  /** Its `copiedCSVNamespaceSelector`, while that counts. */
+  readonly selector?: LabelSelector | undefined;
 }
 
 /** A full copy can hold a megabyte. */
@@ -24,7 +31,7 @@ export async function reportCopies(
   const type = kinds.ClusterServiceVersion;
   if (!(await client.discover(type.apiVersion, type.kind, { signal }))) {
     const none = await measureCopies([], { originals: [], protectedNamespaces: [] });
-    return { disabled: false, ...none };
+    return { ...copySettingsOf(undefined), ...none };
   }
   const [config, originals] = await Promise.all([
     client.get(kinds.OLMConfig, { name: OLM_CONFIG_NAME }, { signal }),
@@ -37,5 +44,5 @@ export async function reportCopies(
   }
   const protectedNamespaces = protectedNamespacesOf(config);
   const costs = await measureCopies(copies(), { originals, protectedNamespaces });
-  return { disabled: copySettingsOf(config).disabled, ...costs };
+  return { ...copySettingsOf(config), appliedDetail: config?.status?.copiedCSVDetail, ...costs };
 }

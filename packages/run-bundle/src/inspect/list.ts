@@ -1,5 +1,10 @@
 import { kinds, LABELS, type ClusterServiceVersion, type Subscription } from '@olm-ts/api';
-import { OLM_CONFIG_NAME, operatorsServing, protectedNamespacesOf } from '@olm-ts/copied-csv';
+import {
+  announcedOperators,
+  OLM_CONFIG_NAME,
+  operatorsServing,
+  protectedNamespacesOf,
+} from '@olm-ts/copied-csv';
 import { diagnose, type Diagnosis } from '@olm-ts/diagnosis';
 import { packageOf } from '@olm-ts/resolver';
 import {
@@ -122,7 +127,10 @@ async function servingFromElsewhere(
     csvsIn(namespace, LABELS.copiedFrom),
     ...(mayBeDisabled ? protectedNamespaces.map((each) => csvsIn(each)) : []),
   ]);
-  return operatorsServing(namespace, { local, shared: shared.flat() }).filter(
+  return operatorsServing(namespace, {
+    local,
+    shared: [...shared.flat(), ...announcedOperators(config)],
+  }).filter(
     ({ metadata }) => (metadata.labels?.[LABELS.copiedFrom] ?? metadata.namespace) !== namespace,
   );
 }

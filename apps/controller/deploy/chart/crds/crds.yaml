@@ -1450,11 +1450,36 @@ spec:
                       description: Removes the copies of operators that serve all namespaces.
                       type: boolean
                     copiedCSVDetail:
-                      description: Console (the default) keeps what the console shows; Minimal, what lists need.
+                      description: Console keeps what the console shows; Minimal, what lists need. Auto (the default) is Console where a console is served or the copies total under 50 MiB.
                       type: string
                       enum:
+                        - Auto
                         - Console
                         - Minimal
+                    copiedCSVNamespaceSelector:
+                      description: Operators that serve all namespaces are copied only to these, and to protected ones.
+                      type: object
+                      properties:
+                        matchLabels:
+                          type: object
+                          additionalProperties:
+                            type: string
+                        matchExpressions:
+                          type: array
+                          items:
+                            type: object
+                            required:
+                              - key
+                              - operator
+                            properties:
+                              key:
+                                type: string
+                              operator:
+                                type: string
+                              values:
+                                type: array
+                                items:
+                                  type: string
                     packageServerSyncInterval:
                       description: 'Has no effect: the package API serves a catalog''s new content once it is loaded.'
                       type: string
@@ -1647,6 +1672,29 @@ spec:
                       observedGeneration:
                         type: integer
                         format: int64
+                copiedCSVDetail:
+                  description: The detail that applies.
+                  type: string
+                  enum:
+                    - Console
+                    - Minimal
+                globalOperators:
+                  description: The CSVs that serve all namespaces, while copiedCSVNamespaceSelector is set.
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - name
+                      - namespace
+                    properties:
+                      name:
+                        type: string
+                      namespace:
+                        type: string
+                      version:
+                        type: string
+                      phase:
+                        type: string
 ---
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition

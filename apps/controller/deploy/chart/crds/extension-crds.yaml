@@ -89,6 +89,7 @@ spec:
                         pollIntervalMinutes:
                           description: How often to look for a new image. Unset never looks.
                           type: integer
+                          minimum: 1
                 priority:
                   default: 0
                   description: Of two catalogs with a package, the higher one is used.

@@ -75,7 +75,7 @@ function underOurs(seen: Snapshot, saved: SavedOlm): Difference[] {
       "Catalogs and bundles are still pulled by the nodes (--pull=node), which must be able to pull the controller's image in every namespace that has a catalog.",
     ),
     ...always(
-      'Copied CSVs are slimmed in place to what kubectl and consoles read. They lose their pod templates and RBAC rules.',
+      'Copied CSVs are slimmed in place to what kubectl and consoles read. They lose their pod templates and RBAC rules. Past 50 MiB on a cluster with no console they keep only what lists need, unless the OLMConfig sets copiedCSVDetail: Console.',
     ),
     ...always(
       'One Deployment, olm-operator, replaces olm-operator, catalog-operator and packageserver. The packageserver CSV goes, so "operator-sdk olm status" finds no OLM. Metrics are plain HTTP on its port 8080.',
