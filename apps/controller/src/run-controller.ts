@@ -3,7 +3,7 @@ import { kinds, OLM_WRITER, ownerReferenceTo } from '@olm-ts/api';
 import { extensionApi } from '@olm-ts/extensions';
 import { startHealthServer } from '@olm-ts/controller-kit/metrics';
 import { connect, isNotFound, toError, untilReachable, type KubeClient } from '@olm-ts/kube';
-import { DEFAULT_SETTINGS, startOlm, type Olm } from '@olm-ts/lifecycle';
+import { DEFAULT_SETTINGS, readConfig, startOlm, type Olm } from '@olm-ts/lifecycle';
 import { createMetrics } from '@olm-ts/lifecycle/metrics';
 import {
   certificateSecretName,
@@ -136,6 +136,7 @@ async function servePackages(
     (await client.get(kinds.ClusterRole, { name: ownerClusterRole }, { signal }));
   return startPackageServer({
     ...{ client, catalogs, namespace, globalCatalogNamespace, serviceName, port, signal },
+    readConfig: () => readConfig(runtime),
     ownerReferences: owner ? [ownerReferenceTo(owner)] : undefined,
     onError: (err) => log.warn({ err }, 'the package API met an error'),
     onRegistration: (message) => log.info(message),
