@@ -287,3 +287,9 @@ test('the API server takes a CRD of whatever zod can say, and holds objects to i
   }))
     await expect(write({ ...good, [field]: value })).rejects.toThrow(`spec.${field}`);
 });
+
+// Last, because it stops the operator.
+test('a clean stop hands the Lease over', async () => {
+  await cluster.running.stop();
+  expect((await client.get(kinds.Lease, at('sites'))).spec.holderIdentity).toBeFalsy();
+});

@@ -44,7 +44,7 @@ export function permissionsOf({ controllers, permissions = [] }: Operator) {
     ];
     for (const permission of needed) grant(permission, kind);
   }
-  grant({ kind: kinds.Lease, verbs: [...READ, 'create', 'update'] });
+  grant({ kind: kinds.Lease, verbs: [...READ, 'create', 'update', 'patch'] });
   for (const permission of permissions) grant(permission);
   return { rules: merged(rules), clusterRules: merged(clusterRules) };
 }
