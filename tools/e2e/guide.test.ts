@@ -59,6 +59,8 @@ test(
       PACKS,
       WEB_IMAGE,
       KUBECONFIG,
+      // kubectl would remember the versions that an earlier cluster at this address served.
+      KUBECACHEDIR: join(folder, 'kubectl'),
       REGISTRY: `${REGISTRY}/olm-e2e`,
     });
 

@@ -16,7 +16,7 @@ const BEYOND_RE2 = /\(\?<?[=!]|\\[1-9ku]/;
 /** Gives a union one type where it has one. Any other is kept whole, unchecked. */
 function withoutUnion({ anyOf, oneOf, ...node }: JsonSchema): JsonSchema {
   const types = Array.isArray(node.type) ? (node.type as JsonSchema['type'][]) : undefined;
-  const all = (anyOf ?? oneOf ?? types?.map((type) => ({ type }))) as JsonSchema[] | undefined;
+  const all = anyOf ?? oneOf ?? types?.map((type): JsonSchema => ({ type }));
   if (!all) return node;
   const choices = all.filter(({ type }) => type !== 'null');
   const { type, ...rest } = node;
