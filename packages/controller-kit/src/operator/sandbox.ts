@@ -6,7 +6,7 @@ import { startSandbox, type Sandbox, type SandboxOptions } from '@olm-ts/sandbox
 import { resourcesOf, type Operator } from './definition.ts';
 import { roleObjects } from './manifests.ts';
 import { permissionsOf } from './permissions.ts';
-import { start, type OperatorOptions, type RunningOperator } from './start.ts';
+import { JSON_LINES, start, type OperatorOptions, type RunningOperator } from './start.ts';
 import { apiObjectsOf } from './webhooks.ts';
 
 const WAIT_MS = 60_000;
@@ -54,7 +54,8 @@ export async function startInSandbox(
       namespaces: options.namespaces ?? [],
       health: { port: 0, host },
       webhooks: { port: 0, host, certificateDirectory: directory },
-      log: options.log,
+      // A test's output has only what went wrong.
+      log: options.log ?? { ...JSON_LINES, info: () => undefined },
       signal: new AbortController().signal,
     }));
     const api = apiObjectsOf(operator, (path) => ({

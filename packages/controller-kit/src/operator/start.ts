@@ -46,7 +46,7 @@ function logAt(level: string) {
     console.log(JSON.stringify({ level, time: new Date(), ...fields, msg }, plain));
 }
 
-const JSON_LINES: Logger = {
+export const JSON_LINES: Logger = {
   debug: () => undefined,
   info: logAt('info'),
   warn: logAt('warn'),
