@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { kinds } from '@olm-ts/api';
 import { connect } from '@olm-ts/kube';
 import { DEFAULT_SETTINGS, LEASE_NAME, startOlm } from '@olm-ts/lifecycle';
+import { intercept } from '@olm-ts/testing/intercept';
 
 const isWrite = ({ method, path, query, body }) =>
   method !== 'GET' && !query?.dryRun && !body?.dryRun && !/\/leases\b|reviews$/.test(path);
@@ -18,16 +19,15 @@ export async function startEngine(sandbox, { shortestLifeMs, onWrite, onLog }) {
   async function start() {
     client = await connect({ kubeconfig: sandbox.kubeconfig });
     // `onResponse` has no body, which alone says whose object a POST creates.
-    const send = client.request.bind(client);
-    client.request = async (request, options) => {
-      if (!isWrite(request)) return send(request, options);
-      const answer = await send(request, options).catch((error) => {
+    intercept(client, async (request, send) => {
+      if (!isWrite(request)) return send();
+      const answer = await send().catch((error) => {
         if (error.status) onWrite(request, error.status);
         throw error;
       });
       onWrite(request, 200);
       return answer;
-    };
+    });
     olm = await startOlm({ client, log, settings: { uninstallGraceMs: 4000, windowClock } });
     await olm.leading;
     startedAt = Date.now();

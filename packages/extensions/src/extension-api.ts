@@ -19,7 +19,7 @@ export function extensionApi(options: ExtensionOptions = {}): StartOtherApi {
     const informers = [runtime.peek(clusterCatalogCache), runtime.peek(extensionCache)] as const;
     const crds = runtime.peek(crdCache);
     const names = informers.map(({ type }) => `${type.plural}.${OLM_V1_GROUP}`);
-    const listeners: (() => void)[] = [];
+    const listeners = new Set<() => void>();
     let installs: OtherApi['installs'] = () => [];
     let onReady = (): void => undefined;
     const ready = new Promise<void>((resolve) => (onReady = resolve));
@@ -56,6 +56,10 @@ export function extensionApi(options: ExtensionOptions = {}): StartOtherApi {
     void run()
       .catch((err: unknown) => signal.aborted || log.error({ err }, "cannot serve OLM v1's API"))
       .finally(onReady);
-    return { ready, installs: () => installs(), onChange: (each) => void listeners.push(each) };
+    function onChange(listener: () => void) {
+      listeners.add(listener);
+      return () => listeners.delete(listener);
+    }
+    return { ready, installs: () => installs(), onChange };
   };
 }

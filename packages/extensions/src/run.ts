@@ -47,6 +47,6 @@ export async function runExtensions(
           : [],
       ),
     ],
-    onChange: (listener) => void records.onChange(listener),
+    onChange: (listener) => records.onChange(listener),
   };
 }

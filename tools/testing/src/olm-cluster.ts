@@ -4,6 +4,7 @@ import { connect } from '@olm-ts/kube';
 import { startOlm } from '@olm-ts/lifecycle';
 import { startSandbox } from '@olm-ts/sandbox';
 import { afterAll, beforeAll, vi } from 'vitest';
+import { intercept } from './intercept.ts';
 
 const print = (fields, message) => console.log(message, fields);
 const quiet = () => undefined;
@@ -23,6 +24,8 @@ export function useOlmCluster(settings = {}, sandboxOptions = {}, otherApi = und
     olm: undefined,
     engineClient: undefined,
     writes: [],
+    /** `(call, send)`, for each request of the engine until it is restarted. */
+    onRequest: undefined,
 
     async start(changes = {}) {
       cluster.engineClient = await connect({
@@ -34,7 +37,8 @@ export function useOlmCluster(settings = {}, sandboxOptions = {}, otherApi = und
             cluster.writes.push(`${method} ${path}`);
         },
       });
-      const client = cluster.engineClient;
+      cluster.onRequest = (call, send) => send();
+      const client = intercept(cluster.engineClient, (call, send) => cluster.onRequest(call, send));
       cluster.olm = await startOlm({
         client,
         settings: { uninstallGraceMs: 0, ...settings, ...changes },

@@ -331,7 +331,7 @@ describe.concurrent('steps', () => {
 
   test('a missing API is waited for before the plan fails', async () => {
     const { namespace } = await tenant(cluster, [bundle(csv('app'))]);
-    const step = { kind: monitor.kind, name: 'x', manifest: JSON.stringify(monitor) };
+    const step = { kind: autoscaler.kind, name: 'x', manifest: JSON.stringify(autoscaler) };
     const plan = await handMadePlan(namespace, [step], ({ message }) => message);
     expect(plan.status).toMatchObject({
       phase: 'Installing',
@@ -389,14 +389,12 @@ test('a shared ServiceAccount passes to the new CSV, though updates conflict', a
   const version = (each) => bundle(csv('app', each, { permissions: READ_CONFIG_MAPS }));
   const it = await installed([version('1.0.0')]);
   const { uid } = (await it.get(ServiceAccount, 'app')).metadata;
-  const { engineClient } = cluster;
-  const request = engineClient.request.bind(engineClient);
   let conflicts = 0;
-  engineClient.request = async (call, ...rest) => {
+  cluster.onRequest = (call, send) => {
     const isUpdate =
       call.method === 'PUT' && call.path.endsWith('/serviceaccounts/app') && !call.query?.dryRun;
     if (isUpdate && conflicts++ < 5) throw new ApiError({ code: 409, reason: 'Conflict' });
-    return request(call, ...rest);
+    return send();
   };
   await it.publish([version('1.0.0'), version('1.1.0')]);
   await it.ready('app', '1.1.0');

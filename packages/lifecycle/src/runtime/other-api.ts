@@ -17,7 +17,8 @@ export interface OtherApi {
   /** Resolves once `installs` is complete. No controller runs before that. */
   readonly ready: Promise<void>;
   readonly installs: () => readonly OtherInstall[];
-  onChange(listener: () => void): void;
+  /** Returns a function that stops. */
+  onChange(listener: () => void): () => void;
 }
 
 /** Runs more controllers from now on, whenever this process leads. */
@@ -26,5 +27,5 @@ export type AddControllers = kit.Manager['add'];
 export const NO_OTHER_API: OtherApi = {
   ready: Promise.resolve(),
   installs: () => [],
-  onChange: () => undefined,
+  onChange: () => () => undefined,
 };

@@ -337,15 +337,13 @@ describe('with the controller stopped in between', () => {
     { lost: 'the status of the Subscription', path: /subscriptions\/app\/status$/ },
   ])('one plan and one CSV result when $lost is lost', async ({ path }) => {
     const it = await tenant(cluster, versions('app', '1.0.0'));
-    const { engineClient } = cluster;
-    const request = engineClient.request.bind(engineClient);
     let lost = 0;
-    engineClient.request = async (call, ...rest) => {
+    cluster.onRequest = (call, send) => {
       const hasPlan = cluster.writes.some((write) =>
         write.includes(`${it.namespace}/installplans`),
       );
       if (hasPlan && path.test(call.path)) throw new Error(`lost write ${++lost}`);
-      return request(call, ...rest);
+      return send();
     };
     await it.subscribe('app');
     await expect.poll(() => lost).toBeGreaterThan(0);

@@ -2,6 +2,7 @@ import { kinds, resourceType, typeMeta } from '@olm-ts/api';
 import { connect, waitFor } from '@olm-ts/kube';
 import { NEVER_READY } from '@olm-ts/sandbox';
 import { bundle, crd, withPod } from '@olm-ts/testing/bundles';
+import { intercept } from '@olm-ts/testing/intercept';
 import { inventory } from '@olm-ts/testing/inventory';
 import { operatorGroup } from '@olm-ts/testing/objects';
 import { describe, expect, test, vi } from 'vitest';
@@ -167,12 +168,11 @@ describe.concurrent('names the cause of a rollout that fails', () => {
     // The policy holds until the rerun's first write, so no pod can be made before it has decided.
     const client = await connect({ kubeconfig: cluster.sandbox.kubeconfig });
     onTestFinished(() => client.close());
-    const request = client.request.bind(client);
     let lifted;
-    client.request = async (call, ...rest) => {
+    intercept(client, async (call, send) => {
       if (call.method !== 'GET' && !call.path.endsWith('reviews')) await (lifted ??= lift());
-      return request(call, ...rest);
-    };
+      return send();
+    });
     expect(await runBundle(bundle('lax'), { ...place, client })).toMatchObject({
       action: 'reinstall',
     });
