@@ -29,6 +29,17 @@ describe.each(Object.entries(release.tarballs))('%s', (name, path) => {
   }
 });
 
+test('kube needs only the tarballs that the SDK guide names', async () => {
+  const names = ['api', 'naming', 'semantic-diff', 'kube'].map((name) => `@olm-ts/${name}`);
+  const dependencies = Object.fromEntries(names.map((name) => [name, '*']));
+  const project = await installProject(release, 'kube-alone', { dependencies });
+  await run(project, [process.execPath, '--eval', "import('@olm-ts/kube')"]);
+  const installed = Object.keys((await readJson(project, 'package-lock.json')).packages);
+  expect(installed.filter((path) => path.includes('@olm-ts/'))).toHaveLength(names.length);
+  const types = await readFile(`${project}/node_modules/@olm-ts/kube/dist/index.d.ts`, 'utf8');
+  expect(types).not.toMatch(/(from|import) ['"]@olm-ts\/network/);
+});
+
 test.each(['naming', 'semantic-diff', 'resolver', 'copied-csv'])(
   '%s alone brings no Kubernetes client and no gRPC',
   async (folder) => {

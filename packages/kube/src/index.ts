@@ -1,3 +1,5 @@
+import { importCommonJs as builtIn } from '@olm-ts/network';
+
 export { onAbort, withDeadline, withinScope } from './abort.ts';
 export { backoffMs, pause } from './backoff.ts';
 export type { Page, WatchEvent } from './client/collections.ts';
@@ -42,7 +44,6 @@ export {
   type KubeErrorCode,
   type Status,
 } from './errors.ts';
-export { importCommonJs } from '@olm-ts/network';
 export type { ChangeListener } from './informer/cache.ts';
 export { Informer, type InformerHealth, type InformerOptions } from './informer/informer.ts';
 export type { Share } from './informer/shares.ts';
@@ -55,3 +56,7 @@ export { waitFor } from './wait-for.ts';
 export { runAsLeader } from './leader/run-as-leader.ts';
 export { WorkQueue, type WorkHandler, type WorkQueueOptions } from './work-queue.ts';
 export { nameSelector } from './informer/scope.ts';
+
+// `network` is built into this package, so the published types must not refer to it.
+/** Lets an `import()` of CommonJS code work in an ES module that esbuild bundled. */
+export const importCommonJs: <T>(load: () => Promise<T>) => Promise<T> = builtIn;

@@ -1,17 +1,19 @@
 import { createRequire } from 'node:module';
 
-let loading = 0;
+/** The count is on the function, so that two copies of this module share it. */
+const scope = globalThis as { require?: { (id: string): unknown; borrowers?: number } };
 
 /**
  * Runs an `import()` of code that has CommonJS in it. In an ES module that esbuild bundled, such
  * code finds Node's own modules only through a global `require`, so there is one while it loads.
  */
 export async function importCommonJs<T>(load: () => Promise<T>): Promise<T> {
-  if (loading === 0 && 'require' in globalThis) return load();
-  if (loading++ === 0) Reflect.set(globalThis, 'require', createRequire(process.execPath));
+  const lent = (scope.require ??= Object.assign(createRequire(process.execPath), { borrowers: 0 }));
+  if (lent.borrowers === undefined) return load();
+  lent.borrowers++;
   try {
     return await load();
   } finally {
-    if (--loading === 0) Reflect.deleteProperty(globalThis, 'require');
+    if (--lent.borrowers === 0) delete scope.require;
   }
 }

@@ -1,4 +1,4 @@
-import { basicLogin, REREAD_FILES_MS, type CredentialSource } from './credentials.ts';
+import { clientNodeCredentials } from './credentials.ts';
 import type { Endpoint } from './endpoint.ts';
 import { kubeconfigEndpoint } from './kubeconfig-endpoint.ts';
 import { missingContext, sectionOf, USER } from './kubeconfig.ts';
@@ -20,6 +20,7 @@ export interface KubeConfigLike {
     readonly proxyUrl?: string | undefined;
   } | null;
   getCurrentUser(): {
+    readonly name?: string | undefined;
     readonly token?: string | undefined;
     readonly exec?: unknown;
     readonly impersonateUser?: string | null | undefined;
@@ -27,18 +28,20 @@ export interface KubeConfigLike {
   applyToHTTPSOptions(options: object): Promise<void>;
 }
 
-/** The endpoint of a `KubeConfig`'s current context. */
-export function clientNodeEndpoint(config: KubeConfigLike): Promise<Endpoint> {
+/** The endpoint of a `KubeConfig`'s current context. `dropped` is what its user had in the file. */
+export function clientNodeEndpoint(config: KubeConfigLike, dropped?: object): Promise<Endpoint> {
   return kubeconfigEndpoint('the kubeconfig', () => {
     const context = config.getContextObject(config.currentContext);
     const names = config.contexts.map(({ name }) => name);
     if (!context) throw missingContext(config.currentContext, names);
     const cluster = config.getCurrentCluster();
     const { token, exec, impersonateUser } = config.getCurrentUser() ?? {};
+    // Unlike kubectl, client-node lets `skipTLSVerify` stand beside an authority.
+    const trust = cluster?.skipTLSVerify ? undefined : cluster;
     const fields = {
       server: cluster?.server,
-      'certificate-authority': cluster?.caData ? undefined : cluster?.caFile,
-      'certificate-authority-data': cluster?.caData,
+      'certificate-authority': trust?.caData ? undefined : trust?.caFile,
+      'certificate-authority-data': trust?.caData,
       'insecure-skip-tls-verify': cluster?.skipTLSVerify,
       'tls-server-name': cluster?.tlsServerName,
       'proxy-url': cluster?.proxyUrl,
@@ -47,28 +50,8 @@ export function clientNodeEndpoint(config: KubeConfigLike): Promise<Endpoint> {
       clusterName: context.cluster,
       namespace: context.namespace,
       cluster: { fields, file: '' },
-      user: { fields: sectionOf(USER, { token, exec, as: impersonateUser }), file: '' },
-      login: credentialsOf(config),
+      user: { fields: sectionOf(USER, { ...dropped, token, exec, as: impersonateUser }), file: '' },
+      login: clientNodeCredentials(config),
     };
   });
-}
-
-function credentialsOf(config: KubeConfigLike): CredentialSource {
-  return async () => {
-    const options: {
-      headers: Record<string, string>;
-      auth?: string;
-      cert?: Buffer;
-      key?: Buffer;
-    } = { headers: {} };
-    await config.applyToHTTPSOptions(options);
-    const [username, ...password] = options.auth?.split(':') ?? [];
-    return {
-      authorization:
-        options.headers.Authorization?.trim() ?? basicLogin(username, password.join(':')),
-      cert: options.cert?.toString(),
-      key: options.key?.toString(),
-      expiresAt: Date.now() + REREAD_FILES_MS,
-    };
-  };
 }

@@ -69,7 +69,7 @@ test.each([
     [{ 'as-groups': ['a'] }, /as-groups .* need "as"/],
     [{ as: 'a', 'as-groups': 'hunter2' }, /as-groups must be a list/],
     [{ token: 'hunter2', username: 'a' }, /both token and username/],
-    [{ 'auth-provider': { name: 'gcp' } }, /auth-provider "gcp" is not supported/],
+    [{ 'auth-provider': { name: 'openstack' } }, /auth-provider "openstack" is not supported/],
     [{ exec: { command: 'a', interactiveMode: 'Maybe' } }, /interactiveMode must be/],
     [{ 'client-certificate-data': btoa('-----BEGIN x') }, /needs client-key/],
   ].map(([user, message]) => ({

@@ -29,12 +29,20 @@ export async function connectWith(
   config: KubeConfigLike,
   options: ClientOptions = {},
 ): Promise<KubeClient> {
-  return new KubeClient(new Transport(await clientNodeEndpoint(config), options));
+  // client-node drops `as-groups` and the like as it loads a file, so we would act as someone else.
+  const { name, impersonateUser: as } = config.getCurrentUser() ?? {};
+  const dropped =
+    name && as
+      ? await (await import('./load-kubeconfig.ts')).impersonationIn(defaultPaths(), name, as)
+      : undefined;
+  return new KubeClient(new Transport(await clientNodeEndpoint(config, dropped), options));
 }
 
+const defaultPaths = () =>
+  (process.env.KUBECONFIG || join(homedir(), '.kube', 'config')).split(delimiter);
+
 async function findEndpoint({ kubeconfig, context }: ConnectOptions): Promise<Endpoint> {
-  const listed = process.env.KUBECONFIG || join(homedir(), '.kube', 'config');
-  const candidates = listed.split(delimiter);
+  const candidates = defaultPaths();
   const paths = kubeconfig ? [kubeconfig] : candidates.filter((path) => existsSync(path));
   if (paths.length > 0) {
     const { loadKubeconfig } = await import('./load-kubeconfig.ts');

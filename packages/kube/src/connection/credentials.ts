@@ -28,6 +28,29 @@ export function tokenFileCredentials(path: string): CredentialSource {
   });
 }
 
+/** The login of the current user of a `KubeConfig`. */
+export function clientNodeCredentials(config: {
+  applyToHTTPSOptions(options: object): Promise<void>;
+}): CredentialSource {
+  return async () => {
+    const options: {
+      headers: Record<string, string>;
+      auth?: string;
+      cert?: Buffer;
+      key?: Buffer;
+    } = { headers: {} };
+    await config.applyToHTTPSOptions(options);
+    const [username, ...password] = options.auth?.split(':') ?? [];
+    return {
+      authorization:
+        options.headers.Authorization?.trim() ?? basicLogin(username, password.join(':')),
+      cert: options.cert?.toString(),
+      key: options.key?.toString(),
+      expiresAt: Date.now() + REREAD_FILES_MS,
+    };
+  };
+}
+
 /** Keeps credentials until they expire or are refused. Concurrent callers share one refresh. */
 export class CredentialCache {
   readonly #source: () => Promise<Credentials>;

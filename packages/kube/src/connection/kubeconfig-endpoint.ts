@@ -1,8 +1,8 @@
 import { readFile } from 'node:fs/promises';
 import { dirname, resolve } from 'node:path';
-import { parseProxy, proxyFor } from '@olm-ts/network';
+import { importCommonJs, parseProxy, proxyFor } from '@olm-ts/network';
 import { KubeError, toError } from '../errors.ts';
-import { basicLogin, REREAD_FILES_MS, type CredentialSource } from './credentials.ts';
+import { basicLogin, clientNodeCredentials, type CredentialSource } from './credentials.ts';
 import type { Endpoint } from './endpoint.ts';
 import { execCredentials } from './exec-credentials.ts';
 import {
@@ -135,42 +135,43 @@ function pluginOf({ fields, file }: Located<User>, cluster: Cluster, ca: Buffer 
   );
 }
 
+/** The auth-providers that client-node runs. Its `oidc` would spend kubectl's refresh token. */
+const CLIENT_NODE_PROVIDERS = ['gcp', 'azure'];
+
 /** A certificate, and a token or a password. Files are read again, since they rotate in place. */
 async function writtenCredentials(user: Located<User>, server: URL): Promise<CredentialSource> {
-  const { token, tokenFile, username, password } = user.fields;
-  const provided = await providerOf(user);
-  const readCertificate = async () => {
-    const cert = await pemOf(user, 'client-certificate');
-    const key = cert && (await pemOf(user, 'client-key'));
-    if (cert && !key) throw new Error('client-certificate needs client-key. Add it');
-    return { cert: cert?.toString(), key: key?.toString() };
-  };
+  if ((await pemOf(user, 'client-certificate')) && !(await pemOf(user, 'client-key')))
+    throw new Error('client-certificate needs client-key. Add it');
+  const { exec, ...fields } = user.fields;
+  const { name = '', config = {} } = sectionOf(AUTH_PROVIDER, fields['auth-provider']);
+  const oidc =
+    name === 'oidc' ? (await import('./oidc-token.ts')).oidcToken(config, user.file) : undefined;
+  if (oidc) delete fields['auth-provider'];
+  if (fields['auth-provider'] && !CLIENT_NODE_PROVIDERS.includes(name)) {
+    throw new Error(
+      `auth-provider "${name}" is not supported, nor is it by kubectl. Use your provider's exec plugin`,
+    );
+  }
+  const { kubeConfigOf } = await importCommonJs(() => import('./client-node-login.ts'));
+  const supplied = clientNodeCredentials(kubeConfigOf({ ...user, fields }));
+  // client-node reads neither `tokenFile` nor a login in the server's URL.
+  const { token, tokenFile } = fields;
   const readToken = async () =>
     tokenFile
       ? readFile(beside(user.file, tokenFile), 'utf8').catch(
           (error: Error) => token ?? Promise.reject(error),
         )
       : token;
-  const basic =
-    basicLogin(username, password) ??
-    basicLogin(decodeURIComponent(server.username), decodeURIComponent(server.password));
-  await readCertificate();
+  const inUrl = basicLogin(
+    decodeURIComponent(server.username),
+    decodeURIComponent(server.password),
+  );
   return async (signal) => {
-    const bearer = ((await readToken()) ?? (await provided?.(signal)))?.trim();
+    const login = await supplied(signal);
+    const bearer = ((await readToken()) ?? (await oidc?.(signal)))?.trim();
     return {
-      ...(await readCertificate()),
-      authorization: bearer ? `Bearer ${bearer}` : basic,
-      expiresAt: Date.now() + REREAD_FILES_MS,
+      ...login,
+      authorization: bearer ? `Bearer ${bearer}` : (login.authorization ?? inUrl),
     };
   };
-}
-
-async function providerOf({ fields, file }: Located<User>) {
-  if (!fields['auth-provider']) return undefined;
-  const { name, config = {} } = sectionOf(AUTH_PROVIDER, fields['auth-provider']);
-  if (name === 'oidc') return (await import('./oidc-token.ts')).oidcToken(config, file);
-  throw new Error(
-    `auth-provider "${name ?? ''}" is not supported, nor is it by kubectl. ` +
-      "Use your provider's exec plugin, such as gke-gcloud-auth-plugin or kubelogin",
-  );
 }

@@ -1,5 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import { resolve } from 'node:path';
+import { recordOf } from '@olm-ts/api';
 import { load, YAMLException } from 'js-yaml';
 import { KubeError, toError } from '../errors.ts';
 import { kubeconfigEndpoint } from './kubeconfig-endpoint.ts';
@@ -32,6 +33,20 @@ export async function loadKubeconfig(paths: readonly string[], contextName?: str
       user: { fields: sectionOf(USER, user?.fields), file: user?.file ?? '' },
     };
   });
+}
+
+/** The groups, uid and extras with which the files have the user `name` act as `as`, if they do. */
+export async function impersonationIn(paths: readonly string[], name: string, as: string) {
+  // A KubeConfig cannot have come from a file that does not load.
+  const files = await Promise.all(paths.map((path) => loadFile(path).catch(() => undefined)));
+  const entry = files
+    .flatMap((each) => each?.config.users ?? [])
+    .find((each) => each.name === name);
+  const user = recordOf(entry?.user);
+  const { 'as-uid': uid, 'as-groups': groups, 'as-user-extra': extra } = user;
+  return user.as === as
+    ? { 'as-uid': uid, 'as-groups': groups, 'as-user-extra': extra }
+    : undefined;
 }
 
 async function loadFile(path: string) {

@@ -4,9 +4,10 @@ import http from 'node:http';
 import https from 'node:https';
 import net from 'node:net';
 import { text } from 'node:stream/consumers';
+import { KubeConfig } from '@kubernetes/client-node';
 import { createAuthority } from '@olm-ts/certificates';
 import { afterEach, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
-import { connect, untilReachable } from '../index.ts';
+import { connect, connectWith, untilReachable } from '../index.ts';
 import { kubeconfigText, tempFiles, testSignal } from '../testing/cluster.ts';
 
 let authority, serving;
@@ -67,6 +68,12 @@ test('sends every part of an impersonation, below the path of the server', async
   });
 });
 
+test('sends the token of a gcp auth-provider', async () => {
+  const config = { 'access-token': 'abc', expiry: '2999-01-01T00:00:00Z' };
+  const { headers } = await sent(await local(), { 'auth-provider': { name: 'gcp', config } });
+  expect(headers.authorization).toEqual(['Bearer abc']);
+});
+
 test('sends a certificate together with a token, and then runs no plugin', async () => {
   const { certificate, key } = await authority.issue({ usage: 'client', commonName: 'ann' });
   const user = { 'client-certificate': 'crt', 'client-key': 'key', tokenFile: 'token' };
@@ -88,6 +95,23 @@ test("without an authority, the system's store is trusted", async () => {
   vi.stubEnv('SSL_CERT_FILE', (await tempFiles({ ca: authority.certificate }))('ca'));
   const cluster = { ...(await local()), 'certificate-authority-data': undefined };
   expect(await sent(cluster)).toMatchObject({ url: '/version' });
+});
+
+test('a KubeConfig of the default file acts with the groups that client-node dropped', async () => {
+  const { pathOf } = await clientOf(await local(), { as: 'ann', 'as-groups': ['a'] });
+  vi.stubEnv('KUBECONFIG', pathOf('config'));
+  const config = new KubeConfig();
+  config.loadFromDefault();
+  // Programs set this beside the file's authority.
+  Object.assign(config.getCurrentCluster(), { skipTLSVerify: true });
+  async function groupsSent() {
+    const client = await connectWith(config);
+    onTestFinished(() => client.close());
+    return (await client.request({ method: 'GET', path: '/' })).headers['impersonate-group'];
+  }
+  expect(await groupsSent()).toEqual(['a']);
+  Object.assign(config.getCurrentUser(), { impersonateUser: 'bob' });
+  expect(await groupsSent()).toBeUndefined();
 });
 
 test("tells a plugin about the cluster, with the cluster's extension", async () => {
