@@ -101,9 +101,8 @@ async function untilConfigured(client: KubeClient): Promise<void> {
     const metadata = { name, namespace: 'default', labels: { [name]: type.plural } };
     const webhook = {
       name: `${type.plural}.${name}`,
-      // The condition fails to evaluate, so the address is never called.
-      matchConditions: [{ name: 'fails', expression: 'object.absent == 1' }],
-      clientConfig: { url: `https://${host}:1/` },
+      // There is no such Service, so the call fails before anything is dialled.
+      clientConfig: { service: { namespace: 'default', name: 'absent-probe' } },
       objectSelector: { matchLabels: metadata.labels },
       rules: [
         { apiGroups: [''], apiVersions: ['v1'], resources: ['configmaps'], operations: ['CREATE'] },
