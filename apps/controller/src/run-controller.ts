@@ -1,5 +1,5 @@
 import type { AddressInfo } from 'node:net';
-import { kinds, OLM_WRITER, ownerReferenceTo } from '@olm-ts/api';
+import { kinds, OLM_WRITER, ownerReferenceTo, whyUnsupported } from '@olm-ts/api';
 import { extensionApi } from '@olm-ts/extensions';
 import { startHealthServer } from '@olm-ts/controller-kit/metrics';
 import { connect, isNotFound, toError, untilReachable, type KubeClient } from '@olm-ts/kube';
@@ -71,7 +71,9 @@ async function serve(flags: ControllerFlags, log: Logger, signal: AbortSignal): 
     const onError = (err: Error) => log.warn({ err }, `waiting for the API server: ${err.message}`);
     const patiently = <T>(work: () => Promise<T>) => untilReachable(work, { signal, onError });
     // A login that is refused ends the process here, with the cause.
-    await patiently(() => client.serverVersion({ signal }));
+    const { gitVersion } = await patiently(() => client.serverVersion({ signal }));
+    const unsupported = whyUnsupported(gitVersion);
+    if (unsupported) throw new Error(unsupported);
     // Only the manifests give this flag. A controller that runs in another way is not theirs to remove.
     if (flags.ownerClusterRole)
       isInstalled = await patiently(() => isDeployed({ client, signal }, flags.namespace));

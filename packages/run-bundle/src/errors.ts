@@ -16,6 +16,7 @@ export type RunErrorCode =
   | 'TOO_LARGE_FOR_UPSTREAM'
   | 'NO_WAITING_PLAN'
   | 'INSTALL_FAILED'
+  | 'KUBERNETES_TOO_OLD'
   | 'OTHER_OLM'
   | 'OLM_NOT_READY'
   | 'TIMEOUT';

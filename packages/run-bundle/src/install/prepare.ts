@@ -7,6 +7,7 @@ import { contentHash } from '@olm-ts/naming';
 import { upgradeBlocker } from '@olm-ts/v0-rules';
 import { unlessHidden, type ClusterTask } from '../cluster/cluster-task.ts';
 import { detectOlm, type OlmKind } from '../cluster/detect-olm.ts';
+import { checkKubernetes } from '../cluster/kubernetes-release.ts';
 import { named, readSnapshot, type Snapshot } from '../cluster/snapshot.ts';
 import { catalogName, isRunCatalog, PACKAGES_ANNOTATION } from '../marks.ts';
 import { checkInstallable, checkRights, EVERYTHING, missingNamespaces } from './access.ts';
@@ -55,6 +56,7 @@ export async function prepare(
   const namespaces = [namespace, ...(asked === 'all' ? [] : (asked ?? []))];
   const newNamespaces = await missingNamespaces(task, namespaces, options.createNamespace ?? false);
   const olm = options.home ?? (await detectOlm(task));
+  if (olm === 'none') await checkKubernetes(task);
   await checkRights(task, namespace, olm === 'none' ? [EVERYTHING] : WRITTEN[olm]);
   const before = await readSnapshot(task, namespace);
   const serving = servingCsvs(before, request.package);

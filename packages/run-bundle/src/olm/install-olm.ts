@@ -2,6 +2,7 @@ import { keyOf, kinds, typeMeta, type Deployment, type KubeObject } from '@olm-t
 import { installCrds, type KubeClient } from '@olm-ts/kube';
 import { parseReference } from '@olm-ts/oci/reference';
 import { runClusterTask, type Connection } from '../cluster/cluster-task.ts';
+import { checkKubernetes } from '../cluster/kubernetes-release.ts';
 import { awaitRollout } from '../cluster/watcher.ts';
 import { invalidOption, RunError } from '../errors.ts';
 import type { TaskOptions } from '../task.ts';
@@ -52,6 +53,7 @@ export function installOlm(
   return runClusterTask({ ...options, client }, async (task) => {
     const { signal } = task;
     task.step('Checking the cluster');
+    await checkKubernetes(task);
     const existing = await findOurController(task);
     refuseHelmRelease(existing, 'upgrade');
     const before = existing && (await readInstallation(task, existing));

@@ -7,6 +7,7 @@ import {
   runClusterTask,
   type ClusterTask,
 } from '../../cluster/cluster-task.ts';
+import { checkKubernetes } from '../../cluster/kubernetes-release.ts';
 import { readSnapshot } from '../../cluster/snapshot.ts';
 import { awaitRollout } from '../../cluster/watcher.ts';
 import { RunError } from '../../errors.ts';
@@ -36,6 +37,7 @@ export function migrateOlm(
     const { signal } = task;
     task.step('Checking the cluster');
     parseReference(options.image);
+    await checkKubernetes(task);
     const { namespace, ours, upstream } = await locateOlm(task, options.namespace);
     // Its Deployments go first and come back last, so while both exist the rest is upstream's too.
     const isUntouched = isWhole(upstream);

@@ -1,0 +1,12 @@
+/** The first release that enforces a CRD's CEL rules. Older ones drop them without a word. */
+const OLDEST_MINOR = 25;
+
+/** Why OLM cannot run on the API server with this `gitVersion`, if it cannot. */
+export function whyUnsupported(gitVersion: string): string | undefined {
+  const minor = /^v?1\.(\d+)/.exec(gitVersion)?.[1];
+  if (minor === undefined || Number(minor) >= OLDEST_MINOR) return undefined;
+  return (
+    `The cluster runs Kubernetes ${gitVersion}, and this OLM needs 1.${OLDEST_MINOR} or newer: older ` +
+    'releases ignore the rules that keep a CRD upgrade from losing data. Upgrade the cluster first.'
+  );
+}
