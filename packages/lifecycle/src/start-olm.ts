@@ -60,8 +60,8 @@ export async function startOlm(options: OlmOptions): Promise<Olm> {
       warmCaches(runtime);
       await otherApi.ready;
     },
-    contextOf({ signal }) {
-      const leader = { ...runtime, signal };
+    contextOf(term) {
+      const leader = { ...term, settings, scope };
       const bundles = startBundleStore(leader, catalogs);
       return { ...leader, catalogs, bundles, otherApi, ...createInstallPriority(leader) };
     },

@@ -4,6 +4,7 @@ import { isWatch, startFaultyProxy } from '@olm-ts/testing/faulty-proxy';
 import { beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { writesAfterRestart } from '../csv/testing/tenant.ts';
 import { createMetrics } from '../metrics/index.ts';
+import { LEASE_NAME } from '../runtime/leadership.ts';
 import { startOlm } from '../start-olm.ts';
 
 const cluster = useOlmCluster();
@@ -115,6 +116,23 @@ describe.concurrent('on-call', () => {
     await it.events('InstallPlan').toContain('Failed');
     expect((await it.get(kinds.Subscription, 'app')).status.runningVersion).toBe('1.0.0');
   });
+});
+
+test('a second term as the leader upgrades, and tells of it once', async () => {
+  const it = await watched(expect, [app('1.0.0')]);
+  await it.subscribe('app');
+  await it.ready('app');
+  const lease = { namespace: 'olm', name: LEASE_NAME };
+  for (const holderIdentity of ['another', null]) {
+    await cluster.client.patch(kinds.Lease, lease, { spec: { holderIdentity } });
+    await expect.poll(() => cluster.olm.isLeading()).toBe(!holderIdentity);
+  }
+  await cluster.olm.idle();
+  await it.publish([app('1.0.0'), app('2.0.0')]);
+  await it.ready('app', '2.0.0');
+  await cluster.settle();
+  await it.events('Subscription').toEqual(['Installed', 'Upgraded']);
+  await it.logs().toEqual(['info operator installed 1.0.0', 'info operator upgraded 2.0.0']);
 });
 
 test('a restart records nothing again', async () => {
