@@ -45,7 +45,10 @@ export function renderExtension(
   const installOwner = extensionOwner(extension);
   const { name, namespace } = installOwner;
   const placed = splitBundleObjects({ ...bundle, manifests: [] }, { namespace, properties }).csv;
-  const { icon, description, ...spec } = placed.spec;
+  const { icon, description, ...shipped } = placed.spec;
+  // OLM v1 does not ask a bundle to name the only strategy that there is.
+  const strategy = shipped.install.strategy || 'deployment';
+  const spec = { ...shipped, install: { ...shipped.install, strategy } };
   const annotations = {
     ...placed.metadata.annotations,
     [ANNOTATIONS.operatorNamespace]: namespace,

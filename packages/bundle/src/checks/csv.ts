@@ -66,7 +66,8 @@ function checkInstall(csv: ClusterServiceVersion, report: Report): void {
   const { spec } = csv;
   const problems = checkCsv(csv);
   // A bundle with any other problem can still be read, so that a catalog can list it.
-  const severity = spec.install.strategy === 'deployment' ? 'error' : 'fatal';
+  // One that names no strategy installs as a ClusterExtension.
+  const severity = ['deployment', ''].includes(spec.install.strategy) ? 'error' : 'fatal';
   for (const { message, remedy } of problems)
     report(severity, remedy ? `${message}. ${remedy}` : message);
   if (problems[0]?.reason !== 'InvalidInstallStrategy') {
