@@ -29,6 +29,8 @@ export interface ContentSource {
   readonly location: Location;
   /** The catalog's directory in the image, in place of the one that its label names. */
   readonly directory?: string | undefined;
+  /** A direct pull keeps the packages that lack a default channel, or one head in each channel. */
+  readonly ignoresHeads?: boolean | undefined;
   readonly pullSecrets: readonly string[];
   readonly pollIntervalMs?: number | undefined;
   /** Why `auto` must leave every pull to a node. It completes a sentence after "because". */

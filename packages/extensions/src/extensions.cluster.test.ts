@@ -3,7 +3,7 @@ import { extensionCrds, olmCrds } from '@olm-ts/api/crds';
 import { NEVER_READY } from '@olm-ts/sandbox';
 import { crd, crdFor, tenant, useOlmCluster } from '@olm-ts/testing';
 import { bundle } from '@olm-ts/testing/bundles';
-import { pushCatalog } from '@olm-ts/testing/images';
+import { CATALOG_LABELS, catalogFilesOf, imageFilesOf, pushCatalog } from '@olm-ts/testing/images';
 import { startRegistry } from '@olm-ts/testing/registry';
 import { keySigner, signImage } from '@olm-ts/testing/signing';
 import { afterAll, describe, expect, test } from 'vitest';
@@ -299,6 +299,22 @@ describe.concurrent('an extension', () => {
     expect(atob(clientConfig.caBundle)).toContain('CERTIFICATE');
     await remove('single');
     expect(await hooks()).toEqual([]);
+  });
+
+  test('needs no default channel, single head or named install strategy', async () => {
+    const bundles = [bundle('loose'), bundle('loose', '2.0.0')].map(async (each) => {
+      each.csv.spec.install.strategy = '';
+      const image = await registry.add(`bundle:${each.csv.metadata.name}`, imageFilesOf(each));
+      return { ...each, image };
+    });
+    const [[path, sound]] = Object.entries(catalogFilesOf(await Promise.all(bundles)));
+    const files = { [path]: sound.replaceAll(/,"(defaultChannel|replaces)":"[^"]*"/g, '') };
+    expect(files[path]).not.toMatch(/defaultChannel|replaces/);
+    const ref = await registry.add('loose:first', files, CATALOG_LABELS);
+    const spec = { source: { type: 'Image', image: { ref } } };
+    await cluster.client.create({ ...typeMeta(ClusterCatalog), metadata: { name: 'loose' }, spec });
+    await request('loose');
+    await runs('loose', '2.0.0');
   });
 
   test('writes nothing that its serviceAccount may not', async () => {

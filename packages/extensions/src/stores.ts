@@ -31,7 +31,7 @@ export function catalogSourceOf(runtime: Setting, catalog: ClusterCatalog): Cont
   const { ref, pollIntervalMinutes: minutes } = catalog.spec.source.image ?? {};
   // A timer reaches 24 days at most.
   const pollIntervalMs = minutes && Math.min(minutes * 60_000, 2 ** 31 - 1);
-  return { ...sourceFor(runtime, catalog, ref), pollIntervalMs };
+  return { ...sourceFor(runtime, catalog, ref), pollIntervalMs, ignoresHeads: true };
 }
 
 /** Reads each ClusterCatalog that is available. */

@@ -5,7 +5,7 @@ import { BUNDLE_OBJECT, CSV_METADATA, valuesOf } from './properties.ts';
 
 const LONGEST_RELEASE = 20;
 
-/** What is wrong with a bundle taken by itself. See `checkPackage` for `strict`. @throws ShapeError */
+/** What is wrong with a bundle taken by itself. See `Rules` for `strict`. @throws ShapeError */
 export function* checkBundle(
   bundle: BundleDocument,
   strict: boolean,

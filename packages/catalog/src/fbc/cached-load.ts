@@ -46,7 +46,7 @@ export async function loadThroughCache(
 ): Promise<Catalog> {
   const { signal, meter } = options;
   if (!cache || options.inspect) return loadFiles(source.files(), options);
-  const key = `catalog ${FORMAT} ${cacheKey}`;
+  const key = `catalog ${FORMAT} ${cacheKey}${options.ignoresHeads ? ' without heads' : ''}`;
   // A metered catalog is charged for all that it holds, so it shares nothing with another.
   const previous = meter ? undefined : options.previous;
   const found = await Spool.reopen(cache, key, meter);

@@ -3,11 +3,19 @@ import { listNames, quote } from '../wording.ts';
 import type { ChannelEntry } from './documents.ts';
 import { headsOf } from './package-draft.ts';
 
-/** What is wrong with a channel's entries and its upgrade graph. See `checkPackage` for `strict`. */
+/** Which rules a package must keep. */
+export interface Rules {
+  /** An image is served by the `opm` that it was built with, so its later rules apply only then. */
+  readonly strict: boolean;
+  /** Asks for neither one head in each channel nor a default channel. OLM v1 uses neither. */
+  readonly ignoresHeads?: boolean | undefined;
+}
+
+/** What is wrong with a channel's entries and its upgrade graph. */
 export function* checkChannel(
   entries: readonly ChannelEntry[],
   bundles: ReadonlySet<string>,
-  strict: boolean,
+  { strict, ignoresHeads }: Rules,
 ): Generator<string, void, void> {
   if (entries.length === 0) return yield 'has no entries. Add one, or remove the channel.';
   const byName = new Map<string, ChannelEntry>();
@@ -20,7 +28,7 @@ export function* checkChannel(
     const rangeProblem = strict && entry.skipRange && problemOfRange(entry.skipRange);
     if (rangeProblem) yield `has a bad skipRange for ${name}. ${rangeProblem}`;
   }
-  if (byName.size === entries.length) yield* checkGraph(entries, byName, strict);
+  if (!ignoresHeads && byName.size === entries.length) yield* checkGraph(entries, byName, strict);
 }
 
 function problemOfRange(range: string): string | undefined {

@@ -65,6 +65,17 @@ test.each<[string, object[]]>([
   expect(catalog.entries).toHaveLength(2);
 });
 
+test('`ignoresHeads` keeps a package with several heads and no default channel, but no other', async () => {
+  const loose = [
+    { schema: 'olm.package', name: 'a' },
+    ...withEntries({ name: V1 }, { name: V2 }).slice(1),
+  ];
+  const content = Buffer.from(jsonLines([...loose, ...soundPackage('undeclared').slice(1)]));
+  const catalog = await loadFiles([{ path: 'f', chunks: () => [content] }], { ignoresHeads: true });
+  expect(catalog.entries.map(({ name }) => name)).toEqual([V1, V2]);
+  expect(catalog.problems).toMatchObject([{ package: 'undeclared' }]);
+});
+
 test.each<[string, object[]]>([
   ['not a DNS label', soundPackage('A_')],
   ['bad skipRange', withEntries({ name: V1, skipRange: '^1' })],

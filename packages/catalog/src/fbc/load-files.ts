@@ -7,6 +7,7 @@ import { fillSpool, Spool } from '../store/spool.ts';
 import { quote } from '../wording.ts';
 import { assembleCatalog } from './assemble-catalog.ts';
 import { checkBundle } from './bundle-rules.ts';
+import type { Rules } from './channel-rules.ts';
 import { ShapeError } from './decoders.ts';
 import { isKnown, packageOf, type CatalogDocument, type KnownDocument } from './documents.ts';
 import { FileIndexer, type Fingerprint, type IndexedFile, type Indexing } from './file-indexer.ts';
@@ -17,7 +18,7 @@ import { readDocuments, stashFile, type CatalogFile } from './read-documents.ts'
 /** Sees each sound object, whole. */
 export type Inspect = (document: KnownDocument, place: Place) => Promise<void>;
 
-export interface LoadFilesOptions extends LoadOptions {
+export interface LoadFilesOptions extends LoadOptions, Pick<Rules, 'ignoresHeads'> {
   /** Also applies the rules that only newer releases of `opm` have. The default with `inspect`. */
   readonly strict?: boolean | undefined;
   readonly inspect?: Inspect | undefined;
@@ -65,7 +66,7 @@ export async function loadOnto(spool: Spool, files: CatalogFiles, options: LoadF
   const cost = budget.costSince({});
   const catalog = await assembleCatalog(indexed, indexing, {
     ...{ signal, previous },
-    check: (draft) => checkPackage(draft, strict),
+    check: (draft) => checkPackage(draft, { strict, ignoresHeads: options.ignoresHeads }),
   });
   return { catalog, files: indexed, cost };
 }

@@ -1,23 +1,20 @@
 import { isDnsLabel } from '@olm-ts/api';
 import type { CatalogProblem } from '../catalog.ts';
 import { listNames, quote } from '../wording.ts';
-import { checkChannel } from './channel-rules.ts';
+import { checkChannel, type Rules } from './channel-rules.ts';
 import { referenceKey, type PackageDraft } from './package-draft.ts';
 import type { Place } from './parse-piece.ts';
 import { valuesOf } from './properties.ts';
 
 type Finding = readonly [place: Place | undefined, message: string];
 
-/**
- * What is wrong with the way that a package's objects fit together. A catalog image is served by the
- * `opm` that it was built with, so rules that `opm` gained later apply only if `strict`.
- */
+/** What is wrong with the way that a package's objects fit together. */
 export function* checkPackage(
   draft: PackageDraft,
-  strict: boolean,
+  rules: Rules,
 ): Generator<CatalogProblem, void, void> {
   for (const check of [checkDeclaration, checkChannels, checkBundles, checkDeprecations]) {
-    for (const [place, message] of check(draft, strict)) {
+    for (const [place, message] of check(draft, rules)) {
       yield { file: place?.file, line: place?.line, package: draft.name || undefined, message };
     }
   }
@@ -27,7 +24,10 @@ function where({ file, line }: Place): string {
   return `${file}:${line}`;
 }
 
-function* checkDeclaration(draft: PackageDraft, strict: boolean): Generator<Finding, void, void> {
+function* checkDeclaration(
+  draft: PackageDraft,
+  { strict, ignoresHeads }: Rules,
+): Generator<Finding, void, void> {
   const [declaration, ...repeats] = draft.declarations;
   const place = declaration ?? draft.channels[0] ?? draft.bundles[0] ?? draft.deprecations[0];
   if (!draft.name) return yield [place, 'the object does not name its package.'];
@@ -41,7 +41,7 @@ function* checkDeclaration(draft: PackageDraft, strict: boolean): Generator<Find
   const channels = draft.channels.map(({ name }) => name);
   const { defaultChannel } = declaration;
   if (channels.length === 0) yield [place, 'it has no olm.channel. Add one.'];
-  else if (!defaultChannel || !channels.includes(defaultChannel)) {
+  else if (!ignoresHeads && (!defaultChannel || !channels.includes(defaultChannel))) {
     const cause = defaultChannel ? `${quote(defaultChannel)} does not exist` : 'is not set';
     yield [place, `defaultChannel ${cause}. Set it to one of: ${listNames(channels)}.`];
   }
@@ -49,7 +49,7 @@ function* checkDeclaration(draft: PackageDraft, strict: boolean): Generator<Find
 
 function* checkChannels(
   { channels, bundles }: PackageDraft,
-  strict: boolean,
+  rules: Rules,
 ): Generator<Finding, void, void> {
   const bundleNames = new Set(bundles.map(({ name }) => name));
   const seen = new Map<string, Place>();
@@ -59,7 +59,7 @@ function* checkChannels(
     if (!channel.name) yield [channel, 'a channel has no name.'];
     if (first) yield [channel, `${subject} is already defined at ${where(first)}. Remove one.`];
     else seen.set(channel.name, channel);
-    for (const message of checkChannel(channel.entries, bundleNames, strict)) {
+    for (const message of checkChannel(channel.entries, bundleNames, rules)) {
       yield [channel, `${subject} ${message}`];
     }
   }
@@ -67,7 +67,7 @@ function* checkChannels(
 
 function* checkBundles(
   { channels, bundles }: PackageDraft,
-  strict: boolean,
+  { strict }: Rules,
 ): Generator<Finding, void, void> {
   const listed = new Set(channels.flatMap(({ entries }) => entries.map(({ name }) => name)));
   const seen = new Map<string, Place>();
@@ -91,7 +91,10 @@ function* checkBundles(
   }
 }
 
-function* checkDeprecations(draft: PackageDraft, strict: boolean): Generator<Finding, void, void> {
+function* checkDeprecations(
+  draft: PackageDraft,
+  { strict }: Rules,
+): Generator<Finding, void, void> {
   const [first, ...repeats] = draft.deprecations;
   if (!first || !strict) return;
   for (const repeat of repeats) {

@@ -1,10 +1,10 @@
 import { posix } from 'node:path';
 import type { Image, PullOptions } from '@olm-ts/oci';
-import type { Catalog, LoadOptions } from '../catalog.ts';
+import type { Catalog } from '../catalog.ts';
 import { CatalogError } from '../errors.ts';
 import { loadThroughCache, type CacheOptions } from '../fbc/cached-load.ts';
 import { IgnoreRules, selectFiles } from '../fbc/index-ignore.ts';
-import type { Inspect } from '../fbc/load-files.ts';
+import type { Inspect, LoadFilesOptions } from '../fbc/load-files.ts';
 import { stashFile, type CatalogFile } from '../fbc/read-documents.ts';
 import { Budget, CATALOG_LIMITS } from '../limits.ts';
 import { createPacer } from '../pacer.ts';
@@ -20,7 +20,8 @@ const FILE_BYTES = 768;
 /** Other files are mostly there to be ignored, so they wait until every `.indexignore` is known. */
 const LIKELY_CATALOG_FILE = /\.(json|ya?ml)$/;
 
-export interface ImageCatalogOptions extends PullOptions, CacheOptions, Pick<LoadOptions, 'meter'> {
+export interface ImageCatalogOptions
+  extends PullOptions, CacheOptions, Pick<LoadFilesOptions, 'meter' | 'ignoresHeads'> {
   /** Where in the image the catalog is. By default, the image's label says. */
   readonly directory?: string | undefined;
 }

@@ -9,7 +9,7 @@ import { loadImage } from './image-files.ts';
 /** Loads a file-based catalog from a directory or an image. `close` it when done. */
 export function loadCatalog(
   source: string,
-  options: PullOptions & CacheOptions = {},
+  options: PullOptions & CacheOptions & Pick<LoadFilesOptions, 'ignoresHeads'> = {},
 ): Promise<Catalog> {
   return loadSource(source, options);
 }

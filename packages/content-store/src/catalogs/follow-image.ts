@@ -16,9 +16,9 @@ async function pullIfChanged(follower: Follower, image: string) {
   const options = pullOptionsFor(runtime, source, signal);
   const inUse = follower.state().catalog?.digest;
   if (inUse && inUse === (await resolveDigest(image, options))) return undefined;
-  const { directory } = source;
+  const { directory, ignoresHeads } = source;
   const { catalog } = await loadInTurn(follower, async ({ meter }) => ({
-    catalog: await loadCached(follower, image, { ...options, directory, meter }),
+    catalog: await loadCached(follower, image, { ...options, directory, ignoresHeads, meter }),
   }));
   return catalog;
 }
