@@ -301,7 +301,7 @@ test('Auto turns to Minimal before it writes large copies, and stays there until
   const { length } = await cluster.client.list(kinds.Namespace);
   const description = 'x'.repeat(Math.ceil((30 * 2 ** 20) / length));
   const namespace = await cluster.namespace('ops');
-  await cluster.client.create(operatorGroup(namespace));
+  await cluster.client.create(operatorGroup(namespace, {}));
   // It waits for a CRD that never comes.
   const waiting = csv('waiting', '1.0.0', { namespace, description });
   waiting.spec.customresourcedefinitions = {
