@@ -1,6 +1,7 @@
 import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { formatDocument } from '@olm-ts/catalog';
+import { withSortedKeys } from '@olm-ts/catalog/fbc';
 import { invalidInput } from './errors.ts';
 
 /** For `catch`: a missing file gives `undefined`, and any other failure stays one. */
@@ -33,6 +34,11 @@ export async function writeText(path: string, text: string): Promise<void> {
 export function yamlFile(object: object): string {
   return formatDocument(object, 'yaml').replace(/^---\n/, '');
 }
+
+/** JSON that is the same for the same data, in whatever order its keys came. */
+export const sortedJson = (value: unknown) => JSON.stringify(withSortedKeys(value));
+
+export const isSameData = (a: unknown, b: unknown) => sortedJson(a) === sortedJson(b);
 
 /** A Dockerfile's `LABEL` lines. */
 export function labelLines(labels: Readonly<Record<string, string>>): string[] {

@@ -1,4 +1,4 @@
-import { readFile } from 'node:fs/promises';
+import { chmod, lstat, readFile, stat, symlink } from 'node:fs/promises';
 import { join } from 'node:path';
 import { loadCatalog, validateCatalog } from '@olm-ts/catalog';
 import { bundleFiles, directoryWith, widgetCsv } from '@olm-ts/testing/bundle-files';
@@ -89,7 +89,28 @@ test.each([
   [
     'json',
     '{"schema":"olm.package","name":"widget"}{"schema":"olm.channel","package":"widget","name":"stable","owner":"us","entries":[{"name":"old"}]}',
-    ['"owner": "us"'],
+    ['"owner":"us"'],
+  ],
+  [
+    'json',
+    '{ "schema": "olm.package", "name": "widget" }\n{ "schema": "own", "id": 12345678901234567890 }\n' +
+      '{\n  "schema": "olm.channel", "package": "widget", "name": "stable", "entries": [{"name": "old"}]\n}',
+    ['{ "schema": "own", "id": 12345678901234567890 }\n', '\n  "entries": [\n'],
+  ],
+  [
+    'yaml',
+    '\uFEFFschema: olm.package\r\nname: widget\r\ndefaultChannel: "" # Soon\r\n---\r\nschema: olm.channel\r\npackage: widget\r\nname: stable\r\n' +
+      'since: 2024-01-01T00:00:00Z\r\nid: 12345678901234567890\r\nnone:\r\nentries:\r\n- name: old\r\n',
+    [
+      'defaultChannel: stable # Soon\r\n',
+      'since: 2024-01-01T00:00:00Z\r\nid: 12345678901234567890\r\nnone:\r\n',
+      '  replaces: old\r\n',
+    ],
+  ],
+  [
+    'yaml',
+    '{schema: olm.package, name: widget, defaultChannel: stable} # Ours\n---\n{schema: olm.channel, package: widget, name: stable, entries: [{name: old}]}\n',
+    ['defaultChannel: stable} # Ours\n'],
   ],
 ])('keeps what people wrote in %s', async (extension, text, kept) => {
   const directory = await directoryWith({
@@ -100,6 +121,35 @@ test.each([
   const after = await readFile(join(directory, `index.${extension}`), 'utf8');
   for (const part of kept) expect(after).toContain(part);
   expect(await edgesOf(directory)).toEqual([' > old', 'old > widget.v1.0.0']);
+});
+
+const channelWith = (entries) =>
+  `schema: olm.package\nname: widget\n---\nschema: olm.channel\npackage: widget\nname: stable\n${entries}\n`;
+
+test.each(['Entries: [{name: old}]', 'first: &first [{name: old}]\nentries: *first'])(
+  'leaves a file as it is if it cannot edit %j',
+  async (entries) => {
+    const text = channelWith(entries);
+    const directory = await directoryWith({ 'a.yaml': text, 'b.json': JSON.stringify(OLD) });
+    await expect(addBundle(directory, await widget('1.0.0'))).rejects.toThrow(
+      /olm.channel stable in .*a.yaml/,
+    );
+    expect(await readFile(join(directory, 'a.yaml'), 'utf8')).toBe(text);
+  },
+);
+
+test('writes through a link, keeps the mode, and quotes a name that looks like a number', async () => {
+  const root = await directoryWith({
+    'shared.yaml': 'schema: olm.package\nname: widget\n',
+    'catalog/.indexignore': '',
+  });
+  const [target, link] = [join(root, 'shared.yaml'), join(root, 'catalog/index.yaml')];
+  await chmod(target, 0o600);
+  await symlink(target, link);
+  await addBundle(join(root, 'catalog'), await widget('1.0.0'), { channels: ['4.10'] });
+  expect((await lstat(link)).isSymbolicLink()).toBe(true);
+  expect((await stat(target)).mode & 0o777).toBe(0o600);
+  expect(await readFile(target, 'utf8')).toContain('defaultChannel: "4.10"\n');
 });
 
 test('a Dockerfile runs opm unless it starts from scratch', () => {

@@ -1,5 +1,5 @@
-import { mkdir, rename, rm, stat } from 'node:fs/promises';
-import { join } from 'node:path';
+import { chmod, realpath, rename, rm, stat } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
 import { ANNOTATIONS, groupBy, isDnsLabel } from '@olm-ts/api';
 import { readBundle, type Bundle } from '@olm-ts/bundle';
 import type { BundleDocument, CatalogDocument, ChannelEntry, RenderOptions } from '@olm-ts/catalog';
@@ -8,11 +8,10 @@ import {
   filedDocuments,
   packageOf,
   tidyBundle,
-  withSortedKeys,
   type FiledDocument,
 } from '@olm-ts/catalog/fbc';
 import { AuthoringError, invalidInput, invalidOption } from '../errors.ts';
-import { absentIfMissing, readTextIfPresent, writeText } from '../files.ts';
+import { absentIfMissing, isSameData, readTextIfPresent, writeText } from '../files.ts';
 import { addEntry } from './add-entry.ts';
 import { assertValid, ofSchema, versionOf } from './documents.ts';
 import { editFile, identityOf, type Edit } from './edit-file.ts';
@@ -135,10 +134,10 @@ function planEdits(
       ...before,
       entries,
     };
-    if (!isSame(before, after)) edits.push({ before, after });
+    if (!isSameData(before, after)) edits.push({ before, after });
   }
 
-  if (isSame(namesake && tidyBundle(namesake, {}), rendered)) return edits;
+  if (isSameData(namesake && tidyBundle(namesake, {}), rendered)) return edits;
   if (namesake && !options.overwrite) {
     throw new AuthoringError(
       'ALREADY_EXISTS',
@@ -149,33 +148,28 @@ function planEdits(
   return [...edits, { before: namesake, after: rendered }];
 }
 
-function isSame(a: unknown, b: unknown): boolean {
-  return JSON.stringify(withSortedKeys(a)) === JSON.stringify(withSortedKeys(b));
-}
-
-/** Writes drafts first, so that a full disk cannot leave half a file. */
+/** Writes drafts first, so that a full disk cannot leave half a file. A file keeps its links and its mode. */
 async function writeEdits(
   directory: string,
   filed: readonly FiledDocument[],
   editsByFile: Map<string, Edit[]>,
 ) {
-  await mkdir(directory, { recursive: true });
-  const paths = [...editsByFile.keys()].map((file) => join(directory, file));
-  // Names that start with two dots are no part of a catalog.
-  const draftOf = (path: string) =>
-    join(directory, `..draft-${process.pid}-${paths.indexOf(path)}`);
+  const drafts = new Map<string, string>();
   try {
     for (const [file, edits] of editsByFile) {
       const path = join(directory, file);
       const text = (await readTextIfPresent(path)) ?? '';
       const objects = filed.filter((each) => each.file === file).map(({ json }) => json.toString());
-      const format = /^\s*\{/.test(text) ? 'json' : 'yaml';
-      await writeText(draftOf(path), editFile({ text, objects, format }, edits));
-      await mkdir(join(path, '..'), { recursive: true });
+      const target = (await realpath(path).catch(absentIfMissing)) ?? path;
+      // Names that start with two dots are no part of a catalog.
+      const draft = join(dirname(target), `..draft-${process.pid}-${drafts.size}`);
+      drafts.set(draft, target);
+      await writeText(draft, editFile({ path, text, objects }, edits));
+      if (text) await chmod(draft, (await stat(target)).mode);
     }
-    for (const path of paths) await rename(draftOf(path), path);
+    for (const [draft, target] of drafts) await rename(draft, target);
   } finally {
-    for (const path of paths) await rm(draftOf(path), { force: true });
+    for (const draft of drafts.keys()) await rm(draft, { force: true });
   }
-  return paths;
+  return [...editsByFile.keys()].map((file) => join(directory, file));
 }
