@@ -28,11 +28,11 @@ interface GenerateFlags extends OutputFlags, RegistryFlags {
 
 const missing = (message: string) => new authoring.AuthoringError('INVALID_OPTION', message);
 
-async function readInput({ inputDir, deployDir, crdsDir }: GenerateFlags) {
+async function readInput({ inputDir, deployDir, crdsDir, outputDir }: GenerateFlags) {
   const directories = [inputDir, deployDir, crdsDir].filter((each) => each !== undefined);
   const input =
     directories.length > 0
-      ? await authoring.readManifests(directories)
+      ? await authoring.readManifests(directories, { except: outputDir })
       : authoring.parseManifests(
           process.stdin.isTTY ? '' : await text(process.stdin),
           'Standard input',

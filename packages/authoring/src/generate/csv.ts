@@ -12,6 +12,7 @@ import {
 import { definedApis } from '@olm-ts/bundle';
 import { withSortedKeys } from '@olm-ts/catalog/fbc';
 import { invalidInput } from '../errors.ts';
+import { isSameData } from '../files.ts';
 import type { Inputs } from './inputs.ts';
 import { takePermissions } from './permissions.ts';
 import { takeWebhooks } from './webhooks.ts';
@@ -59,10 +60,7 @@ export function fillCsv(
   const spec = base.spec ?? {};
   function choose<T>(field: string, generated: T[], written: T[] | null | undefined) {
     if (generated.length === 0) return written?.length ? written : undefined;
-    if (
-      written?.length &&
-      JSON.stringify(withSortedKeys(written)) !== JSON.stringify(withSortedKeys(generated))
-    ) {
+    if (written?.length && !isSameData(written, generated)) {
       inputs.notes.push(`The manifests replace the ${field} of the base CSV.`);
     }
     return generated;

@@ -199,6 +199,18 @@ test('writes a valid bundle, with the same bytes each time, and deletes nothing'
   expect(notes).toEqual([expect.stringContaining('old.yaml')]);
 });
 
+test('a bundle inside the input is not read, and key order makes no second object', async () => {
+  const reordered = Object.fromEntries(Object.entries(CRD).reverse());
+  const items = [deployment(), CRD, reordered, base({ displayName: 'Written' })];
+  const root = await directoryWith({ 'deploy/all.json': JSON.stringify({ kind: 'List', items }) });
+  const except = join(root, 'bundle');
+  const first = generate((await readManifests([root], { except })).manifests);
+  expect(first.manifests).toHaveLength(1);
+  await writeBundle(first, except);
+  expect(generate((await readManifests([root], { except })).manifests)).toEqual(first);
+  expect((await readManifests([except], { except })).manifests).toHaveLength(2);
+});
+
 test('pins images by digest, and lists them for mirroring', async () => {
   const registry = await startRegistry();
   onTestFinished(registry.stop);

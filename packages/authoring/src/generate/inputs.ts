@@ -1,5 +1,6 @@
 import { gvkOf, isRecord, recordOf, textOf, type KubeObject, type Manifest } from '@olm-ts/api';
 import { invalidInput } from '../errors.ts';
+import { sortedJson } from '../files.ts';
 
 export const describeObject = ({ kind, metadata }: KubeObject) => `${kind} ${metadata.name}`;
 
@@ -11,8 +12,8 @@ export class Inputs {
   readonly #left: Set<KubeObject>;
 
   constructor(objects: readonly object[]) {
-    const distinct = new Map(objects.map((object) => [JSON.stringify(object), object]));
-    this.#all = [...distinct.keys()].map((json) => toManifest(JSON.parse(json)));
+    const distinct = new Set(objects.map(sortedJson));
+    this.#all = [...distinct].map((json) => toManifest(JSON.parse(json)));
     this.#left = new Set(this.#all);
   }
 

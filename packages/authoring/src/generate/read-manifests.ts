@@ -1,5 +1,5 @@
 import { readdir, stat } from 'node:fs/promises';
-import { join } from 'node:path';
+import { join, resolve, sep } from 'node:path';
 import { isRecord, recordOf, textOf } from '@olm-ts/api';
 import { parseYamlDocuments } from '@olm-ts/bundle';
 import { readText, readTextIfPresent, unreadable } from '../files.ts';
@@ -29,20 +29,30 @@ export function parseManifests(text: string, name: string): ReadManifests {
   };
 }
 
-async function filesUnder(path: string): Promise<string[]> {
+async function filesUnder(path: string, except?: string): Promise<string[]> {
   if (!(await stat(path).catch(unreadable(path))).isDirectory()) return [path];
   const names = await readdir(path, { recursive: true });
+  const isWithin = (inner: string, outer: string) =>
+    resolve(inner).startsWith(resolve(outer) + sep);
+  const isLeftOut = (file: string) => except && isWithin(except, path) && isWithin(file, except);
   return names
     .filter(
       (name) => /\.(?:ya?ml|json)$/i.test(name) && !/(?:^|[/\\])(?:\.|node_modules)/.test(name),
     )
     .sort()
-    .map((name) => join(path, name));
+    .map((name) => join(path, name))
+    .filter((file) => !isLeftOut(file));
 }
 
-/** The objects in files, and in the YAML and JSON files under directories, in order of path. */
-export async function readManifests(paths: readonly string[]): Promise<ReadManifests> {
-  const files = new Set((await Promise.all(paths.map(filesUnder))).flat());
+/**
+ * The objects in files, and in the YAML and JSON files under directories, in order of path.
+ * `except` is a subdirectory to pass over, such as the one that the last bundle was written to.
+ */
+export async function readManifests(
+  paths: readonly string[],
+  { except }: { except?: string } = {},
+): Promise<ReadManifests> {
+  const files = new Set((await Promise.all(paths.map((path) => filesUnder(path, except)))).flat());
   const parsed: ReadManifests[] = [];
   for (const file of files) parsed.push(parseManifests(await readText(file), file));
   return {
