@@ -34,7 +34,8 @@ export function permissionsOf({ controllers, permissions = [] }: Operator) {
   for (const controller of controllers) {
     const { for: kind, owns = [], watches = [] } = controller;
     const needed: Permission[] = [
-      { kind, verbs: controller.finalize ? [...READ, 'patch'] : READ },
+      // A release that no longer finalizes its own kind must still release what an earlier one held.
+      { kind, verbs: controller.finalize || isResource(kind) ? [...READ, 'patch'] : READ },
       ...(isResource(kind) ? [{ kind, subresource: 'status', verbs: ['update'] }] : []),
       // Some clusters ask for this before they let an owner reference block deletion.
       ...(owns.length > 0 ? [{ kind, subresource: 'finalizers', verbs: ['update'] }] : []),
