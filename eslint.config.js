@@ -47,7 +47,7 @@ const PURE_LIBRARIES = ['@bufbuild/cel', '@bufbuild/re2', 'ajv', 'croner', 're2j
 const PURE_IMPORTS = {
   '@olm-ts/bundle': ['SUPPORTED_KINDS'],
   '@olm-ts/bundle/installable': ['checkCsv'],
-  '@olm-ts/bundle/properties': ['relatedImagesOf'],
+  '@olm-ts/bundle/properties': ['isOptional', 'relatedImagesOf'],
   '@olm-ts/catalog': ['describeProblem'],
   'node:crypto': ['createHash'],
   'node:timers/promises': ['setImmediate'],

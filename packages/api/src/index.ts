@@ -131,7 +131,7 @@ export {
   matchesSelector,
   parseSelector,
 } from './selectors/selectors.ts';
-export { whyUnsupported } from './versions/kubernetes.ts';
+export { isReachedByAll, whyUnsupported } from './versions/kubernetes.ts';
 export { InvalidRangeError, parseRange, type VersionRange } from './versions/range.ts';
 export {
   compareVersions,

@@ -8,6 +8,7 @@ export { ANNOTATION_PREFIX } from './metadata.ts';
 export { relatedImagesOf, renderProperties, type PropertySources } from './properties.ts';
 export { bundleFromManifests, pullBundle, readBundle } from './read.ts';
 export {
+  describeUse,
   REMOVED_APIS,
   removedApiUses,
   type RemovedApi,

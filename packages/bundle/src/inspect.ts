@@ -2,7 +2,7 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { ClusterServiceVersion } from '@olm-ts/api';
 import { reportOnCsv } from './checks/csv.ts';
 import { checkAnnotations, checkDependencies } from './checks/metadata.ts';
-import { checkCrds, checkObjects } from './checks/objects.ts';
+import { checkCrds, checkObjects, checkServedApis } from './checks/objects.ts';
 import { readCsv } from './csv.ts';
 import { describeFinding, Findings } from './findings.ts';
 import { isCsvDocument, manifestDocuments, readManifests, type Sourced } from './manifests.ts';
@@ -56,6 +56,12 @@ export async function inspect(source: BundleSource, signal?: AbortSignal) {
 
   const manifests = objects.map(({ object }) => object);
   const content = { package: packageName, csv: csv.object, manifests };
+  const properties = renderProperties({
+    ...content,
+    declared: metadata.properties?.value,
+    dependencies: metadata.dependencies?.value,
+  });
+  checkServedApis(csv, objects, properties);
   const defaultChannel = annotations['channel.default.v1']?.trim();
   const channels = (annotations['channels.v1'] ?? '').split(',').map((name) => name.trim());
   const bundle = {
@@ -63,11 +69,7 @@ export async function inspect(source: BundleSource, signal?: AbortSignal) {
     channels: [...new Set(channels)].filter(Boolean),
     ...(defaultChannel && { defaultChannel }),
     ...(source.image && { image: source.image, digest: source.digest }),
-    properties: renderProperties({
-      ...content,
-      declared: metadata.properties?.value,
-      dependencies: metadata.dependencies?.value,
-    }),
+    properties,
     warnings: findings.of('error', 'warning').map(describeFinding),
   };
   return { bundle, csv, metadata, findings };

@@ -2,11 +2,13 @@ import {
   compareText,
   declaredApis,
   deploymentsOf,
+  gvkOf,
   ownedApiServicesOf,
   parseJson,
   recordOf,
   type ClusterServiceVersion,
   type GroupVersionKind,
+  type KubeObject,
   type Manifest,
   type Property,
 } from '@olm-ts/api';
@@ -15,6 +17,7 @@ import { definedApis } from './crds.ts';
 import { isProperty } from './metadata.ts';
 
 export const PROPERTIES_ANNOTATION = 'olm.properties';
+const OPTIONAL_MANIFESTS = 'olm.manifests.optional';
 const BULKY_TYPES = new Set(['olm.bundle.object', 'olm.csv.metadata']);
 
 export interface PropertySources {
@@ -92,4 +95,15 @@ export function relatedImagesOf({ csv, image }: Pick<Bundle, 'csv' | 'image'>) {
   return [...listed, ...unlisted.map((name) => ({ name: '', image: name }))].sort((a, b) =>
     compareText(a.image, b.image),
   );
+}
+
+/** Whether the bundle's `olm.manifests.optional` property lists an object. */
+export function isOptional(object: KubeObject, properties: readonly Property[]): boolean {
+  const { group, kind } = gvkOf(object);
+  const { name } = object.metadata;
+  return properties
+    .filter(({ type }) => type === OPTIONAL_MANIFESTS)
+    .flatMap(({ value }) => recordOf(value).manifests)
+    .map(recordOf)
+    .some((each) => (each.group ?? '') === group && each.kind === kind && each.name === name);
 }

@@ -66,28 +66,46 @@ export interface RemovedApiUse extends Omit<RemovedApi, 'kinds'> {
   readonly isCertain: boolean;
 }
 
+/** A use in words, with its way out. */
+export function describeUse({ subject, apiVersion, removedIn, successor }: RemovedApiUse): string {
+  const remedy = successor ? `Move to ${successor}.` : 'Remove it.';
+  return `${subject} uses ${apiVersion}, which Kubernetes ${removedIn} removed. ${remedy}`;
+}
+
+function uses(
+  subject: string,
+  { apiVersion, kind }: Omit<KubeObject, 'metadata'>,
+): RemovedApiUse[] {
+  return REMOVED_APIS.filter(
+    (api) => api.apiVersion === apiVersion && api.kinds.includes(kind),
+  ).map(({ removedIn, successor }) => ({
+    removedIn,
+    apiVersion,
+    successor,
+    kind,
+    subject,
+    isCertain: true,
+  }));
+}
+
+export const objectUses = (object: KubeObject) =>
+  uses(`${object.kind} ${object.metadata.name}`, object);
+
+export function nativeApiUses(csv: ClusterServiceVersion): RemovedApiUse[] {
+  return (csv.spec.nativeAPIs ?? []).flatMap(({ group, version, kind }) =>
+    uses(`${kind} in spec.nativeAPIs`, { apiVersion: `${group}/${version}`, kind }),
+  );
+}
+
 /** The removed APIs in a bundle's objects, and in what its CSV requires, creates or is allowed. */
 export function removedApiUses(
   csv: ClusterServiceVersion,
   manifests: readonly KubeObject[] = [],
 ): RemovedApiUse[] {
-  const uses = (subject: string, { apiVersion, kind }: { apiVersion: string; kind: string }) =>
-    REMOVED_APIS.filter((api) => api.apiVersion === apiVersion && api.kinds.includes(kind)).map(
-      ({ removedIn, successor }) => ({
-        removedIn,
-        apiVersion,
-        successor,
-        kind,
-        subject,
-        isCertain: true,
-      }),
-    );
   const { owned, required } = csv.spec.customresourcedefinitions ?? {};
   return [
-    ...manifests.flatMap((object) => uses(`${object.kind} ${object.metadata.name}`, object)),
-    ...(csv.spec.nativeAPIs ?? []).flatMap(({ group, version, kind }) =>
-      uses(`${kind} in spec.nativeAPIs`, { apiVersion: `${group}/${version}`, kind }),
-    ),
+    ...manifests.flatMap(objectUses),
+    ...nativeApiUses(csv),
     ...[...(owned ?? []), ...(required ?? [])].flatMap(({ name, resources }) =>
       (resources ?? []).flatMap(({ version, kind }) =>
         uses(`${kind} in the resources of ${name}`, { apiVersion: version, kind }),

@@ -107,8 +107,12 @@ export async function checkBundle(
     ...errors.map(describeFinding).map(error),
     ...warnings.map(describeFinding).map(warning),
   ];
-  if (selector && bundle) found.push(...(await runSuites(bundle, selector, options)));
-  else if (selector)
+  if (selector && bundle) {
+    // The built-in checks know of some removed APIs too.
+    const said = new Set(errors.map(({ message }) => message));
+    const verdicts = await runSuites(bundle, selector, options);
+    found.push(...verdicts.filter(({ message }) => !said.has(message)));
+  } else if (selector)
     found.push(warning('The optional suites did not run, as the bundle cannot be read.'));
   for (const program of validators)
     found.push(...(await runValidator(program, source, options.signal)));

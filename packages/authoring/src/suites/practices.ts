@@ -5,7 +5,7 @@ import {
   parseVersion,
   permissionsOf,
 } from '@olm-ts/api';
-import { removedApiUses, type Bundle } from '@olm-ts/bundle';
+import { describeUse, removedApiUses, type Bundle } from '@olm-ts/bundle';
 import { error, warning, type SuiteOptions, type Verdict } from './suite.ts';
 
 export function* checkGoodPractices({ csv, channels, defaultChannel }: Bundle): Generator<Verdict> {
@@ -65,15 +65,9 @@ export function* checkRemovedApis(
   const targets = [kubernetesVersion, csv.spec.minKubeVersion].flatMap(
     (each) => (each && parseTolerantVersion(each)) || [],
   );
-  for (const { subject, apiVersion, removedIn, successor, isCertain } of removedApiUses(
-    csv,
-    manifests,
-  )) {
-    const removal = parseTolerantVersion(`${removedIn}.0-0`);
+  for (const use of removedApiUses(csv, manifests)) {
+    const removal = parseTolerantVersion(`${use.removedIn}.0-0`);
     const isGone = targets.some((target) => removal && compareVersions(target, removal) >= 0);
-    const remedy = successor ? `Move to ${successor}.` : 'Remove it.';
-    yield (isGone && isCertain ? error : warning)(
-      `${subject} uses ${apiVersion}, which Kubernetes ${removedIn} removed. ${remedy}`,
-    );
+    yield (isGone && use.isCertain ? error : warning)(describeUse(use));
   }
 }

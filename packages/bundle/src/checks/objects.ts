@@ -4,15 +4,19 @@ import {
   isDnsSubdomain,
   isLabelKey,
   isLabelValue,
+  isReachedByAll,
   kinds,
   recordOf,
   type ClusterServiceVersion,
   type KubeObject,
   type Manifest,
+  type Property,
 } from '@olm-ts/api';
 import { apisOf, isCrd, type DefinedApi } from '../crds.ts';
-import type { Severity } from '../findings.ts';
+import type { Report, Severity } from '../findings.ts';
 import type { Sourced } from '../manifests.ts';
+import { isOptional } from '../properties.ts';
+import { describeUse, nativeApiUses, objectUses, type RemovedApiUse } from '../removed-apis.ts';
 
 function checkMetadata(
   { object: { kind, metadata }, report }: Sourced<KubeObject>,
@@ -52,6 +56,21 @@ export function checkObjects(
   }
 }
 
+/** An API that even the oldest supported cluster lacks stops every install that needs it. */
+export function checkServedApis(
+  csv: Sourced<ClusterServiceVersion>,
+  objects: readonly Sourced<Manifest>[],
+  properties: readonly Property[],
+): void {
+  function refuse(uses: readonly RemovedApiUse[], report: Report) {
+    for (const use of uses) if (isReachedByAll(use.removedIn)) report('error', describeUse(use));
+  }
+  refuse(nativeApiUses(csv.object), csv.report);
+  for (const { object, report } of objects) {
+    if (!isOptional(object, properties)) refuse(objectUses(object), report);
+  }
+}
+
 const keyOfApi = ({ kind, version, name }: Omit<DefinedApi, 'group'>) =>
   `${name} (${kind}, ${version})`;
 
@@ -84,9 +103,6 @@ export function checkCrds(
   for (const { object: crd, report } of objects.filter(({ object }) => isCrd(object))) {
     const what = `CRD ${crd.metadata.name}`;
     for (const problem of crdProblems(crd)) report('error', `${what} must ${problem}.`);
-    if (crd.apiVersion.endsWith('/v1beta1')) {
-      report('warning', `${what} is v1beta1, which Kubernetes removed in 1.22. Convert it to v1.`);
-    }
     const keys = apisOf(crd).map(keyOfApi);
     for (const key of keys) {
       if (defined.has(key)) report('error', `${key} is defined twice. Keep one definition.`);

@@ -26,6 +26,7 @@ const dependency = (type, value) => ({
 const manifest = (kind, metadata, rest = {}) => ({
   'manifests/more.yaml': { apiVersion: 'v1', kind, metadata, ...rest },
 });
+const OLD_BUDGET = manifest('PodDisruptionBudget', { name: 'a' }, { apiVersion: 'policy/v1beta1' });
 const noise = (bytes) =>
   manifest('ConfigMap', { name: 'a' }, { data: { a: randomBytes(bytes).toString('base64') } });
 const MODE = { type: 'OwnNamespace', supported: true };
@@ -118,6 +119,15 @@ test.each([
   ['cannot be named "A"', manifest('Secret', { name: 'A' })],
   ['a label "a"', manifest('Secret', { name: 'a', labels: { a: 'two words' } })],
   ['creates ServiceAccount manager', manifest('ServiceAccount', { name: 'manager' })],
+  [
+    'Move to apiextensions.k8s.io/v1',
+    { 'manifests/crd.yaml': { ...WIDGET_CRD, apiVersion: 'apiextensions.k8s.io/v1beta1' } },
+  ],
+  ['PodDisruptionBudget a uses policy/v1beta1', OLD_BUDGET],
+  [
+    'CronJob in spec.nativeAPIs',
+    csv({ nativeAPIs: [{ group: 'batch', version: 'v1beta1', kind: 'CronJob' }] }),
+  ],
   ['hidden files', { 'manifests/.keep': '' }],
   ['cannot unpack more than', noise(900_000)],
 ])('error: %s', async (text, files) => {
@@ -131,13 +141,23 @@ test.each([
   ['not base64', csv({ icon: [{ base64data: '<svg>' }] })],
   ['nothing will run', csv({ install: { strategy: 'deployment' } })],
   ['spaces between channels', annotated({ 'channels.v1': 'a, b' })],
-  [
-    'is v1beta1',
-    { 'manifests/crd.yaml': { ...WIDGET_CRD, apiVersion: 'apiextensions.k8s.io/v1beta1' } },
-  ],
   ['cannot unpack more than', noise(720_000)],
 ])('warning: %s', async (text, files) => {
   expect(await validate(files)).toEqual({ errors: [], warnings: [expect.stringContaining(text)] });
+});
+
+test('a removed API passes if it is optional, or a supported cluster still has it', async () => {
+  const manifests = [{ group: 'policy', kind: 'PodDisruptionBudget', name: 'a' }];
+  const properties = [{ type: 'olm.manifests.optional', value: { manifests } }];
+  const nativeAPIs = [
+    { group: 'autoscaling', version: 'v2beta2', kind: 'HorizontalPodAutoscaler' },
+  ];
+  const files = {
+    ...OLD_BUDGET,
+    ...csv({ nativeAPIs }),
+    'metadata/properties.yaml': { properties },
+  };
+  expect((await validate(files)).errors).toEqual([]);
 });
 
 test('reports all at once, each with its file', async () => {

@@ -1,33 +1,15 @@
-import {
-  gvkOf,
-  isConditionTrue,
-  recordOf,
-  type CustomResourceDefinition,
-  type GroupVersionKind,
-  type KubeObject,
-  type Property,
-} from '@olm-ts/api';
+import { isConditionTrue, type CustomResourceDefinition, type GroupVersionKind } from '@olm-ts/api';
+
+export { isOptional } from '@olm-ts/bundle/properties';
 
 export const CONSOLE_KINDS = ['CLIDownload', 'Link', 'Plugin', 'QuickStart', 'YAMLSample'].map(
   (kind) => `Console${kind}`,
 );
 const ADD_ON_KINDS = new Set(['ServiceMonitor', 'PodMonitor', 'PrometheusRule', ...CONSOLE_KINDS]);
-const OPTIONAL_MANIFESTS = 'olm.manifests.optional';
 const SHOWN = 5;
 
 /** Whether an object only serves monitoring or a console, so that its operator runs without it. */
 export const isAddOn = ({ kind }: { readonly kind: string }): boolean => ADD_ON_KINDS.has(kind);
-
-/** Whether the bundle's `olm.manifests.optional` property lists an object. */
-export function isOptional(object: KubeObject, properties: readonly Property[]): boolean {
-  const { group, kind } = gvkOf(object);
-  const { name } = object.metadata;
-  return properties
-    .filter(({ type }) => type === OPTIONAL_MANIFESTS)
-    .flatMap(({ value }) => recordOf(value).manifests)
-    .map(recordOf)
-    .some((each) => (each.group ?? '') === group && each.kind === kind && each.name === name);
-}
 
 /** Whether a CRD is established, and serves that version of that kind. */
 export function servesKind(
