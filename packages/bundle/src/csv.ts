@@ -1,5 +1,5 @@
 import { kinds, recordOf, typeMeta, type ClusterServiceVersion } from '@olm-ts/api';
-import { clusterServiceVersionSchema, problemsIn } from '@olm-ts/api/schemas';
+import { clusterServiceVersionSchema, problemsIn } from '@olm-ts/api/csv-schema';
 import { conform, noteOnce } from './conform.ts';
 import { BundleError } from './errors.ts';
 import { describeFinding, Findings, type Report } from './findings.ts';
