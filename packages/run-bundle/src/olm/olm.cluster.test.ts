@@ -1,8 +1,15 @@
-import { CSV_FINALIZER, kinds, typeMeta, type ResourceType } from '@olm-ts/api';
-import type { KubeClient } from '@olm-ts/kube';
+import {
+  CSV_FINALIZER,
+  EXTENSION_FINALIZER,
+  kinds,
+  typeMeta,
+  v1Kinds,
+  type ResourceType,
+} from '@olm-ts/api';
+import { connect, type KubeClient } from '@olm-ts/kube';
 import { UNINSTALL_FINALIZER } from '@olm-ts/v0-rules';
 import { startSandbox, type Sandbox } from '@olm-ts/sandbox';
-import { afterAll, beforeAll, expect, test } from 'vitest';
+import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { controllerDeployment } from './controller-objects.ts';
 import { DEFAULT_INSTALLATION, installOlm, migrateBack, olmStatus, uninstallOlm } from './index.ts';
 import { ensureGuard, leaveIfRemoved } from './removal/index.ts';
@@ -248,4 +255,21 @@ test('uninstall keeps operators, and leaves no finalizer that only the controlle
   await expect(uninstallOlm(client, { deleteOperators: true })).rejects.toMatchObject({
     code: 'OLM_NOT_READY',
   });
+});
+
+test('uninstall frees the extensions of a cluster whose other CRDs were deleted first', async () => {
+  const metadata = { name: 'widget', finalizers: [EXTENSION_FINALIZER] };
+  const source = { sourceType: 'Catalog', catalog: { packageName: 'widget' } };
+  const spec = { namespace: 'default', source };
+  await client.create({ ...typeMeta(v1Kinds.ClusterExtension), metadata, spec });
+  const name = 'subscriptions.operators.coreos.com';
+  await client.delete(kinds.CustomResourceDefinition, { name });
+  await expect.poll(() => client.get(kinds.CustomResourceDefinition, { name })).toBeUndefined();
+
+  // The first client remembers the kind.
+  const fresh = await connect({ kubeconfig: sandbox.kubeconfig });
+  onTestFinished(() => fresh.close());
+  await uninstallOlm(fresh);
+  const { finalizers } = (await client.get(v1Kinds.ClusterExtension, metadata)).metadata;
+  expect(finalizers).toBeUndefined();
 });

@@ -65,12 +65,7 @@ export function uninstallOlm(
         );
       }
       task.step('Removing the operators');
-      await removeOperators(task);
-      await Promise.all(
-        extensions.map(({ metadata }) =>
-          removeAndWait(task, v1Kinds.ClusterExtension, metadata, 'Foreground'),
-        ),
-      );
+      await removeOperators(task, extensions);
     }
     if (namespace) await removeController(task, namespace, options.deleteOperators);
     else if ((await detectOlm(task)) === 'none') await clearRemains(task);
@@ -90,7 +85,7 @@ async function clearRemains(connection: Connection): Promise<void> {
   await releaseFinalizers(connection);
 }
 
-async function removeOperators(task: Connection): Promise<void> {
+async function removeOperators(task: Connection, extensions: KubeObject[]): Promise<void> {
   const { client, signal } = task;
   // Subscriptions first, or they would install their operators again.
   for (const type of [kinds.Subscription, kinds.InstallPlan]) {
@@ -98,9 +93,11 @@ async function removeOperators(task: Connection): Promise<void> {
     await Promise.all(objects.map(({ metadata }) => client.delete(type, metadata, { signal })));
   }
   const csvs = await listOperators(task);
-  await Promise.all(
-    csvs.map(({ metadata }) => removeAndWait(task, kinds.ClusterServiceVersion, metadata)),
-  );
+  // Not in the foreground: a converter has to run until the controller has moved its objects.
+  await Promise.all([
+    ...csvs.map(({ metadata }) => removeAndWait(task, kinds.ClusterServiceVersion, metadata)),
+    ...extensions.map(({ metadata }) => removeAndWait(task, v1Kinds.ClusterExtension, metadata)),
+  ]);
 
   // The garbage collector cannot follow an owner reference once the owner's CRD is gone.
   const deployments = await client.list(kinds.Deployment, {

@@ -15,7 +15,7 @@ import { LEASE_NAME } from '@olm-ts/lifecycle';
 import { certificateSecretName, PACKAGE_API_SERVICE } from '@olm-ts/package-server/names';
 import { UNINSTALL_FINALIZER } from '@olm-ts/v0-rules';
 import { dropFinalizer, removeAndWait, type Connection } from '../../cluster/cluster-task.ts';
-import { isOurs, servesOlmApi } from '../../cluster/detect-olm.ts';
+import { isOurs } from '../../cluster/detect-olm.ts';
 import { NAMES, PART_OF } from '../installation.ts';
 import { ALLOW_DELETION, liftGuard } from './guard.ts';
 
@@ -46,7 +46,6 @@ export async function stopController(task: Connection, namespace: string): Promi
 /** With no controller, its finalizers would hang every namespace that has an operator. */
 export async function releaseFinalizers(task: Connection): Promise<void> {
   const { client, signal } = task;
-  if (!(await servesOlmApi(task))) return;
   for (const [type, finalizer, labelSelector] of [
     [kinds.Subscription, UNINSTALL_FINALIZER, undefined],
     [kinds.ClusterServiceVersion, CSV_FINALIZER, `!${LABELS.copiedFrom}`],
