@@ -2,7 +2,7 @@ import { kinds, resourceType } from '@olm-ts/api';
 import { crdStateOf } from '@olm-ts/installer/crd';
 import { bundle, crd, csv, tenant, useOlmCluster } from '@olm-ts/testing';
 import { describe, expect, test } from 'vitest';
-import { operatorPod } from './csv/testing/operator-pod.ts';
+import { operatorPod } from '@olm-ts/testing/operator-pod';
 import { writesAfterRestart } from './csv/testing/tenant.ts';
 
 const cluster = useOlmCluster();

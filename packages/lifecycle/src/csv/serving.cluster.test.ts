@@ -5,7 +5,7 @@ import { NEVER_READY } from '@olm-ts/sandbox';
 import { csv, useOlmCluster } from '@olm-ts/testing';
 import { createAll, heavyObjects } from '@olm-ts/testing/abuses';
 import { describe, expect, test } from 'vitest';
-import { operatorPod } from './testing/operator-pod.ts';
+import { operatorPod } from '@olm-ts/testing/operator-pod';
 import { CSV, history, tenant, writesAfterRestart } from './testing/tenant.ts';
 import { converter, validator } from './testing/webhooks.ts';
 

@@ -1,7 +1,7 @@
 import { kinds, resourceType } from '@olm-ts/api';
 import { crd, csv } from '@olm-ts/testing';
 import { expect } from 'vitest';
-import { operatorPod } from './operator-pod.ts';
+import { operatorPod } from '@olm-ts/testing/operator-pod';
 import { tenant } from './tenant.ts';
 
 const CRD = kinds.CustomResourceDefinition;
