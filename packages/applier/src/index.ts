@@ -24,5 +24,5 @@ export { csvApi, tearDown } from './csv-owners.ts';
 export { ensureObject, underFreeName } from './ensure-object.ts';
 export type { ObjectSet, Owner, OwnerApi, PlannedObject, Writer } from './objects.ts';
 export { findObjects, removeObjects, type Departure } from './remove.ts';
-export { missingRights, rightsToInstall } from './rights.ts';
+export { mayDo, missingRights, rightsToInstall } from './rights.ts';
 export { previewObject } from './write-object.ts';

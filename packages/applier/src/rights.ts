@@ -36,6 +36,19 @@ export async function rightsToInstall(
   return installerRights({ namespace: set.namespace, targets, csvs, objects });
 }
 
+type Action = Partial<Record<'verb' | 'group' | 'resource' | 'name' | 'namespace', string>>;
+
+/** Whether the API server would let the client do this. */
+export async function mayDo({ client, signal }: Access, action: Action): Promise<boolean> {
+  const review = await client.request<{ status: { allowed: boolean } }>({
+    method: 'POST',
+    path: '/apis/authorization.k8s.io/v1/selfsubjectaccessreviews',
+    body: { spec: { resourceAttributes: action } },
+    signal,
+  });
+  return review.status.allowed;
+}
+
 interface RulesReview {
   readonly status: {
     readonly resourceRules?: PolicyRule[] | null;

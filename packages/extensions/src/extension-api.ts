@@ -1,6 +1,6 @@
 // All that a cluster without v1 objects loads of this package.
 import { OLM_V1_GROUP } from '@olm-ts/api';
-import { isEstablished, pause } from '@olm-ts/kube';
+import { isEstablished, pause, untilReachable } from '@olm-ts/kube';
 import type { OtherApi, StartOtherApi } from '@olm-ts/lifecycle';
 import { crdCache } from '@olm-ts/lifecycle/shared';
 import { clusterCatalogCache, extensionCache } from './caches.ts';
@@ -45,7 +45,8 @@ export function extensionApi(options: ExtensionOptions = {}): StartOtherApi {
         await pause(DISCOVERY_PAUSE_MS, signal);
       }
       await until(() => informers.some(({ size }) => size > 0), [...informers]);
-      const upstream = await (await import('./upstream.ts')).watchUpstream(runtime);
+      const { watchUpstream } = await import('./upstream.ts');
+      const upstream = await untilReachable(() => watchUpstream(runtime), { signal });
       await until(() => !upstream.isRunning(), [upstream]);
       const { runExtensions } = await import('./run.ts');
       const api = await runExtensions({ ...runtime, options, upstream }, addControllers);

@@ -4,6 +4,7 @@ import { NEVER_READY } from '@olm-ts/sandbox';
 import { crd, crdFor, tenant, useOlmCluster } from '@olm-ts/testing';
 import { bundle } from '@olm-ts/testing/bundles';
 import { CATALOG_LABELS, catalogFilesOf, imageFilesOf, pushCatalog } from '@olm-ts/testing/images';
+import { operatorPod } from '@olm-ts/testing/operator-pod';
 import { startRegistry } from '@olm-ts/testing/registry';
 import { keySigner, signImage } from '@olm-ts/testing/signing';
 import { afterAll, describe, expect, test } from 'vitest';
@@ -157,6 +158,20 @@ describe.concurrent('an extension', () => {
     await runs('fix', '1.2.0');
   });
 
+  test('installs from the last image of a catalog whose new one cannot be read', async () => {
+    await offer('typo', [bundle('typo')]);
+    const name = { name: 'typo' };
+    const before = await cluster.until(ClusterCatalog, name, (it) => it.status);
+    const image = { ref: `${registry.host}/absent:first` };
+    await cluster.client.patch(ClusterCatalog, name, { spec: { source: { image } } });
+    const isRetrying = (it) => conditionOf(it, 'Progressing').reason === 'Retrying';
+    const after = await cluster.until(ClusterCatalog, name, isRetrying);
+    expect(conditionOf(after, 'Serving').status).toBe('True');
+    expect(after.status.resolvedSource).toEqual(before.status.resolvedSource);
+    await request('typo');
+    await runs('typo');
+  });
+
   test('keeps stored objects through a stricter schema and its own deletion', async () => {
     const sized = (maximum) => {
       const spec = { type: 'object', properties: { size: { type: 'integer', maximum } } };
@@ -244,6 +259,11 @@ describe.concurrent('an extension', () => {
       name: 'clusterextension.lost',
     });
     await reaches('lost', 'Ready', 'ResolutionFailed');
+    const owns = [crd('lost.example.test')];
+    await offer('finder', [bundle('finder', '1.0.0', { owns })]);
+    await request('finder');
+    await reaches('finder', 'Ready', 'OwnerConflict');
+    await remove('finder');
     await remove('lost');
     const labelSelector = 'olm.operatorframework.io/owner-name=lost';
     expect(await cluster.client.list(kinds.ClusterRole, { labelSelector })).toEqual([]);
@@ -347,6 +367,91 @@ describe.concurrent('an extension', () => {
   });
 });
 
+test('its converter and aggregated API come with an upgrade, and go with its namespace or itself', async () => {
+  const { client } = cluster;
+  const [namespace, elsewhere] = [await cluster.namespace('serve'), await cluster.namespace()];
+  const FIELDS = { v1: 'size', v2: 'capacity' };
+  const fieldOf = (apiVersion) => FIELDS[apiVersion.split('/')[1]];
+  const home = {
+    create: (object) => client.create({ ...object, metadata: { ...object.metadata, namespace } }),
+    until: (type, name) => cluster.until(type, { namespace, name }),
+  };
+  const pod = await operatorPod(home, 'serve', (object, to) => {
+    return { ...object, spec: { [fieldOf(to)]: object.spec[fieldOf(object.apiVersion)] } };
+  });
+  const service = await home.until(kinds.Service, 'serve-service');
+  function owning(...versions) {
+    const built = crd('serve.example.test', { versions });
+    for (const each of built.spec.versions) {
+      const spec = { type: 'object', properties: { [FIELDS[each.name]]: { type: 'integer' } } };
+      each.schema = { openAPIV3Schema: { type: 'object', properties: { spec } } };
+    }
+    return [built];
+  }
+  const server = { deploymentName: 'serve', containerPort: pod.port };
+  const converter = {
+    ...server,
+    type: 'ConversionWebhook',
+    generateName: 'convert.example.test',
+    webhookPath: '/convert',
+    sideEffects: 'None',
+    admissionReviewVersions: ['v1'],
+    conversionCRDs: [crdName('serve').name],
+  };
+  const gauges = { ...server, name: 'gauges', group: 'gauges.test', version: 'v1', kind: 'Gauge' };
+  await offer('serve', [
+    bundle('serve', '1.0.0', { owns: owning('v1') }),
+    bundle('serve', '2.0.0', {
+      owns: owning('v1', 'v2'),
+      installModes: [{ type: 'AllNamespaces', supported: true }],
+      webhookdefinitions: [converter],
+      apiservicedefinitions: { owned: [gauges] },
+    }),
+  ]);
+  await request('serve', { namespace, version: '1.0.0' });
+  await runs('serve');
+  const metadata = { namespace: elsewhere, name: 'one' };
+  await client.apply({ ...typeMeta(widgets('serve')), metadata, spec: { size: 7 } });
+
+  const apiService = { name: 'v1.gauges.test' };
+  async function expectStored(version, spec) {
+    const type = resourceType(`serve.example.test/${version}`, 'Widget', 'Namespaced');
+    await expect.poll(async () => (await client.get(type, metadata))?.spec).toEqual(spec);
+  }
+  async function expectServing() {
+    await pod.mount();
+    await runs('serve', '2.0.0');
+    const live = await client.get(kinds.APIService, apiService);
+    expect(conditionOf(live, 'Available').status).toBe('True');
+    await expectStored('v1', { size: 7 });
+  }
+  async function expectWithdrawn() {
+    await gone(kinds.APIService, apiService);
+    const { spec, status } = await client.get(CRD, crdName('serve'));
+    expect([spec.conversion.strategy, status.storedVersions]).toEqual(['None', ['v2']]);
+    await expectStored('v2', { capacity: 7 });
+  }
+  await edit('serve', asks({ version: '2.0.0' }));
+  await expectServing();
+
+  await client.delete(kinds.Namespace, { name: namespace });
+  await expectWithdrawn();
+  await gone(kinds.Namespace, { name: namespace });
+  await cluster.stop();
+  await client.create({ ...typeMeta(kinds.Namespace), metadata: { name: namespace } });
+  const { name, labels } = service.metadata;
+  await home.create({ ...service, metadata: { name, labels } });
+  await cluster.start();
+  await expectServing();
+
+  await remove('serve');
+  await expectWithdrawn();
+  const labelSelector = 'olm.operatorframework.io/owner-name=serve';
+  expect(await client.list(kinds.RoleBinding, { namespace: 'kube-system', labelSelector })).toEqual(
+    [],
+  );
+});
+
 describe.concurrent('beside Subscriptions', () => {
   const needs = (name, provider) =>
     bundle(name, '1.0.0', { requires: [crd(`${provider}.example.test`)] });
@@ -394,6 +499,18 @@ describe.concurrent('beside Subscriptions', () => {
     await v0.ready('guest');
     const { spec } = await cluster.client.get(CRD, crdName('holder'));
     expect(spec.versions.find(({ name }) => name === 'v1')).toMatchObject({ served: true });
+  });
+
+  test('an empty CRD stays while a Subscription ships it too', async () => {
+    const manifests = [crd('leaver.example.test')];
+    const v0 = await tenant(cluster, [bundle('stayer', '1.0.0', { manifests })]);
+    await v0.subscribe('stayer');
+    await v0.ready('stayer');
+    await offer('leaver', [bundle('leaver')]);
+    await request('leaver');
+    await runs('leaver');
+    await remove('leaver');
+    expect(await cluster.client.get(CRD, crdName('leaver'))).toBeDefined();
   });
 
   test('an object that several ship goes with the last of them', async () => {
@@ -497,6 +614,12 @@ describe('under policies', () => {
       /for NewPermissions in wary.v1.2.0 \(ServiceAccount wary may list nodes cluster-wide\)\./,
     );
     await runs('wary', '1.1.0');
+
+    // A record that is lost is made again for the version that runs.
+    const record = { namespace: 'olm', name: 'clusterextension.wary' };
+    await cluster.client.delete(kinds.ConfigMap, record);
+    const { data } = await cluster.until(kinds.ConfigMap, record);
+    expect(JSON.parse(data.record).current.version).toBe('1.1.0');
 
     // Berlin's clocks go back that night, so 04:00 there is 03:00 UTC.
     const windows = [{ schedule: '0 4 * * *', duration: '1h', timeZone: 'Europe/Berlin' }];

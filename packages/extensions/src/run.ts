@@ -1,9 +1,8 @@
 import type { AddControllers, OtherApi } from '@olm-ts/lifecycle';
-import { claimOfRecord, operatorOfRecord } from '@olm-ts/v1-rules';
-import { extensionCache } from './caches.ts';
 import { catalogController } from './catalog/catalog-controller.ts';
 import type { Context } from './context.ts';
 import { extensionController } from './extension/extension-controller.ts';
+import { extensionInstalls } from './installs.ts';
 import { defineRecordCache } from './records.ts';
 import { startCatalogStore } from './stores.ts';
 
@@ -33,20 +32,8 @@ export async function runExtensions(
       );
   }
 
-  const extensions = runtime.cache(extensionCache);
   return {
-    installs: () => [
-      ...[...context.claims.values()].map((claim) => ({ claim })),
-      ...records.list().flatMap(({ extension: name, record }) =>
-        record && extensions.get({ name })
-          ? {
-              claim: claimOfRecord(name, record),
-              operator: operatorOfRecord(name, record),
-              watchNamespace: record.current.config.watchNamespace,
-            }
-          : [],
-      ),
-    ],
+    installs: () => extensionInstalls(context),
     onChange: (listener) => records.onChange(listener),
   };
 }

@@ -1,5 +1,10 @@
 import { v1Kinds, type ClusterCatalog, type KubeObject, type ResourceType } from '@olm-ts/api';
-import { createCatalogStore, type ContentSource, type StoreRuntime } from '@olm-ts/content-store';
+import {
+  createCatalogStore,
+  type CatalogState,
+  type ContentSource,
+  type StoreRuntime,
+} from '@olm-ts/content-store';
 import { storeRuntimeOf } from '@olm-ts/lifecycle/shared';
 import { boundedName } from '@olm-ts/naming';
 import { clusterCatalogCache } from './caches.ts';
@@ -37,9 +42,15 @@ export function catalogSourceOf(runtime: Setting, catalog: ClusterCatalog): Cont
 /** Reads each ClusterCatalog that is available. */
 export function startCatalogStore(runtime: Setting): Context['catalogs'] {
   const store = storeRuntimeFor(runtime, v1Kinds.ClusterCatalog);
-  return createCatalogStore(store, runtime.cache(clusterCatalogCache), (catalog) =>
+  const sourceOf = (catalog: ClusterCatalog) =>
     catalog.spec.availabilityMode === 'Unavailable' || catalog.metadata.deletionTimestamp
       ? undefined
-      : catalogSourceOf(runtime, catalog),
-  );
+      : catalogSourceOf(runtime, catalog);
+  const catalogs = runtime.cache(clusterCatalogCache);
+  return createCatalogStore(store, catalogs, sourceOf, { keepsFormer: true });
+}
+
+/** What extensions install from. They wait for a new image, and use the last if it cannot be read. */
+export function inEffect(state: CatalogState<ClusterCatalog>): CatalogState<ClusterCatalog> {
+  return state.former && state.problem ? { ...state, catalog: state.former.catalog } : state;
 }

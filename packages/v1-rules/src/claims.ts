@@ -4,8 +4,11 @@ import {
   declaredApis,
   keyOf,
   kinds,
+  V1_LABELS,
+  type ClusterExtension,
   type ClusterServiceVersion,
   type InstallPlan,
+  type KubeObject,
   type Property,
 } from '@olm-ts/api';
 import { claimOf, type Claim } from '@olm-ts/installer';
@@ -19,6 +22,17 @@ export function claimOfRecord(name: string, record: ExtensionRecord): Claim {
     claimOf(holder, outline),
   );
   return { holder, package: record.package, apis: claims.flatMap(({ apis }) => apis) };
+}
+
+/** What an installed extension holds while it has no record: its package, and the APIs with its label. */
+export function claimOfLabels(
+  { metadata: { name }, spec }: ClusterExtension,
+  crdsAndApiServices: readonly KubeObject[],
+): Claim {
+  const apis = crdsAndApiServices
+    .filter(({ metadata }) => metadata.labels?.[V1_LABELS.ownerName] === name)
+    .map(({ metadata }) => metadata.name);
+  return { holder: `ClusterExtension ${name}`, package: spec.source.catalog?.packageName, apis };
 }
 
 /** What the CSVs of a cluster hold, and what the plans that are running are about to. */

@@ -1,5 +1,6 @@
 export { catalogStatus, type CatalogFacts } from './catalog-status.ts';
 export {
+  claimOfLabels,
   claimOfRecord,
   claimsOfV0,
   operatorOfRecord,

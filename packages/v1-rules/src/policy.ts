@@ -75,8 +75,15 @@ export function releaseToRestore(
 }
 
 /** Whether windows, the freeze and approval apply to this step. Going back is never held. */
-export const isUpgrade = ({ current }: ExtensionRecord, entry: CatalogEntry): boolean =>
-  !isLater(current, entry);
+export function isUpgrade(
+  { status }: ClusterExtension,
+  record: ExtensionRecord | undefined,
+  entry: CatalogEntry,
+): boolean {
+  if (record) return !isLater(record.current, entry);
+  const { bundle } = status?.install ?? {};
+  return !!bundle && bundle.name !== entry.name && !isLater(bundle, entry);
+}
 
 export const isApproved = ({ metadata }: ClusterExtension, { version }: CatalogEntry): boolean =>
   metadata.annotations?.[APPROVED_VERSION] === version;

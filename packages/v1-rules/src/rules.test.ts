@@ -7,8 +7,8 @@ import * as rules from './index.ts';
 const NOW = new Date('2027-01-01T00:00:00Z');
 const minutesLater = (minutes) => new Date(+NOW + minutes * 60_000);
 
-function extension({ version, inline, ...spec } = {}, status = undefined) {
-  const source = { sourceType: 'Catalog', catalog: { packageName: 'app', version } };
+function extension({ version, selector, inline, ...spec } = {}, status = undefined) {
+  const source = { sourceType: 'Catalog', catalog: { packageName: 'app', version, selector } };
   const config = inline && { configType: 'Inline', inline };
   return {
     ...typeMeta(v1Kinds.ClusterExtension),
@@ -79,6 +79,26 @@ test.each([
   expect(rules.chooseTarget(extension(spec), RECORD, catalogs).kind).toBe(kind);
 });
 
+describe('an extension that has lost its record', () => {
+  const lost = (spec) => extension(spec, { install: { bundle: entry('1.0.0') }, conditions: [] });
+  const LATER = catalog('a', TWO.catalog.entries.slice(1));
+
+  test.each([
+    ['takes back what runs', {}, [TWO], '1.0.0'],
+    ['moves on if its spec asks for that', { version: '2' }, [TWO], '2.0.0'],
+    ['moves on if no catalog has what runs', {}, [LATER], '2.0.0'],
+    ['waits for any that may', {}, [LATER, catalog('b', undefined, { priority: -1 })], undefined],
+  ])('%s', (_, spec, catalogs, version) => {
+    expect(rules.chooseTarget(lost(spec), undefined, catalogs).entry?.version).toBe(version);
+  });
+
+  test('is still subject to its upgrade policy, unlike a first install', () => {
+    const isUpgrade = (live, version) => rules.isUpgrade(live, undefined, entry(version));
+    expect(['0.9.0', '1.0.0', '2.0.0'].filter((it) => isUpgrade(lost(), it))).toEqual(['2.0.0']);
+    expect(isUpgrade(extension(), '2.0.0')).toBe(false);
+  });
+});
+
 test('an upgrade waits for the one before it, but not for ever and not for a published fix', () => {
   const offerOf = (digest) => ({ from: { catalog: { digest } } });
   const basis = rules.basisOf(extension(), offerOf('a'));
@@ -125,6 +145,13 @@ describe('status', () => {
     ],
     ['has left its catalog', {}, [catalog('a', [])], {}, 'Retrying Running'],
     ['is outside the range', { version: '3' }, [ONE], {}, 'Retrying ResolutionFailed'],
+    [
+      'has a bad selector',
+      { selector: { matchExpressions: [{ key: 'a', operator: 'in' }] } },
+      [ONE],
+      {},
+      'Blocked Running',
+    ],
     ['cannot upgrade', {}, [TWO], { setback: refused }, 'Retrying UnsafeCrdChange'],
   ])('of one that %s', (_, spec, catalogs, more, want) => {
     expect(reasons(statusOf(extension(spec), catalogs, more), 'Progressing', 'Ready')).toBe(want);

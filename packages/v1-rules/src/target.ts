@@ -1,5 +1,7 @@
 // Which bundle an extension should run next.
 import {
+  formatSelector,
+  InvalidSelectorError,
   matchesSelector,
   OLM_V1_GROUP,
   parseTolerantVersion,
@@ -40,9 +42,19 @@ const MAX_NAME = 63;
 /** How long one upgrade is given to run, before the next is taken all the same. */
 const STEP_PATIENCE_MS = 10 * 60_000;
 
+function selectorProblem({ spec }: ClusterExtension): string | undefined {
+  try {
+    return void formatSelector(spec.source.catalog?.selector ?? {});
+  } catch (error) {
+    if (error instanceof InvalidSelectorError) return error.message;
+    throw error;
+  }
+}
+
 /** The catalogs that an extension may install from, as the resolver takes them. */
-export function selectedCatalogs({ spec }: ClusterExtension, all: readonly ObservedCatalog[]) {
-  const { selector = {} } = spec.source.catalog ?? {};
+export function selectedCatalogs(extension: ClusterExtension, all: readonly ObservedCatalog[]) {
+  if (selectorProblem(extension)) return [];
+  const { selector = {} } = extension.spec.source.catalog ?? {};
   return all.flatMap((from) => {
     const { name, labels } = from.source.metadata;
     const { priority = 0, availabilityMode } = from.source.spec;
@@ -92,11 +104,27 @@ export function chooseTarget(
       "Upstream's OLM v1 installed this extension, and deleting it would delete its custom resources. Start upstream's controller again to manage it.";
     return { kind: 'none', setback: new Setback('Unmanaged', message, { progress: 'Blocked' }) };
   }
+  const flaw = selectorProblem(extension);
+  if (flaw) {
+    const message = `desired catalog selector is invalid: ${flaw}`;
+    return {
+      kind: 'none',
+      setback: new Setback('InvalidSelector', message, { progress: 'Blocked' }),
+    };
+  }
   const installed = installedBundle(extension, record);
   const request = { packageName: '', ...extension.spec.source.catalog, installed, admits };
   const catalogs = selectedCatalogs(extension, all);
-  const choice = chooseBundle(request, catalogs);
-  const toBeat = choice.ok ? choice.catalog.priority : -Infinity;
+  // One that has lost its record first takes back what runs, which an upgrade is then checked against.
+  const isLost = !record && installed !== undefined;
+  const running =
+    isLost &&
+    chooseBundle(
+      { ...request, channels: [], admits: (it) => it.name === installed.name },
+      catalogs,
+    );
+  const choice = running && running.ok ? running : chooseBundle(request, catalogs);
+  const toBeat = choice.ok && (!isLost || choice === running) ? choice.catalog.priority : -Infinity;
   const unread = catalogs.filter(({ from, priority }) => !from.catalog && priority >= toBeat);
   const blocker = unread.find(({ from }) => from.problem) ?? unread[0];
   if (blocker) {

@@ -25,6 +25,8 @@ const ADMISSION_RETRY_MS = 5 * 60_000;
 /** What is known of the catalog that the object `source` owns. */
 export interface CatalogState<Owner> extends Findings {
   readonly source: Owner;
+  /** With `keepsFormer`, what it held before it named another location, until that has been read. */
+  readonly former?: { readonly source: Owner; readonly catalog: Catalog } | undefined;
 }
 
 /** The catalog of every owner, by the owner's name. Every replica keeps one, and it writes nothing. */
@@ -72,7 +74,7 @@ async function follow(follower: Follower): Promise<void> {
   }
 }
 
-/** What decides the content, and what decides only how it is fetched. */
+/** What decides the content, only how it is fetched, and whether former content may be used. */
 function keysOf(runtime: StoreRuntime, source: ContentSource) {
   const { owner, location, directory, pullSecrets, pollIntervalMs, needsNode, pod } = source;
   const settings = knownImageSettings(runtime);
@@ -82,6 +84,7 @@ function keysOf(runtime: StoreRuntime, source: ContentSource) {
     // What was read under other requirements is dropped, and not used while they are checked.
     content: [owner.metadata.uid, location, directory, requirementsFor(settings.policy, image)],
     access: [pullSecrets, pollIntervalMs, needsNode, pod, location.type === 'image' && settings],
+    trust: [owner.metadata.uid, settings.policy],
   };
 }
 
@@ -90,6 +93,7 @@ export function createCatalogStore<Owner extends KubeObject>(
   runtime: StoreRuntime,
   owners: Informer<Owner>,
   sourceOf: (owner: Owner) => ContentSource | undefined,
+  { keepsFormer = false } = {},
 ): CatalogStore<Owner> {
   const slots = new Map<string, Slot<Owner>>();
   const shares = new Shares(runtime);
@@ -104,15 +108,15 @@ export function createCatalogStore<Owner extends KubeObject>(
   }
 
   function publish(slot: Slot<Owner>, findings: Findings): void {
-    const { catalog: before, source, ...known } = slot.state;
+    const { catalog: before, source, former, ...known } = slot.state;
     const { catalog = before, ...found } = findings;
     const next = { ...known, ...found };
     if (catalog === before && isSameJson(known, next)) return;
-    if (catalog !== before) retire(before);
+    if (catalog !== before) retire(before ?? former?.catalog);
     const { problem } = next;
     if (problem && problem !== known.problem)
       runtime.log.warn({ source: keyOf(source.metadata), problem }, 'cannot read a catalog');
-    slot.state = { ...next, source, catalog };
+    slot.state = { ...next, source, catalog, former: catalog ? undefined : former };
     announce(source);
   }
 
@@ -137,17 +141,22 @@ export function createCatalogStore<Owner extends KubeObject>(
   function remove(key: string): void {
     const slot = slots.get(key);
     slot?.stopping.abort();
-    retire(slot?.state.catalog);
+    retire(slot?.state.catalog ?? slot?.state.former?.catalog);
     slots.delete(key);
   }
 
   function update(owner: Owner, source: ContentSource): void {
     const key = keyOf(owner.metadata);
     const slot = slots.get(key);
-    const { content, access } = keysOf(runtime, source);
-    if (!slot || !isSameJson(slot.keys.content, content)) {
-      remove(key);
-      start(source, { source: owner }, slot?.state.catalog);
+    const { content, access, trust } = keysOf(runtime, source);
+    const isTrusted = isSameJson(slot?.keys.trust, trust);
+    if (!slot || !isSameJson(slot.keys.content, content) || (slot.state.former && !isTrusted)) {
+      const { catalog } = slot?.state ?? {};
+      const last = slot && catalog ? { source: slot.state.source, catalog } : slot?.state.former;
+      const former = keepsFormer && isTrusted ? last : undefined;
+      if (former) slot?.stopping.abort();
+      else remove(key);
+      start(source, { source: owner, former }, last?.catalog);
     } else if (!isSameJson(slot.keys.access, access)) {
       slot.stopping.abort();
       start(source, { ...slot.state, source: owner });

@@ -7,9 +7,11 @@ import { serviceCache } from '@olm-ts/lifecycle/shared';
 import { catalogStatus } from '@olm-ts/v1-rules';
 import { clusterCatalogCache } from '../caches.ts';
 import type { Context } from '../context.ts';
-import { catalogSourceOf, storeRuntimeFor } from '../stores.ts';
+import { catalogSourceOf, inEffect, storeRuntimeFor } from '../stores.ts';
 
 const MAX_LABEL_VALUE = 63;
+
+const refOf = ({ spec }: ClusterCatalog) => spec.source.image?.ref ?? '';
 
 /** Upstream has a webhook for this. Selectors here do not wait for it: they know the name. */
 function labelByName({ client, signal }: Context, catalog: ClusterCatalog) {
@@ -36,13 +38,14 @@ export const catalogController: Controller<Context> = {
       if (owner.metadata.generation !== cached.metadata.generation) return;
       const state = context.catalogs.get({ name });
       if (state && state.source.metadata.generation !== owner.metadata.generation) return;
-      const { catalog, problem, path } = state ?? {};
-      const ref = owner.spec.source.image?.ref ?? '';
-      const pinned = catalog?.digest && `${ref.replace(/[:@][^/]*$/, '')}@${catalog.digest}`;
+      const { catalog, problem, path } = state ? inEffect(state) : {};
+      const ref = refOf(owner);
+      const served = refOf(state?.former?.source ?? owner);
+      const pinned = catalog?.digest && `${served.replace(/[:@][^/]*$/, '')}@${catalog.digest}`;
 
       async function report(cause: string | undefined): Promise<void> {
         const facts = {
-          resolvedRef: catalog && (pinned ?? ref),
+          resolvedRef: catalog && (pinned ?? served),
           problem: cause,
           signature: state?.signature,
           flaws: catalog?.problems.map(describeProblem) ?? [],
@@ -55,7 +58,7 @@ export const catalogController: Controller<Context> = {
       if (path?.way !== 'node') {
         await report(problem);
         // Until a pull has worked, it is not known that the pod can be spared.
-        if (catalog || !state) await removeCatalogPod(runtime, source);
+        if (!state || state.catalog) await removeCatalogPod(runtime, source);
         return;
       }
 

@@ -10,11 +10,12 @@ const bundles = ['a', 'b'].map((name) => ({ ...bundle(name), image: `example.tes
 const note = { schema: 'example.note', package: 'a', name: 'hello' };
 const text = `${catalogFilesOf(bundles)['configs/catalog.json']}\n${JSON.stringify(note)}`;
 const files = await catalogFromBytes(Buffer.from(text));
-const catalogs = { files, pod: { ...files, documents: undefined } };
-const handler = createCatalogHandler(
-  (name) => ({ source: {}, catalog: catalogs[name] }),
-  console.error,
-);
+const states = {
+  files: { catalog: files },
+  pod: { catalog: { ...files, documents: undefined } },
+  moving: { former: { catalog: files } },
+};
+const handler = createCatalogHandler((name) => ({ source: {}, ...states[name] }), console.error);
 const server = createServer(handler).listen(0, '127.0.0.1');
 await once(server, 'listening');
 afterAll(async () => {
@@ -35,10 +36,12 @@ const namesIn = async (response) =>
 test.each([
   ['files', 'all', 'a a.v1.0.0 b b.v1.0.0 hello stable stable'],
   ['files', 'metas?schema=olm.bundle&package=b', 'b.v1.0.0'],
-  ['files', 'metas?package=a', 'a a.v1.0.0 hello stable'],
+  ['files', 'metas?package=a', 'a.v1.0.0 hello stable'],
+  ['files', 'metas?schema=olm.package&name=a', 'a'],
   ['files', 'metas?name=absent', ''],
+  ['moving', 'metas?schema=olm.package', 'a b'],
   ['pod', 'all', 'a a.v1.0.0 b b.v1.0.0 stable stable'],
-  ['pod', 'metas?package=a', 'a a.v1.0.0 stable'],
+  ['pod', 'metas?package=a', 'a.v1.0.0 stable'],
 ])('%s: %s', async (name, path, names) => {
   expect(await namesIn(await get(path, {}, name))).toBe(names);
 });

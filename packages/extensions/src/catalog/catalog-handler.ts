@@ -10,13 +10,13 @@ const ROUTE = /^\/catalogs\/([^/]+)\/api\/v1\/(all|metas)$/;
 const FILTERS = ['schema', 'package', 'name'];
 const NEWLINE = Buffer.from('\n');
 
-type Served = Pick<CatalogState<ClusterCatalog>, 'source' | 'catalog'>;
+type Served = Pick<CatalogState<ClusterCatalog>, 'source' | 'catalog' | 'former'>;
 
 function refuse(response: ServerResponse, status: number, message: string): void {
   response.writeHead(status, { 'content-type': 'text/plain; charset=utf-8' }).end(`${message}\n`);
 }
 
-async function* asLines(documents: AsyncIterable<Buffer> | Iterable<Buffer>) {
+async function* asLines(documents: AsyncIterable<Buffer>) {
   for await (const document of documents) yield Buffer.concat([document, NEWLINE]);
 }
 
@@ -40,7 +40,7 @@ export function createCatalogHandler(
   async function handle({ method, url = '', headers }: IncomingMessage, response: ServerResponse) {
     const [path = '', query] = url.split(/\?(.*)/);
     const [, name = '', endpoint] = ROUTE.exec(path) ?? [];
-    const { source, catalog } = find(name) ?? {};
+    const { source, former, catalog = former?.catalog } = find(name) ?? {};
     if (!source || !catalog) return refuse(response, 404, 'No such catalog is served.');
     if (method !== 'GET' && method !== 'HEAD')
       return refuse(response.setHeader('allow', 'GET, HEAD'), 405, 'Use GET or HEAD.');

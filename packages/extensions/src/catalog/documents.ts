@@ -1,3 +1,4 @@
+import { parseJson, recordOf } from '@olm-ts/api';
 import type { Catalog, CatalogPackage } from '@olm-ts/catalog';
 
 type Filter = Partial<Record<'schema' | 'package' | 'name', string>>;
@@ -46,6 +47,9 @@ function* rebuilt({ packages }: Catalog, filter: Filter): Generator<Buffer> {
 }
 
 /** A catalog's objects as JSON. A pod gives no files, so its objects are rebuilt from what it listed. */
-export function documentsOf(catalog: Catalog, filter: Filter) {
-  return catalog.documents?.(filter) ?? rebuilt(catalog, filter);
+export async function* documentsOf(catalog: Catalog, filter: Filter): AsyncGenerator<Buffer> {
+  for await (const document of catalog.documents?.(filter) ?? rebuilt(catalog, filter)) {
+    // OLM v1 matches the field `package`, which an `olm.package` lacks.
+    if (!filter.package || recordOf(parseJson(document.toString())).package) yield document;
+  }
 }

@@ -7,14 +7,14 @@ import {
   type GroupVersionKind,
   type Property,
 } from '@olm-ts/api';
-import { checkObjects, refusalOf, rehearseObjects, type Writer } from '@olm-ts/applier';
+import { checkObjects, mayDo, refusalOf, rehearseObjects, type Writer } from '@olm-ts/applier';
 import { checkCsv, isKind, mayAdopt, servesKind, type Install } from '@olm-ts/installer';
 import type { Refusal } from '@olm-ts/installer/crd';
 import { isForbidden, OwnedByAnotherError } from '@olm-ts/kube';
 import { crdCache, csvCache } from '@olm-ts/lifecycle/shared';
 import { unmetDependencies } from '@olm-ts/resolver/v1';
 import { operatorsFor, type RenderedExtension } from '@olm-ts/v1-rules';
-import type { ExtensionContext } from './context.ts';
+import { recordOf, type ExtensionContext } from './context.ts';
 
 const CRD = kinds.CustomResourceDefinition;
 
@@ -65,25 +65,15 @@ async function takenDeployments({ client, signal }: ExtensionContext, { install 
   );
 }
 
-async function mayDo({ installer, signal }: Writer, resourceAttributes: object): Promise<boolean> {
-  const review = await installer.request<{ status?: { allowed?: boolean } }>({
-    method: 'POST',
-    path: '/apis/authorization.k8s.io/v1/selfsubjectaccessreviews',
-    body: { spec: { resourceAttributes } },
-    signal,
-  });
-  return review.status?.allowed === true;
-}
-
 /** OLM itself moves a CRD through an upgrade, but only one that the account could have written. */
 async function deniedCrds(context: ExtensionContext, candidate: Candidate): Promise<Refusal[]> {
   const { namespace, serviceAccount } = candidate.extension.spec;
+  const account = { client: candidate.writer.installer, signal: context.signal };
   const reviews = crdNamesOf(candidate).map(async (name) => {
     const asked = context.cache(crdCache).get({ name })
       ? { verb: 'update', name }
       : { verb: 'create' };
-    if (await mayDo(candidate.writer, { ...asked, group: CRD.group, resource: CRD.plural }))
-      return [];
+    if (await mayDo(account, { ...asked, group: CRD.group, resource: CRD.plural })) return [];
     return {
       reason: 'PermissionDenied',
       message: `ServiceAccount ${namespace}/${serviceAccount?.name} is forbidden to ${asked.verb} CustomResourceDefinition ${name}`,
@@ -101,7 +91,8 @@ export async function checkRelease(
   const { client, signal } = context;
   const { extension, sets, install, writer } = candidate;
   const [isUnlimited, findings, ...found] = await Promise.all([
-    writer.installer === client || mayDo(writer, { verb: '*', group: '*', resource: '*' }),
+    writer.installer === client ||
+      mayDo({ client: writer.installer, signal }, { verb: '*', group: '*', resource: '*' }),
     Promise.all(sets.map((set) => checkObjects(client, set, { signal }))),
     missingDependencies(context, candidate),
     takenDeployments(context, candidate),
@@ -129,10 +120,12 @@ export async function checkRelease(
   return [];
 }
 
-/** The CRDs of a release that exist, and that no OLM wrote. */
+/** The CRDs of a release that exist, and that no OLM wrote. With the record lost, that may be any. */
 export function borrowedCrdsOf(context: ExtensionContext, candidate: Candidate): string[] {
+  const { metadata, status } = candidate.extension;
+  const isLost = status?.install !== undefined && !recordOf(context, metadata.name);
   return crdNamesOf(candidate).filter((name) => {
     const crd = context.cache(crdCache).get({ name });
-    return crd && crd.metadata.labels?.[LABELS.managed] !== 'true';
+    return crd && (isLost || crd.metadata.labels?.[LABELS.managed] !== 'true');
   });
 }

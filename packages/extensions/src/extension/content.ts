@@ -2,7 +2,7 @@ import { v1Kinds, type CatalogEntry, type ClusterExtension } from '@olm-ts/api';
 import { createBundleStore, readImageSettings, type CatalogStore } from '@olm-ts/content-store';
 import { Setback, type ExtensionRecord } from '@olm-ts/v1-rules';
 import type { Context } from '../context.ts';
-import { sourceFor, storeRuntimeFor } from '../stores.ts';
+import { inEffect, sourceFor, storeRuntimeFor } from '../stores.ts';
 
 /** The reason of the setback for a bundle that is on its way. */
 export const UNPACKING = 'Unpacking';
@@ -13,8 +13,12 @@ export type Content = ReturnType<typeof createContent>;
 export function createContent(context: Context) {
   /** By extension, the catalog that it last asked for a bundle of. */
   const origins = new Map<string, string>();
+  function stateOf(name = '') {
+    const state = context.catalogs.get({ name });
+    return state && inEffect(state);
+  }
   const catalogs: Pick<CatalogStore<unknown>, 'get'> = {
-    get: ({ name }) => context.catalogs.get({ name: origins.get(name) ?? '' }),
+    get: ({ name }) => stateOf(origins.get(name)),
   };
   const runtime = storeRuntimeFor(context, v1Kinds.ClusterExtension);
   const store = createBundleStore<ClusterExtension>(runtime, {
@@ -46,9 +50,9 @@ export function createContent(context: Context) {
 
   function fetchAgain(extension: ClusterExtension, { package: owner, current }: ExtensionRecord) {
     const { name, version, image, properties, catalog } = current;
-    const listed = context.catalogs
-      .get({ name: catalog })
-      ?.catalog?.entries.find((each) => each.package === owner && each.name === name);
+    const listed = stateOf(catalog)?.catalog?.entries.find(
+      (each) => each.package === owner && each.name === name,
+    );
     const known = { name, version, image, properties, channel: '', defaultChannel: '' };
     return fetch(extension, catalog, listed ?? { ...known, package: owner });
   }

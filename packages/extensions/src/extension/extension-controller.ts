@@ -15,8 +15,9 @@ import type { Known } from './upkeep.ts';
 
 /** A pull that is over by then is not worth a status of its own. */
 const QUIET_UNPACK_MS = 5000;
+/** The bundle store drops a bundle that is not asked for within 30 s. */
 const RETRY_MS = { first: 500, longest: 20_000 };
-/** A check that reads many custom resources is repeated for a tenth of the time at most. */
+/** A check that reads many custom resources is followed by a longer pause. */
 const REST_FACTOR = 9;
 
 /** The key is an extension's name. */
@@ -73,9 +74,9 @@ export const extensionController: Controller<Context> = {
         isQuiet = setback.reason === UNPACKING && Date.now() - since < QUIET_UNPACK_MS;
         // All that resolution depends on is watched.
         const isWatched = 'setback' in target && setback === target.setback;
-        const pauseMs = backoffMs(count, RETRY_MS.first, RETRY_MS.longest);
+        const restMs = Math.min((Date.now() - start) * REST_FACTOR, RETRY_MS.longest);
         if (setback.progress === 'Retrying' && !isWatched)
-          waits.push(Math.max(pauseMs, (Date.now() - start) * REST_FACTOR));
+          waits.push(Math.max(backoffMs(count, RETRY_MS.first, RETRY_MS.longest), restMs));
       } else stuck.delete(name);
 
       if (!isQuiet)
@@ -88,6 +89,8 @@ export const extensionController: Controller<Context> = {
     const needOthers = () => waitingFor('MissingDependency', 'MissingApi', 'OwnerConflict');
     const withSkipped = () =>
       [...knowledge].flatMap(([name, { skipped }]) => (skipped.size > 0 ? name : []));
+    const installedIn = (namespace: string | undefined) =>
+      extensions.list().filter(({ spec }) => !namespace || spec.namespace === namespace);
     const { kind } = kinds.CustomResourceDefinition;
     return {
       for: extensionCache,
@@ -96,12 +99,13 @@ export const extensionController: Controller<Context> = {
         watch(base.records, ({ extension }) => [extension, needOthers()]),
         watch(shared.crdCache, (crd) => [ownersOf(kind, crd), needOthers(), withSkipped()]),
         watchChanges(shared.csvCache, needOthers),
-        watchChanges(shared.namespaceCache, () => waitingFor('NamespaceNotFound')),
+        watchChanges(shared.namespaceCache, (namespace) => [
+          waitingFor('NamespaceNotFound'),
+          namespace?.metadata.deletionTimestamp && installedIn(namespace.metadata.name),
+        ]),
         watchChanges(clusterCatalogCache, () => extensions.list()),
         watchSource(context.catalogs, () => extensions.list()),
-        ...shared.watchPolicies(base, (namespace) =>
-          extensions.list().filter(({ spec }) => !namespace || spec.namespace === namespace),
-        ),
+        ...shared.watchPolicies(base, installedIn),
         watchSource(context.content, (name) => name),
         watchSource(context.upstream, () => extensions.list()),
       ],

@@ -9,7 +9,7 @@ import {
 } from '@olm-ts/policy';
 import * as rules from '@olm-ts/v1-rules';
 import type { ExtensionContext } from './context.ts';
-import { requireNamespaces } from './release.ts';
+import { requireNamespaces, type Change } from './release.ts';
 
 /** The target of an extension whose package its namespace may not have, if it may not. */
 export function refusedTarget(
@@ -37,17 +37,18 @@ const reviewed = new WeakMap<CatalogEntry, Map<string, string>>();
 export async function reviewUpgrade(
   context: ExtensionContext,
   extension: ClusterExtension,
-  { record, offer }: { readonly record: rules.ExtensionRecord; readonly offer: rules.Offer },
+  { record, offer }: Extract<Change, { offer: rules.Offer }>,
   { requireApprovalFor: triggers }: EffectivePolicy,
 ): Promise<string> {
   const { entry, from } = offer;
   if (triggers.length === 0 || rules.isApproved(extension, entry)) return '';
+  if (!record) return 'a review, and no record of the installed version is left to compare it with';
   const { namespace, current } = record;
   const { watchNamespace = '' } = current.config;
   const known = getOrCreate(reviewed, entry, () => new Map<string, string>());
   const key = contentHash([extension.metadata.uid, current.stored, watchNamespace, triggers]);
 
-  async function changes() {
+  const changes = async () => {
     const { compareUpgrade } = await import('@olm-ts/applier/upgrade');
     const { bundle: before } = await context.content.read(extension, record);
     const { bundle: after } = await context.content.fetch(
@@ -66,7 +67,7 @@ export async function reviewUpgrade(
     return compareUpgrade(context, upgrade, {
       groups: [{ status: { namespaces: [watchNamespace] } }],
     });
-  }
+  };
   const upgrade = { name: entry.name, from: current.version, to: entry.version, changes };
   const reasons = known.get(key) ?? describeReasons(await approvalReasons(triggers, upgrade));
   known.set(key, reasons);

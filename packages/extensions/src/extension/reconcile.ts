@@ -4,6 +4,7 @@ import { ApiError, isForbidden, KubeError, retryOf, toError } from '@olm-ts/kube
 import { configOf, msUntil, timingOf } from '@olm-ts/lifecycle/shared';
 import { effectivePolicy, failedVersionsAfter } from '@olm-ts/policy';
 import * as rules from '@olm-ts/v1-rules';
+import { inEffect } from '../stores.ts';
 import { recordOf, type ExtensionContext } from './context.ts';
 import { refusedTarget, reviewUpgrade } from './policy.ts';
 import { startRelease, type Change } from './release.ts';
@@ -44,7 +45,7 @@ export async function advanceExtension(
   knowledge: Map<string, Known>,
 ): Promise<Pass> {
   const { name } = extension.metadata;
-  const catalogs = context.catalogs.list();
+  const catalogs = context.catalogs.list().map(inEffect);
   const record = recordOf(context, name);
   const policy = effectivePolicy(extension.spec.upgradePolicy, configOf(context));
   const recorded = failedVersionsAfter(policy, { recorded: extension.status?.failedVersions });
@@ -99,10 +100,11 @@ export async function advanceExtension(
 
   const { hold, problem, changesAt } = await timingOf(context, extension);
   let held: rules.HeldUpgrade | undefined;
-  if (record && change?.offer && rules.isUpgrade(record, change.offer.entry)) {
-    const { offer } = change;
-    const reasons = await reviewUpgrade(context, extension, { record, offer }, policy).catch(note);
-    held = rules.heldUpgrade(extension, offer.entry, reasons ?? '', hold);
+  if (change?.offer && rules.isUpgrade(extension, record, change.offer.entry)) {
+    const reasons = await reviewUpgrade(context, extension, change, policy).catch(note);
+    held = rules.heldUpgrade(extension, change.offer.entry, reasons ?? '', hold);
+    // Nothing keeps the installed version whole meanwhile, so it does not count as ready.
+    if (held && !record) setback = new rules.Setback(held.reason, held.message);
     if (held || reasons === undefined) {
       change = changeFor(extension, record, { kind: 'stay' });
       if (!isInstalled) await keep().catch(note);

@@ -4,6 +4,7 @@ import { claimConflict, claimOf, type Claim } from '@olm-ts/installer';
 import type { Refusal } from '@olm-ts/installer/crd';
 import { csvCache, installPlanCache, namespaceCache } from '@olm-ts/lifecycle/shared';
 import * as rules from '@olm-ts/v1-rules';
+import { extensionInstalls } from '../installs.ts';
 import { borrowedCrdsOf, checkRelease } from './check.ts';
 import { inCluster, saveRecord, writerFor, type ExtensionContext } from './context.ts';
 
@@ -20,7 +21,12 @@ function refuse(refusals: readonly Refusal[]): void {
   const reason = refusals[0]?.reason;
   if (!reason) return;
   const progress = reason === 'InvalidConfiguration' ? reason : 'Retrying';
-  throw new rules.Setback(reason, describeRefusals(refusals), { progress });
+  // YAML for OLM v1.11, which ignores the field, may name an account that has gone.
+  const remedy =
+    reason === 'PermissionDenied'
+      ? "Without spec.serviceAccount, it is installed with OLM's own rights."
+      : undefined;
+  throw new rules.Setback(reason, describeRefusals(refusals), { progress, remedy });
 }
 
 /** Throws unless the namespaces can take objects, and OLM sees all that they hold. */
@@ -28,8 +34,8 @@ export function requireNamespaces(context: ExtensionContext, names: (string | un
   for (const name of names.filter((each) => each !== undefined)) {
     const namespace = context.cache(namespaceCache).get({ name });
     if (!namespace || namespace.metadata.deletionTimestamp) {
-      const state = namespace ? 'is being deleted' : 'not found';
-      const message = `namespace "${name}" ${state}. Create it with: kubectl create namespace ${name}`;
+      const state = namespace ? 'is being deleted. Once it has gone, create' : 'not found. Create';
+      const message = `namespace "${name}" ${state} it with: kubectl create namespace ${name}`;
       throw new rules.Setback('NamespaceNotFound', message);
     }
     const excess = context.shares.excessIn(name);
@@ -40,12 +46,7 @@ export function requireNamespaces(context: ExtensionContext, names: (string | un
 /** Takes what no other install holds. Nothing is awaited, so that no two take the same. */
 function stake(context: ExtensionContext, name: string, wanted: Claim, held: Claim | undefined) {
   const others = [
-    ...[...context.claims].flatMap(([other, claim]) => (other === name ? [] : claim)),
-    ...context.records
-      .list()
-      .flatMap(({ extension, record }) =>
-        record && extension !== name ? rules.claimOfRecord(extension, record) : [],
-      ),
+    ...extensionInstalls(context).flatMap((each) => (each.name === name ? [] : each.claim)),
     ...rules.claimsOfV0(context.cache(csvCache).list(), context.cache(installPlanCache).list()),
   ];
   const apis = wanted.apis.filter((api) => !held?.apis.includes(api));

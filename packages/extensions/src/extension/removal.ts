@@ -1,21 +1,32 @@
 import {
   deploymentsOf,
   EXTENSION_FINALIZER,
+  keyOf,
   kinds,
   V1_LABELS,
   v1Kinds,
   type ClusterExtension,
+  type ObjectName,
+  type ResourceType,
 } from '@olm-ts/api';
 import { releaseConversions, removeCrdIfEmpty, removeObjects } from '@olm-ts/applier';
 import { setFinalizer, together } from '@olm-ts/controller-kit';
 import { belongsTo, type OwnerName } from '@olm-ts/installer';
-import { crdCache, csvCache } from '@olm-ts/lifecycle/shared';
+import { crdCache, csvCache, namespaceCache } from '@olm-ts/lifecycle/shared';
 import * as rules from '@olm-ts/v1-rules';
 import { recordName } from '../records.ts';
 import { isLive, recordOf, saveRecord, type ExtensionContext } from './context.ts';
 
 const EXTENSION = v1Kinds.ClusterExtension;
 const CRD = kinds.CustomResourceDefinition;
+const REGISTRATIONS: ResourceType[] = [
+  kinds.APIService,
+  kinds.MutatingWebhookConfiguration,
+  kinds.ValidatingWebhookConfiguration,
+];
+
+const outlinesOf = (record: rules.ExtensionRecord | undefined) =>
+  record ? [record.current, ...record.previous].map(({ outline }) => outline) : [];
 
 /** Deletes the CRDs that hold no objects and that nobody needs. The others only lose its labels. */
 async function releaseCrds(
@@ -25,14 +36,18 @@ async function releaseCrds(
   refs: readonly rules.ObjectRef[],
 ): Promise<void> {
   const { client, signal } = context;
-  const others = context.records.list().filter(({ extension }) => extension !== name);
-  const csvs = context.cache(csvCache).list();
+  const others = () => context.records.list().filter(({ extension }) => extension !== name);
+  const isOwn = (owner: ObjectName) =>
+    outlinesOf(record).some(({ metadata }) => keyOf(metadata) === keyOf(owner));
   const labels = { [V1_LABELS.ownerKind]: null, [V1_LABELS.ownerName]: null };
   async function release(ref: rules.ObjectRef): Promise<void> {
     const crd = context.cache(crdCache).get(ref);
     if (crd?.metadata.labels?.[V1_LABELS.ownerName] !== name) return;
-    const mayGo = !record.borrowedCrds.includes(ref.name) && !rules.isCrdNeeded(crd, csvs, others);
-    if (mayGo && (await removeCrdIfEmpty(context, ref.name))) return;
+    const mayGo = (owners: readonly ObjectName[]) =>
+      !record.borrowedCrds.includes(ref.name) &&
+      owners.every(isOwn) &&
+      !rules.isCrdNeeded(crd, context.cache(csvCache).list(), others());
+    if (await removeCrdIfEmpty(context, ref.name, mayGo)) return;
     await client.patch(CRD, crd.metadata, { metadata: { labels } }, { signal });
   }
   await together(refs.filter(({ kind }) => kind === CRD.kind).map(release));
@@ -74,6 +89,31 @@ export async function pruneEarlier(
 }
 
 /**
+ * Stops the API server from calling pods whose namespace is going. A dead webhook would refuse
+ * writes, and a dead converter or aggregated API would keep every namespace from being deleted.
+ * Upkeep brings them back with the namespace.
+ */
+export async function withdrawIfHomeless(
+  context: ExtensionContext,
+  extension: ClusterExtension,
+  record: rules.ExtensionRecord,
+): Promise<void> {
+  const { client, reader, signal } = context;
+  const home = context.cache(namespaceCache).get({ name: record.namespace });
+  if (home && !home.metadata.deletionTimestamp) return;
+  for (const outline of outlinesOf(record)) await releaseConversions(context, outline, []);
+  const owner = rules.extensionOwner(extension);
+  await together(
+    REGISTRATIONS.flatMap((type) =>
+      reader.cached
+        .labelledFor(type, owner.namespace)
+        .filter((live) => belongsTo(live, owner))
+        .map(({ metadata }) => client.delete(type, metadata, { uid: metadata.uid, signal })),
+    ),
+  );
+}
+
+/**
  * Removes an extension that is being deleted, or has gone without its finalizer. What is in a
  * namespace goes by garbage collection afterwards. Custom resources always stay.
  */
@@ -102,7 +142,7 @@ async function uninstall(
 ): Promise<void> {
   const { client, signal } = context;
   const { name, namespace } = owner;
-  const outlines = record ? [record.current, ...record.previous].map(({ outline }) => outline) : [];
+  const outlines = outlinesOf(record);
   const labelled = () => context.reader.cached.labelledFor(kinds.Deployment, namespace);
   const known = record
     ? outlines.flatMap(deploymentsOf)

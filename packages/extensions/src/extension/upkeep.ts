@@ -1,4 +1,10 @@
-import { kinds, V1_LABELS, type ClusterExtension, type KubeObject } from '@olm-ts/api';
+import {
+  kinds,
+  ownedApiServicesOf,
+  V1_LABELS,
+  type ClusterExtension,
+  type KubeObject,
+} from '@olm-ts/api';
 import {
   advanceCrds,
   applyObjects,
@@ -23,10 +29,12 @@ import { contentHash } from '@olm-ts/naming';
 import * as rules from '@olm-ts/v1-rules';
 import { inCluster, saveRecord, writerFor, type ExtensionContext } from './context.ts';
 import { requireNamespaces } from './release.ts';
-import { pruneEarlier } from './removal.ts';
+import { pruneEarlier, withdrawIfHomeless } from './removal.ts';
 
 const CRD = kinds.CustomResourceDefinition;
 const DISCOVERY_LAG_MS = 1000;
+/** No watch tells when an aggregated API that answers comes to list its kinds. */
+const API_SERVICE_POLL_MS = 5000;
 /** Timers cannot reach as far as a certificate's expiry. */
 const LONGEST_WAIT_MS = 24 * 3_600_000;
 const NEEDS_WRITING = ['api-missing', 'uncertified', 'missing', 'stale'];
@@ -156,6 +164,7 @@ export async function keepUp(
   const { extension, record } = subject;
   const { name, uid } = extension.metadata;
   const { current, previous } = record;
+  await withdrawIfHomeless(context, extension, record);
   requireNamespaces(context, [record.namespace, current.config.watchNamespace]);
 
   const key = contentHash([uid, current.name, current.image, current.config, current.since]);
@@ -196,6 +205,7 @@ export async function keepUp(
   const times = [...renewals, memory.repairsPausedUntil(new Date()) ?? []].flat();
   const waits = [
     crdWait || [],
+    ownedApiServicesOf(install.csv).every((api) => view.serves(api)) ? [] : API_SERVICE_POLL_MS,
     skipped.some(context.objects.isDefined) ? DISCOVERY_LAG_MS : [],
     times.map((time) => Math.min(time.getTime() - Date.now(), LONGEST_WAIT_MS)),
   ];

@@ -1,5 +1,5 @@
 import { kinds, type Namespace, type ResourceType } from '@olm-ts/api';
-import { describeRefusals } from '@olm-ts/applier';
+import { describeRefusals, mayDo } from '@olm-ts/applier';
 import type { Bundle } from '@olm-ts/bundle';
 import { isForbidden } from '@olm-ts/kube';
 import { preflight } from '@olm-ts/lifecycle';
@@ -39,21 +39,12 @@ export const EVERYTHING = { group: '*', plural: '*', namespaced: false };
 
 /** Refuses a user who could make only some of the run's writes. */
 export async function checkRights(
-  { client, signal }: ClusterTask,
+  task: ClusterTask,
   namespace: string,
   types: readonly Pick<ResourceType, 'group' | 'plural' | 'namespaced'>[],
 ): Promise<void> {
-  const allowed = async ({ group, plural, namespaced }: (typeof types)[number], verb: string) => {
-    const where = namespaced ? namespace : '';
-    const resourceAttributes = { group, resource: plural, verb, namespace: where };
-    const review = await client.request<{ status: { allowed: boolean } }>({
-      method: 'POST',
-      path: '/apis/authorization.k8s.io/v1/selfsubjectaccessreviews',
-      body: { spec: { resourceAttributes } },
-      signal,
-    });
-    return review.status.allowed;
-  };
+  const allowed = ({ group, plural, namespaced }: (typeof types)[number], verb: string) =>
+    mayDo(task, { group, resource: plural, verb, namespace: namespaced ? namespace : '' });
   const verdicts = await Promise.all(
     types.map(async (type) => {
       // Plans are only approved. All else is applied, which takes both verbs.
