@@ -79,6 +79,20 @@ test('substitutes: the new bundle takes over the edges of its base', async () =>
   ]);
 });
 
+test('substitutes: edges to the base move in a channel that lacks it too', async () => {
+  const channel = (name, edges) => ({
+    ...CATALOG[1],
+    name,
+    entries: [{ name: '1.2.0', ...edges }],
+  });
+  const others = [channel('a', { replaces: '1.1.0' }), channel('b', { skips: ['1.1.0', '1.0.0'] })];
+  const template = { ...substituting('1.1.1', '1.1.0'), entries: [...CATALOG, ...others] };
+  expect(channelsOf(await render(template))).toMatchObject({
+    a: [{ name: '1.2.0', replaces: '1.1.1', skips: ['1.1.0'] }],
+    b: [{ name: '1.2.0', skips: ['1.0.0', '1.1.1'] }],
+  });
+});
+
 test.each([
   [{ schema: 'olm.package' }, 'Set it to olm.template.basic or'],
   [{ schema: 'olm.semver', stabel: tier('1.0.0') }, 'unknown field "stabel"'],

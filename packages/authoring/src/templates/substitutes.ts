@@ -67,24 +67,14 @@ function substitute(
   return [...relinked, bundle];
 }
 
-/** The substitute takes over the base's edges, in and out, and skips it. */
-function relink(
-  entries: readonly ChannelEntry[],
-  name: string,
-  base: string,
-): readonly ChannelEntry[] {
-  const old = entries.find((entry) => entry.name === base);
-  if (!old) return entries;
+/** The substitute takes over the base's edges, also those from other channels, and skips it. */
+function relink(entries: readonly ChannelEntry[], name: string, base: string): ChannelEntry[] {
   const others = entries.map((entry) => {
-    if (entry === old) return { name: base };
-    const skips = entry.skips?.map((each) => (each === base ? name : each));
-    if (entry.replaces === base)
-      return {
-        ...entry,
-        replaces: name,
-        skips: [...(entry.skips ?? []).filter((each) => each !== base), base],
-      };
-    return skips ? { ...entry, skips } : entry;
+    if (entry.name === base) return { name: base };
+    const skips = (entry.skips ?? []).filter((each) => each !== base);
+    if (entry.replaces === base) return { ...entry, replaces: name, skips: [...skips, base] };
+    return entry.skips?.includes(base) ? { ...entry, skips: [...skips, name] } : entry;
   });
-  return [...others, { ...old, name, skips: [...(old.skips ?? []), base] }];
+  const old = entries.find((entry) => entry.name === base);
+  return old ? [...others, { ...old, name, skips: [...(old.skips ?? []), base] }] : others;
 }
