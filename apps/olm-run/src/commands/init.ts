@@ -16,7 +16,8 @@ export function addInitCommand(program: Command): void {
         flags,
         { ok: true, ...(await initOperator(directory, flags)) },
         ({ name }) =>
-          `Wrote the operator ${name} to ${directory}. There, run "npm install" and "npm test".`,
+          `Wrote the operator ${name} to ${directory}. The olm-ts packages are not published yet, so ` +
+          'give "npm install" their tarballs there, as docs/write-an-operator.md shows. Then run "npm test".',
       );
     });
   addExamples(command, { 'In a new directory': 'init website --group example.org' });
