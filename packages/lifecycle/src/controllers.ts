@@ -36,5 +36,7 @@ export const CONTROLLERS: Record<Duty, readonly Controller[]> = {
   ],
   journal: [journalController],
   operators: [subscriptionLabelController, componentLabelController, operatorController],
-  copies: [...copies.controllers, olmConfigController, noticeController],
+  copies: [...copies.controllers, olmConfigController],
+  // A server reads every Event to find these, which copies need not wait for.
+  notices: [noticeController],
 };

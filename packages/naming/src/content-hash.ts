@@ -11,5 +11,7 @@ export function contentHash(value: unknown): string {
 
 function withSortedKeys(_key: string, value: unknown): unknown {
   if (typeof value !== 'object' || value === null || Array.isArray(value)) return value;
+  // The API server sends most objects sorted, and those need no copy.
+  if (Object.keys(value).every((key, index, keys) => (keys[index - 1] ?? '') <= key)) return value;
   return Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)));
 }

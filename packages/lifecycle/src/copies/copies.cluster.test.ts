@@ -333,6 +333,9 @@ test('a list of originals from the watch cache counts only if it is current', as
       csv(`gone${index}`, '1.0.0', { namespace: 'gone' }),
     );
     await Promise.all(many.map((each) => cluster.client.create(copyOf(each, 'kube-system'))));
+    for (const type of [kinds.OperatorGroup, kinds.Deployment])
+      for (const { metadata } of await cluster.client.list(type))
+        await cluster.client.delete(type, metadata);
     await cluster.client.create(operatorGroup('default'));
     async function list(stale) {
       let hasReadAll = false;

@@ -8,7 +8,7 @@ import { namespaceCache } from '../runtime/caches.ts';
 import type { Context, Controller } from '../runtime/context.ts';
 import { COMPONENT_CACHES, findComponents } from './components.ts';
 
-const operatorCache = defineCache(kinds.Operator);
+export const operatorCache = defineCache(kinds.Operator);
 
 /** An install changes a dozen components within moments, and one write can tell of them all. */
 const GATHER_MS = 250;

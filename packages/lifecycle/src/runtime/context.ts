@@ -16,7 +16,7 @@ export type CatalogState = store.CatalogState<CatalogSource>;
 export type CatalogStore = store.CatalogStore<CatalogSource>;
 
 /** A set of controllers. */
-export type Duty = 'installs' | 'journal' | 'operators' | 'copies';
+export type Duty = 'installs' | 'journal' | 'operators' | 'copies' | 'notices';
 
 /** What differs between the cluster's controller and an engine that serves one install and leaves. */
 export interface Scope {

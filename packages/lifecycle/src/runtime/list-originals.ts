@@ -6,7 +6,7 @@ const CSV = kinds.ClusterServiceVersion;
 /** With fewer CSVs and copies than this, an ordinary list is as quick. */
 const MANY_CSVS = 300;
 /** A request costs the server about as much as decoding this many copies. */
-const CSVS_PER_REQUEST = 4;
+const CSVS_PER_REQUEST = 20;
 const MAX_RESPONSE_BYTES = 32 * 2 ** 20;
 const ATTEMPTS = 3;
 const CHECKS_AT_ONCE = 8;

@@ -22,7 +22,7 @@ export function scopeOf({ only }: Pick<Settings, 'only'>): Scope {
     hasNewCrds: !isResident,
     // Installs resume before thousands of copies are read. A person watches a single install, and
     // nothing would be there to remove its Operator or its copies.
-    duties: isResident ? ['installs', 'journal', 'operators', 'copies'] : ['installs'],
+    duties: isResident ? ['installs', 'journal', 'operators', 'copies', 'notices'] : ['installs'],
   };
 }
 
