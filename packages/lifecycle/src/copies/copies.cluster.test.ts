@@ -5,7 +5,7 @@ import {
   operatorsServing,
   protectedNamespacesOf,
 } from '@olm-ts/copied-csv';
-import { csv, operatorGroup, useOlmCluster } from '@olm-ts/testing';
+import { crdFor, csv, operatorGroup, useOlmCluster } from '@olm-ts/testing';
 import { startFaultyProxy } from '@olm-ts/testing/faulty-proxy';
 import { afterEach, expect, test } from 'vitest';
 import {
@@ -322,6 +322,16 @@ test('Auto turns to Minimal before it writes large copies, and stays there until
 
   await configure({ copiedCSVNamespaceSelector: { matchLabels: { copies: 'none' } } });
   await expect.poll(details).toEqual(['Console', 'Console']);
+
+  const links = await cluster.client.create(
+    crdFor({ group: 'console.openshift.io', kind: 'ConsoleLink', plural: 'consolelinks' }),
+  );
+  await cluster.until(
+    kinds.OLMConfig,
+    CONFIG,
+    ({ status }) => findCondition(status.conditions, 'CopiedCSVDetail').reason === 'ApiServed',
+  );
+  await cluster.client.delete(kinds.CustomResourceDefinition, links.metadata);
 });
 
 test('a list of originals from the watch cache counts only if it is current', async () => {

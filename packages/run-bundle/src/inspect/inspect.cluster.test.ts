@@ -274,4 +274,9 @@ test('shows a tenant the operators that serve them, with copies and without', as
     .poll(() => cluster.client.list(kinds.ClusterServiceVersion, { namespace: tenant.namespace }))
     .toEqual([]);
   expect(await seen()).toMatchObject(served);
+
+  const copiedCSVNamespaceSelector = { matchLabels: { copies: 'none' } };
+  const features = { disableCopiedCSVs: null, copiedCSVNamespaceSelector };
+  await cluster.client.patch(kinds.OLMConfig, { name: 'cluster' }, { spec: { features } });
+  await expect.poll(seen).toMatchObject(served);
 });
