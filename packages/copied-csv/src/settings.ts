@@ -1,4 +1,10 @@
-import { InvalidSelectorError, matchesSelector, type Condition, type OLMConfig } from '@olm-ts/api';
+import {
+  formatSelector,
+  InvalidSelectorError,
+  matchesSelector,
+  type Condition,
+  type OLMConfig,
+} from '@olm-ts/api';
 
 /** The only OLMConfig that counts. */
 export const OLM_CONFIG_NAME = 'cluster';
@@ -19,9 +25,7 @@ export function copySettingsOf(config: OLMConfig | undefined) {
 /** Why the namespace selector cannot be read, if it cannot. */
 export function selectorProblem(config: OLMConfig | undefined): string | undefined {
   try {
-    // One at a time, as matching stops at the first that fails.
-    for (const each of copySettingsOf(config).selector?.matchExpressions ?? [])
-      matchesSelector({ matchExpressions: [each] }, {});
+    formatSelector(copySettingsOf(config).selector ?? {});
     return undefined;
   } catch (error) {
     if (!(error instanceof InvalidSelectorError)) throw error;

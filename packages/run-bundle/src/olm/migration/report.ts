@@ -100,7 +100,9 @@ function underUpstream(seen: Snapshot, crds: readonly CustomResourceDefinition[]
       having(({ spec }) => spec.upgradePolicy),
       'These Subscriptions lose spec.upgradePolicy. Unless they are Manual, every upgrade then starts at once.',
     ),
-    ...always("The OLMConfig's upgradePolicy and packagePolicy, if it has them, no longer apply."),
+    ...always(
+      "The OLMConfig's upgradePolicy, packagePolicy and copiedCSVNamespaceSelector, if it has them, no longer apply.",
+    ),
     ...concerning(
       having(({ spec }) => spec.deletionPolicy === 'Uninstall'),
       'These Subscriptions lose spec.deletionPolicy. Deleting one leaves its operator running.',
