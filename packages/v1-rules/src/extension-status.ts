@@ -23,10 +23,14 @@ type Status = NonNullable<ClusterExtension['status']>;
 
 /** The longest message that Kubernetes' standard condition takes. */
 const MAX_MESSAGE = 32_768;
+/** YAML for OLM v1.11, which ignores the field, may name an account that has gone. */
+const WITHOUT_ACCOUNT = "Without spec.serviceAccount, it is installed with OLM's own rights.";
 
 /** What became of the objects of the record's current release. */
 export interface Upkeep {
   readonly health: Health;
+  /** Why the API server admits no pod of one of its Deployments. */
+  readonly podRefusal?: string | undefined;
   /** Add-ons and optional objects whose kind the cluster does not serve. */
   readonly skipped: readonly ObjectRef[];
 }
@@ -84,7 +88,9 @@ function ready(extension: ClusterExtension, facts: ExtensionFacts): Undated {
     setback === target.setback &&
     setback.reason !== 'PackageNotAllowed';
   if (setback && !isHarmless) {
-    const { reason, message, remedy } = setback;
+    const { reason, message } = setback;
+    const isLimited = reason === 'PermissionDenied' && extension.spec.serviceAccount?.name;
+    const remedy = setback.remedy ?? (isLimited && WITHOUT_ACCOUNT);
     return not(reason, remedy ? `${message.replace(/\.$/, '')}. ${remedy}` : message);
   }
   if (!record || !upkeep) return not('Installing', 'Its objects are being written.');
@@ -96,7 +102,8 @@ function ready(extension: ClusterExtension, facts: ExtensionFacts): Undated {
       ? condition('Ready', true, 'Running', `${name} is running.`)
       : not('Upgrading', `${name} is running, and a later version is next.`);
   }
-  const look = `See "kubectl -n ${record.namespace} get deployments,pods".`;
+  const refusal = upkeep.podRefusal ? `Its pods are refused: ${upkeep.podRefusal}. ` : '';
+  const look = `${refusal}See "kubectl -n ${record.namespace} get deployments,pods".`;
   if (health.state === 'stalled') return not('RolloutFailed', `${health.message}. ${look}`);
   // The words stay the same through a rollout, whose every step would otherwise cost a write.
   const { reason } = findCondition(extension.status?.conditions, 'Ready') ?? {};

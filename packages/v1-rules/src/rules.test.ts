@@ -121,9 +121,9 @@ test('the last release that ran outlasts any number of failed upgrades', () => {
 });
 
 describe('status', () => {
-  function statusOf(live, catalogs, { state = 'healthy', now = NOW, setback } = {}) {
+  function statusOf(live, catalogs, { state = 'healthy', now = NOW, setback, podRefusal } = {}) {
     const target = rules.chooseTarget(live, RECORD, catalogs);
-    const upkeep = { health: { state, message: 'Late' }, skipped: [] };
+    const upkeep = { health: { state, message: 'Late' }, podRefusal, skipped: [] };
     const facts = { record: RECORD, catalogs, target, upkeep, setback: setback ?? target.setback };
     return rules.extensionStatus(live, facts, now);
   }
@@ -155,6 +155,20 @@ describe('status', () => {
     ['cannot upgrade', {}, [TWO], { setback: refused }, 'Retrying UnsafeCrdChange'],
   ])('of one that %s', (_, spec, catalogs, more, want) => {
     expect(reasons(statusOf(extension(spec), catalogs, more), 'Progressing', 'Ready')).toBe(want);
+  });
+
+  const denied = { setback: new rules.Setback('PermissionDenied', 'No.') };
+  test.each([
+    [
+      {},
+      { state: 'unavailable', podRefusal: 'over quota' },
+      /Its pods are refused: over quota\. See/,
+    ],
+    [{ serviceAccount: { name: 'gone' } }, denied, /^No\. Without spec.serviceAccount/],
+    [{}, denied, /^No\.$/],
+  ])('names the cause and the way out (%#)', (spec, more, want) => {
+    const { conditions } = statusOf(extension(spec), [ONE], more);
+    expect(findCondition(conditions, 'Ready').message).toMatch(want);
   });
 
   test.each([

@@ -1,4 +1,5 @@
 import {
+  findCondition,
   kinds,
   ownedApiServicesOf,
   V1_LABELS,
@@ -209,5 +210,8 @@ export async function keepUp(
     skipped.some(context.objects.isDefined) ? DISCOVERY_LAG_MS : [],
     times.map((time) => Math.min(time.getTime() - Date.now(), LONGEST_WAIT_MS)),
   ];
-  return { upkeep: { health, skipped }, waits: waits.flat() };
+  const podRefusal = components.workloads
+    .map(({ live }) => findCondition(live?.status?.conditions, 'ReplicaFailure'))
+    .find((each) => each?.status === 'True')?.message;
+  return { upkeep: { health, podRefusal, skipped }, waits: waits.flat() };
 }
