@@ -189,3 +189,24 @@ export function catalogText(world) {
   ];
   return documents.map((each) => JSON.stringify(each)).join('\n');
 }
+
+/** The catalog entries of another package, which requires the operator's. */
+export function dependentText(world, name) {
+  const { csv } = bundle(
+    { ...world, id: name },
+    { ...world.releases[0], extras: [], converts: false, admits: false },
+  );
+  const spec = {
+    ...csv.spec,
+    customresourcedefinitions: undefined,
+    installModes: [{ type: 'AllNamespaces', supported: true }],
+  };
+  const rendered = renderBundle(bundleFromManifests([{ ...csv, spec }], { package: name }));
+  const value = { packageName: world.id, versionRange: '>=1.0.0' };
+  const documents = [
+    { schema: 'olm.package', name, defaultChannel: 'fast' },
+    { schema: 'olm.channel', package: name, name: 'fast', entries: [{ name: csv.metadata.name }] },
+    { ...rendered, properties: [...rendered.properties, { type: 'olm.package.required', value }] },
+  ];
+  return documents.map((each) => JSON.stringify(each)).join('\n');
+}

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { kinds } from '@olm-ts/api';
+import { extensionApi } from '@olm-ts/extensions';
 import { connect } from '@olm-ts/kube';
 import { DEFAULT_SETTINGS, LEASE_NAME, startOlm } from '@olm-ts/lifecycle';
 import { intercept } from '@olm-ts/testing/intercept';
@@ -11,7 +12,7 @@ const isWrite = ({ method, path, query, body }) =>
 const windowClock = () => new Date('2027-03-27T12:00:00Z');
 
 /** The controller under test. `onWrite` hears of each of its writes, `onLog` of each warning. */
-export async function startEngine(sandbox, { shortestLifeMs, onWrite, onLog }) {
+export async function startEngine(sandbox, { registry, shortestLifeMs, onWrite, onLog }) {
   const ignore = () => undefined;
   const log = { debug: ignore, info: ignore, warn: onLog, error: onLog };
   let client, olm, startedAt, isDown, restarting;
@@ -28,7 +29,9 @@ export async function startEngine(sandbox, { shortestLifeMs, onWrite, onLog }) {
       onWrite(request, 200);
       return answer;
     });
-    olm = await startOlm({ client, log, settings: { uninstallGraceMs: 4000, windowClock } });
+    const pulling = { pull: 'direct', insecureRegistries: [registry.host] };
+    const settings = { uninstallGraceMs: 4000, windowClock, ...pulling };
+    olm = await startOlm({ client, log, settings, otherApi: extensionApi() });
     await olm.leading;
     startedAt = Date.now();
     isDown = false;

@@ -21,7 +21,7 @@ const traits = record({
 });
 
 const site = fc.nat(2);
-const terms = { manual: sometimes(4), orphans: sometimes(4) };
+const terms = { manual: sometimes(4), orphans: sometimes(4), asExtension: sometimes(4) };
 
 /** A step waits for rest, or cuts in once the controller has made this many writes. */
 const afterWrites = fc.oneof(
@@ -52,6 +52,9 @@ const step = fc.oneof(
   operation(2, 'requireApproval', { site, traits }),
   operation(3, 'failAndRollBack', { site, traits }),
   operation(1, 'freeze', { site, traits }),
+  operation(7, 'convert', { site, killsAfter: afterWrites }),
+  operation(2, 'disallow', { site, traits }),
+  operation(1, 'allow'),
   operation(1, 'scale'),
   operation(2, 'deleteCsv', { site, newest: fc.boolean() }),
   operation(2, 'uninstall'),

@@ -1,7 +1,8 @@
-import { keyOf, kinds, timestamp, typeMeta } from '@olm-ts/api';
+import { findCondition, keyOf, kinds, timestamp, typeMeta } from '@olm-ts/api';
 import { splitIntoChunks } from '@olm-ts/bundle';
 import { hasStatus } from '@olm-ts/kube';
-import { catalogText, fixOf, nextRelease } from './bundles.ts';
+import { catalogText, dependentText, fixOf, nextRelease } from './bundles.ts';
+import * as extensions from './extensions.ts';
 
 const { ClusterServiceVersion: CSV, Subscription } = kinds;
 const BACKED_UP = [
@@ -18,9 +19,9 @@ function ignoreRace(error) {
 const createNamespace = ({ client }, name) =>
   client.create({ ...typeMeta(kinds.Namespace), metadata: { name } });
 
-async function publishTo(world, { namespace }) {
+async function publishTo(world, { namespace }, text = catalogText(world)) {
   const name = `${world.id}-catalog-${world.releases.length}`;
-  const chunks = await splitIntoChunks(Buffer.from(catalogText(world)), { name, namespace });
+  const chunks = await splitIntoChunks(Buffer.from(text), { name, namespace });
   for (const chunk of chunks) await world.client.create(chunk);
   const source = {
     ...typeMeta(kinds.CatalogSource),
@@ -36,6 +37,7 @@ export async function publish(world, release) {
   world.releases.splice(at, 0, release);
   world.note(`  published ${JSON.stringify(release)}`);
   await Promise.all(world.sites.map((site) => publishTo(world, site)));
+  if (world.hasImage) await extensions.publishImage(world);
 }
 
 /** A namespace for the operator, and one that it serves, which holds the widgets. */
@@ -55,13 +57,14 @@ async function openSite(world) {
 }
 
 async function subscribe(world, site, spec) {
-  const name = `subscription-${++site.subscriptions}`;
+  const name = `${site.namespace}-${++site.subscriptions}`;
   const metadata = { name, namespace: site.namespace };
   await world.client.create({ ...typeMeta(Subscription), metadata, spec });
   site.subscriptionName = name;
 }
 
 export async function editSubscription(world, site, spec) {
+  if (site.extensionName) return void (await extensions.editExtension(world, site, spec));
   const subscription = world.subscription(site);
   if (subscription) await world.client.patch(Subscription, subscription.metadata, { spec });
 }
@@ -72,6 +75,7 @@ async function waitingPlans({ client }, { namespace }) {
 }
 
 export async function approve(world, site) {
+  if (site.extensionName) return extensions.approveExtension(world, site);
   const approval = { spec: { approved: true } };
   for (const { metadata, spec } of await waitingPlans(world, site)) {
     for (const csv of spec.clusterServiceVersionNames)
@@ -110,6 +114,7 @@ async function deleteCsvs(world, site, csvs = world.list(CSV.kind, site)) {
 }
 
 async function uninstall(world, site) {
+  if (site.extensionName) return extensions.deleteExtension(world, site);
   const subscription = world.subscription(site);
   if (!subscription) return;
   site.subscriptionName = undefined;
@@ -143,7 +148,9 @@ function backupOf({ metadata, spec, status: _, ...object }) {
 async function restore(world, site) {
   const { client } = world;
   const { namespace } = site;
-  if (!world.subscription(site)) return;
+  if (!world.subscription(site) || site.extensionName) return;
+  // The CSV that comes back is a person's write.
+  site.rules = { ...site.rules, packages: undefined };
   const scope = { namespace, labelSelector: '!olm.copiedFrom' };
   const lists = await Promise.all(BACKED_UP.map((type) => client.list(type, scope)));
   const backup = lists.flat().filter(({ metadata }) => !metadata.deletionTimestamp);
@@ -222,6 +229,48 @@ async function freeze(world, site, { traits }, rest) {
   }
 }
 
+/** Limits a namespace to some packages, or lifts that. All histories on a cluster share the policy. */
+export function allowOnly({ client, testbed }, site, packages) {
+  site.rules = { ...site.rules, packages: undefined };
+  if (packages) testbed.allowed.set(site.namespace, packages);
+  else testbed.allowed.delete(site.namespace);
+  const packagePolicy = [...testbed.allowed].map(([name, allow]) => ({
+    namespaceSelector: { matchLabels: { 'kubernetes.io/metadata.name': name } },
+    allow,
+  }));
+  const patch = () =>
+    client.patch(kinds.OLMConfig, { name: 'cluster' }, { spec: { packagePolicy } });
+  return (testbed.pausing = testbed.pausing.then(patch));
+}
+
+/** Takes the package from a site, and asks for it there as an upgrade and elsewhere as a dependency. */
+async function disallow(world, site, { traits }, rest) {
+  const { client, id } = world;
+  const app = `${id}-app`;
+  const probe = { namespace: `${id}-probe-${world.releases.length}`, subscriptions: 0 };
+  await allowOnly(world, site, [app]);
+  await allowOnly(world, probe, [app]);
+  await rest();
+  const plans = await client.list(kinds.InstallPlan, { namespace: site.namespace });
+  // A plan that has begun is finished.
+  if (!plans.some(({ spec, status }) => spec.approved && status?.phase !== 'Complete'))
+    site.rules = { ...site.rules, packages: true };
+  await publish(world, nextRelease(world, traits));
+
+  const { namespace } = probe;
+  await createNamespace(world, namespace);
+  await client.create({ ...typeMeta(kinds.OperatorGroup), metadata: { name: 'group', namespace } });
+  await publishTo(world, probe, `${catalogText(world)}\n${dependentText(world, app)}`);
+  await subscribe(world, probe, { name: app, source: 'catalog', sourceNamespace: namespace });
+  await world.eventually(6, () => {
+    const { message } = findCondition(world.subscription(probe)?.status?.conditions, 'Ready') ?? {};
+    if (world.list(CSV.kind, probe).length > 0)
+      world.fail(6, `${app} was installed in ${namespace}, which may not have its dependency.`);
+    return !message?.includes(`requires package ${id}`) && `${app} says: ${message}`;
+  });
+  await client.delete(kinds.Namespace, { name: namespace });
+}
+
 /** What each step of a history does. `rest` waits until the controller has answered. */
 export const OPERATIONS = {
   upgrade: (world, _, { traits }) => publish(world, nextRelease(world, traits)),
@@ -235,8 +284,10 @@ export const OPERATIONS = {
     // A second install for all namespaces can only be refused, or follow an uninstall.
     const index = world.isGlobal ? Math.floor(step.site / 2) : step.site;
     const site = world.sites[index] ?? (await openSite(world));
-    if (world.subscription(site)) return;
-    await subscribe(world, site, {
+    if (world.subscription(site) || site.extensionName) return;
+    // An extension does not adopt a CSV that was left.
+    const isFree = !site.isOrphaned && world.list(CSV.kind, site).length === 0;
+    await (step.asExtension && isFree ? extensions.createExtension : subscribe)(world, site, {
       name: world.id,
       source: 'catalog',
       sourceNamespace: site.namespace,
@@ -266,7 +317,7 @@ export const OPERATIONS = {
   /** GitOps tools differ in whether they apply the new one or prune the old one first. */
   async rename(world, site, { prunesFirst }) {
     const old = world.subscription(site);
-    if (!old) return;
+    if (!old || site.extensionName) return;
     if (!prunesFirst) await subscribe(world, site, old.spec);
     await world.client.delete(Subscription, old.metadata);
     if (prunesFirst) await subscribe(world, site, old.spec);
@@ -289,6 +340,9 @@ export const OPERATIONS = {
   failAndRollBack: (world, site, { traits }, rest) =>
     tryPolicy(world, site, rest, 'rollback', 'Rollback', nextRelease(world, traits, true)),
   freeze,
+  convert: extensions.convertSite,
+  disallow,
+  allow: (world, site) => allowOnly(world, site, undefined),
   scale: autoscale,
   deleteCsv(world, site, { newest }) {
     const csvs = world.list(CSV.kind, site);

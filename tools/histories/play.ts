@@ -35,10 +35,15 @@ async function rest(world, afterWrites = 0) {
 }
 
 async function playSteps(world) {
-  const { tenants, traits, manual, orphans, steps } = world.history;
+  const { tenants, traits, manual, orphans, asExtension, steps } = world.history;
   await publish(world, nextRelease(world, traits));
   for (let site = 0; site < Math.max(tenants, 1); site++) {
-    await OPERATIONS.install(world, undefined, { site, manual, orphans });
+    await OPERATIONS.install(world, undefined, {
+      site,
+      manual,
+      orphans,
+      asExtension: asExtension && tenants < 2,
+    });
   }
   if (manual) {
     await rest(world);

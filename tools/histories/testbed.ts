@@ -1,10 +1,11 @@
 import { once, setMaxListeners } from 'node:events';
 import { createServer } from 'node:net';
-import { kinds, typeMeta } from '@olm-ts/api';
-import { olmCrds } from '@olm-ts/api/crds';
+import { kinds, typeMeta, v1Kinds } from '@olm-ts/api';
+import { extensionCrds, olmCrds } from '@olm-ts/api/crds';
 import { connect, Informer } from '@olm-ts/kube';
 import { DEFAULT_SETTINGS } from '@olm-ts/lifecycle';
 import { startSandbox } from '@olm-ts/sandbox';
+import { startRegistry } from '@olm-ts/testing/registry';
 import { startEngine } from './engine.ts';
 import { serveOperatorPods } from './operator-pods.ts';
 
@@ -16,6 +17,7 @@ const WATCHED = [
   kinds.Service,
   kinds.Subscription,
   kinds.ValidatingWebhookConfiguration,
+  v1Kinds.ClusterExtension,
 ];
 const COUNTED = Object.values(kinds).filter((type) => ![kinds.Event, kinds.Lease].includes(type));
 const CENSUS_FRESH_MS = 1000;
@@ -49,7 +51,8 @@ function censusTaker(client) {
 
 /** A cluster with a controller, for so many histories at once. Each adds itself to `worlds`. */
 export async function startTestbed(histories) {
-  const sandbox = await startSandbox({ crds: olmCrds() });
+  const sandbox = await startSandbox({ crds: [...olmCrds(), ...extensionCrds()] });
+  const registry = await startRegistry();
   const client = await connect({ kubeconfig: sandbox.kubeconfig, userAgent: 'person' });
   const stopping = new AbortController();
   const { signal } = stopping;
@@ -80,6 +83,7 @@ export async function startTestbed(histories) {
   serveOperatorPods({ client, caches, servicePort, signal });
 
   const engine = await startEngine(sandbox, {
+    registry,
     shortestLifeMs: histories * LIFE_PER_HISTORY_MS,
     onWrite({ method, path, body }, status) {
       // A copy lies in one history's namespace, and is named after the CSV of another.
@@ -101,18 +105,21 @@ export async function startTestbed(histories) {
     client,
     caches,
     engine,
+    registry,
     worlds,
     servicePort,
     /** How many histories want upgrades paused, and the last write that says so. */
     freezes: 0,
     pausing: Promise.resolve(),
+    /** By namespace, the only packages that it may have. */
+    allowed: new Map(),
     census: censusTaker(client),
     async stop() {
       await engine.stop();
       stopping.abort();
       reservation.close();
       client.close();
-      await sandbox.stop();
+      await Promise.all([sandbox.stop(), registry.stop()]);
     },
   };
 }

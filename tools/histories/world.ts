@@ -2,6 +2,7 @@ import { EventEmitter } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { findCondition, resourceType } from '@olm-ts/api';
 import { csvName, releaseOf } from './bundles.ts';
+import { asSubscription } from './extensions.ts';
 import { isServing } from './operator-pods.ts';
 
 /** Longer than the minute after which a failed plan is tried again. */
@@ -20,7 +21,8 @@ export class Violation extends Error {
 export const readyOf = (subscription) => findCondition(subscription?.status?.conditions, 'Ready');
 
 /** The bundle store sweeps up on a timer, however settled the cluster is. */
-const isSweep = ({ method, path }) => method === 'DELETE' && /\/configmaps\/hist\d+\.v/.test(path);
+const isSweep = ({ method, path }) =>
+  method === 'DELETE' && /\/configmaps\/hist\d+[.-]v/.test(path);
 
 const hasConverter = ({ spec }) => spec.conversion?.strategy === 'Webhook';
 export const storageOf = ({ spec }) => spec.versions.find(({ storage }) => storage).name;
@@ -33,7 +35,8 @@ function summaryOf(object) {
   const { kind, spec, status } = object;
   if (kind === 'Pod') return isServing(object) ? `serves ${releaseOf(object).version}` : 'unready';
   if (kind === 'ClusterServiceVersion') return `${status?.phase} ${status?.message}`;
-  if (kind === 'Subscription') return `${readyOf(object)?.reason} ${readyOf(object)?.message}`;
+  if (kind === 'Subscription' || kind === 'ClusterExtension')
+    return `${readyOf(object)?.reason} ${readyOf(object)?.message}`;
   if (kind !== 'CustomResourceDefinition') return 'exists';
   const versions = spec.versions.map(({ name, served, storage, schema }) => {
     const fields = Object.keys(schema.openAPIV3Schema.properties.spec.properties);
@@ -157,7 +160,14 @@ export class World extends EventEmitter {
     return this.testbed.caches[kind].list(namespace);
   }
 
-  subscription({ namespace, subscriptionName: name }) {
+  extension({ extensionName: name }) {
+    return name && this.testbed.caches.ClusterExtension.get({ name });
+  }
+
+  /** What a site asks for. An extension is shown as a Subscription, so that one model judges both. */
+  subscription(site) {
+    const { namespace, subscriptionName: name } = site;
+    if (site.extensionName) return asSubscription(this, this.extension(site));
     return name && this.testbed.caches.Subscription.get({ namespace, name });
   }
 

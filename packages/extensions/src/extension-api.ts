@@ -21,6 +21,7 @@ export function extensionApi(options: ExtensionOptions = {}): StartOtherApi {
     const names = informers.map(({ type }) => `${type.plural}.${OLM_V1_GROUP}`);
     const listeners = new Set<() => void>();
     let installs: OtherApi['installs'] = () => [];
+    let inTransit: OtherApi['inTransit'] = () => [];
     let onReady = (): void => undefined;
     const ready = new Promise<void>((resolve) => (onReady = resolve));
 
@@ -50,7 +51,7 @@ export function extensionApi(options: ExtensionOptions = {}): StartOtherApi {
       await until(() => !upstream.isRunning(), [upstream]);
       const { runExtensions } = await import('./run.ts');
       const api = await runExtensions({ ...runtime, options, upstream }, addControllers);
-      installs = api.installs;
+      ({ installs, inTransit } = api);
       api.onChange(() => listeners.forEach((listener) => listener()));
     }
 
@@ -61,6 +62,11 @@ export function extensionApi(options: ExtensionOptions = {}): StartOtherApi {
       listeners.add(listener);
       return () => listeners.delete(listener);
     }
-    return { ready, installs: () => installs(), onChange };
+    return {
+      ready,
+      installs: () => installs(),
+      inTransit: (namespace) => inTransit(namespace),
+      onChange,
+    };
   };
 }

@@ -12,7 +12,8 @@ import { defineCache, type Runtime } from '@olm-ts/controller-kit';
 import type { Informer } from '@olm-ts/kube';
 import type { ExtensionRecord } from '@olm-ts/v1-rules';
 
-const RECORD_LABEL = 'olm.extension-record';
+/** The label that every record has. */
+export const RECORD_LABEL = 'olm.extension-record';
 const PREFIX = 'clusterextension.';
 
 /** A record, and the name of its extension. */
@@ -22,7 +23,7 @@ export interface StoredRecord extends KubeObject {
   readonly record: ExtensionRecord | undefined;
 }
 
-/** The records of a cluster. Its index `object` is by `<kind> <name>`. */
+/** The records of a cluster. Its index `object` is by `<kind> <name>`, and `inTransit` by namespace. */
 export type RecordCache = Informer<ConfigMap, StoredRecord>;
 
 /** Where the record of an extension is. `namespace` is OLM's. */
@@ -46,7 +47,10 @@ export function defineRecordCache(namespace: string) {
       const extension = metadata.name.slice(PREFIX.length);
       return { apiVersion, kind, metadata, extension, record: recordIn(stored) };
     },
-    indexes: { object: ({ record }) => record?.objects.map((it) => `${it.kind} ${it.name}`) ?? [] },
+    indexes: {
+      object: ({ record }) => record?.objects.map((it) => `${it.kind} ${it.name}`) ?? [],
+      inTransit: ({ record }) => (record?.handOver ? [record.namespace] : []),
+    },
   });
 }
 

@@ -34,6 +34,12 @@ export async function runExtensions(
 
   return {
     installs: () => extensionInstalls(context),
+    inTransit: (namespace) =>
+      records
+        .byIndex('inTransit', namespace)
+        .flatMap(({ record }) =>
+          record ? { package: record.package, csv: record.current.outline.metadata.name } : [],
+        ),
     onChange: (listener) => records.onChange(listener),
   };
 }

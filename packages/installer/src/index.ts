@@ -1,6 +1,14 @@
 // Rendering, for any owner.
 export { claimConflict, claimOf, type Claim } from './claims.ts';
-export { belongsTo, csvOwner, ownersOf, type InstallOwner, type OwnerName } from './owner.ts';
+export {
+  belongsTo,
+  csvOwner,
+  labelsNaming,
+  ownedByReference,
+  ownersOf,
+  type InstallOwner,
+  type OwnerName,
+} from './owner.ts';
 export {
   CA_HASH_ANNOTATION,
   certificateIn,

@@ -57,6 +57,9 @@ function annotationKey(prefix: string, fieldManager: string): string {
   return `${prefix}.${boundedName([fieldManager], { maxLength: 62 - prefix.length })}`;
 }
 
+/** The annotation in which `ensureObject` records what a writer asked for. */
+export const fieldRecordKey = (fieldManager: string): string => annotationKey(FIELDS, fieldManager);
+
 function annotationsOf({ metadata }: KubeObject, prefix: string, except?: string): string[] {
   return Object.entries(metadata.annotations ?? {}).flatMap(([key, value]) =>
     key.startsWith(prefix) && key !== except ? [value] : [],
@@ -115,7 +118,7 @@ async function ensureOnce<T extends KubeObject>(
 ): Promise<Ensured<T>> {
   const { fieldManager = client.fieldManager, startingValues, dryRun, onWarning, signal } = options;
   const call = { fieldManager, dryRun, onWarning, signal };
-  const recordKey = annotationKey(FIELDS, fieldManager);
+  const recordKey = fieldRecordKey(fieldManager);
   const recordOf = (kept?: string[]) => recordFields(desired, { startingValues, kept });
 
   // Without this record, admission's change would look like drift for ever.

@@ -26,6 +26,7 @@ export type {
 } from './connection/request.ts';
 export {
   ensureObject,
+  fieldRecordKey,
   OwnedByAnotherError,
   satisfies,
   type Ensured,

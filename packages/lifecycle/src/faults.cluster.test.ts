@@ -3,10 +3,9 @@
 import { kinds, typeMeta } from '@olm-ts/api';
 import { olmCrds } from '@olm-ts/api/crds';
 import { startSandbox } from '@olm-ts/sandbox';
+import { crashPlans, refuse, startFaultRig } from '@olm-ts/testing/fault-rig';
 import { startRegistry } from '@olm-ts/testing/registry';
-import fc from 'fast-check';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { refuse, STAGES, startFaultRig } from './testing/fault-rig.ts';
 
 const SWEEPS_ALL = process.env.OLM_SWEEP === 'all';
 const seed = Number(process.env.OLM_SWEEP) || 1;
@@ -40,22 +39,7 @@ async function sweep(plansFor) {
 }
 
 test('the engine is killed after its Nth write', { timeout }, () =>
-  sweep(() => {
-    const writes = STAGES.map((stage) => undisturbed[stage].writes);
-    // Races make some runs a few writes longer.
-    const points = SWEEPS_ALL
-      ? range(Math.max(...writes) + 3).map((n) => writes.map((max) => 1 + (n % (max + 3))))
-      : fc.sample(fc.tuple(...writes.map((max) => fc.integer({ min: 1, max }))), {
-          seed,
-          numRuns: 4,
-          unbiased: true,
-        });
-    if (SWEEPS_ALL) console.info(`writes by stage: ${writes}; journeys: ${points.length}`);
-    return points.map(([install, upgrade, uninstall]) => ({
-      name: `crashes after writes ${[install, upgrade, uninstall]}`,
-      crashAfter: { install, upgrade, uninstall },
-    }));
-  }),
+  sweep(() => crashPlans(undisturbed, 4)),
 );
 
 const WRITE_FAULTS = {

@@ -7,8 +7,11 @@ export {
   csvCache,
   installPlanCache,
   namespaceCache,
+  operatorGroupCache,
   serviceCache,
+  subscriptionCache,
 } from './runtime/caches.ts';
+export { tenancyView } from './operator-group/tenancy-view.ts';
 export {
   allowanceOf,
   configOf,

@@ -15,15 +15,10 @@ import {
   type PolicyRule,
 } from '@olm-ts/api';
 import { permissionsHash } from '@olm-ts/naming';
-import { isLabelledFor, type OwnRbac } from './grants.ts';
+import { isLabelledFor, READ_NAMESPACES, type OwnRbac } from './grants.ts';
 
-const PROMOTED_FROM = 'olm.promotedFrom';
-/** What an operator that watches all namespaces may do, besides what it asks for. */
-export const READ_NAMESPACES = {
-  apiGroups: [''],
-  resources: ['namespaces'],
-  verbs: ['get', 'list', 'watch'],
-};
+/** On the cluster-wide extension of an operator's permissions: the operator's namespace. */
+export const PROMOTED_FROM = 'olm.promotedFrom';
 
 /** Where permissions are extended to: one namespace, or with `''` the whole cluster. */
 export interface Destination {

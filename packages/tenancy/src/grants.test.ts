@@ -35,14 +35,17 @@ test('a role with forged owner labels is not extended', () => {
     {
       rules: [READ],
       approved: false,
-      roleNames: [permissionName('widgets.v1', PERMISSION), expect.any(String)],
+      roleNames: [permissionName('widgets.v1', PERMISSION), expect.any(String), expect.any(String)],
     },
   ]);
 });
 
 test('the role that holds the permission lends its name and nothing else', () => {
   const [grant] = grantsOf(operator(), ownRbac('handmade', [READ]));
-  expect(grant).toMatchObject({ approved: true, roleNames: ['handmade', expect.any(String)] });
+  expect(grant).toMatchObject({
+    approved: true,
+    roleNames: ['handmade', expect.any(String), expect.any(String)],
+  });
 
   const to = { namespace: '' };
   const role = extendedRole(operator(), grant!, 'handmade', to);

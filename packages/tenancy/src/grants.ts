@@ -10,13 +10,27 @@ import {
   type Role,
   type RoleBinding,
 } from '@olm-ts/api';
-import { olmGeneratedName, permissionName, permissionsHash } from '@olm-ts/naming';
+import {
+  clusterPermissionName,
+  olmGeneratedName,
+  permissionName,
+  permissionsHash,
+} from '@olm-ts/naming';
 
 const RULE_MESSAGE = 'namespaced rule:';
+/** What an operator that watches all namespaces may do, besides what it asks for. */
+export const READ_NAMESPACES = {
+  apiGroups: [''],
+  resources: ['namespaces'],
+  verbs: ['get', 'list', 'watch'],
+};
 
 /** One of a CSV's namespaced `permissions`, to be extended to the namespaces that it serves. */
 export interface Grant extends Permission {
-  /** Names to try in turn: as in the operator's namespace, then one that only this install has. */
+  /**
+   * Names to try in turn: as in the operator's namespace, then one that only this install has, then
+   * the one that a ClusterExtension gives it.
+   */
   readonly roleNames: readonly string[];
   readonly bindingNames: readonly string[];
   /** The account holds the rules in its own namespace. Until then they are extended nowhere. */
@@ -45,10 +59,12 @@ export function grantsOf(csv: ClusterServiceVersion, own: OwnRbac): Grant[] {
     const model = declared.find(({ metadata }) => metadata.name === usual) ?? declared[0];
     if (model) lent.add(model.metadata.name).add(model.roleRef.name);
     const unique = olmGeneratedName(name, `${namespace}/${usual}`);
+    const rules = [...permission.rules, READ_NAMESPACES];
+    const converted = clusterPermissionName({ name, namespace }, { ...permission, rules });
     return {
       ...permission,
-      roleNames: [model?.roleRef.name ?? usual, unique],
-      bindingNames: [model?.metadata.name ?? usual, unique],
+      roleNames: [model?.roleRef.name ?? usual, unique, converted],
+      bindingNames: [model?.metadata.name ?? usual, unique, converted],
       approved: model !== undefined || isReportedHeld(csv, permission),
     };
   });

@@ -8,10 +8,10 @@ export {
   extendedFrom,
   extendedRole,
   keepingOwner,
-  READ_NAMESPACES,
+  PROMOTED_FROM,
 } from './extended-rbac.ts';
 export { isForeignCrd } from './foreign-crds.ts';
-export { grantsOf, type Grant, type OwnRbac } from './grants.ts';
+export { grantsOf, READ_NAMESPACES, type Grant, type OwnRbac } from './grants.ts';
 export { groupStatus, relabelledTargets, targetLabel, targetLabelChanges } from './group-status.ts';
 export { checkInstallModes } from './install-modes.ts';
 export { isGateReason, type GateReason, type TenancyProblem } from './problem.ts';

@@ -58,6 +58,7 @@ export {
   loadSteps,
   storedBundleOf,
   type StepObject,
+  predecessorIn,
 } from './plan/steps.ts';
 export {
   claimedElsewhere,

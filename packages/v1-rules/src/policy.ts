@@ -5,7 +5,7 @@ import {
   type CatalogEntry,
   type ClusterExtension,
 } from '@olm-ts/api';
-import type { Health } from '@olm-ts/installer';
+import type { BundleContent, Health } from '@olm-ts/installer';
 import { rolledBackNotice, type Hold } from '@olm-ts/policy';
 import { entriesOf } from '@olm-ts/resolver/v1';
 import type { Undated } from './deprecations.ts';
@@ -13,7 +13,7 @@ import type { ExtensionRecord, Release } from './record.ts';
 import { chooseTarget, selectedCatalogs, type ObservedCatalog, type Target } from './target.ts';
 
 /** On an extension: the one version that may go ahead in spite of `requireApprovalFor`. */
-const APPROVED_VERSION = 'olm.approved-version';
+export const APPROVED_VERSION = 'olm.approved-version';
 
 /** Why the version that the catalogs offer is not started. */
 export interface HeldUpgrade {
@@ -124,4 +124,21 @@ export function policyConditions(
       problem ? { reason: 'InvalidWindow', message: problem } : undefined,
     ),
   ];
+}
+
+type Content = Pick<BundleContent, 'csv' | 'manifests'>;
+
+/** What `compareUpgrade` takes, for an extension's step from one bundle to another. */
+export function comparisonOf(
+  { namespace, current }: ExtensionRecord,
+  before: Content,
+  after: Content,
+) {
+  const installed = { ...before.csv, metadata: { ...before.csv.metadata, namespace } };
+  const { csv, manifests } = after;
+  const groups = [{ status: { namespaces: [current.config.watchNamespace ?? ''] } }];
+  return [
+    { namespace, installed, formerly: before.manifests, csv, manifests },
+    { groups },
+  ] as const;
 }

@@ -13,6 +13,12 @@ export interface ObjectRef extends ObjectName {
   readonly kind: string;
 }
 
+/** What the pods of a release that was taken over from a CSV keep, so that none restarts. */
+export interface Carried {
+  /** Where the CSV's annotations differed from its bundle's. A null is one that it lacked. */
+  readonly annotations: Readonly<Record<string, string | null>>;
+}
+
 /** One bundle with one configuration, which has passed its checks. */
 export interface Release {
   readonly name: string;
@@ -26,6 +32,7 @@ export interface Release {
   readonly signedBy?: string | undefined;
   readonly properties: readonly Property[];
   readonly config: ExtensionConfig;
+  readonly carried?: Carried | undefined;
   /** What others must know of its CSV without reading the bundle. It cannot be installed. */
   readonly outline: ClusterServiceVersion;
   /** When its first write was made. */
@@ -50,6 +57,8 @@ export interface ExtensionRecord {
   readonly objects: readonly ObjectRef[];
   /** The CRDs that somebody had installed without OLM. They are never deleted. */
   readonly borrowedCrds: readonly string[];
+  /** The API that the operator is passing to. Meanwhile v0's controllers leave it alone. */
+  readonly handOver?: 'v0' | 'v1' | undefined;
 }
 
 /** A chain of failed upgrades is cut to this, and the last release that ran. */

@@ -7,6 +7,7 @@ import {
   type Property,
 } from '@olm-ts/api';
 import {
+  csvInstall,
   isOptional,
   renderBundle,
   splitBundleObjects,
@@ -14,7 +15,8 @@ import {
   type InstallOwner,
 } from '@olm-ts/installer';
 import type { ExtensionConfig } from './config.ts';
-import type { ObjectRef, Release } from './record.ts';
+import { withCarried } from './hand-over.ts';
+import type { Carried, ObjectRef, Release } from './record.ts';
 
 /** A ClusterExtension as the owner of its objects. */
 export function extensionOwner({ metadata, spec }: ClusterExtension): InstallOwner {
@@ -30,6 +32,7 @@ interface RenderInputs {
   readonly properties: readonly Property[];
   /** The releases that it takes over from, nearest first. */
   readonly previous: readonly Release[];
+  readonly carried?: Carried | undefined;
 }
 
 /**
@@ -40,7 +43,7 @@ interface RenderInputs {
 export function renderExtension(
   extension: ClusterExtension,
   bundle: BundleContent,
-  { config: { watchNamespace, deploymentConfig }, properties, previous }: RenderInputs,
+  { config: { watchNamespace, deploymentConfig }, properties, previous, carried }: RenderInputs,
 ) {
   const installOwner = extensionOwner(extension);
   const { name, namespace } = installOwner;
@@ -53,10 +56,12 @@ export function renderExtension(
     ...placed.metadata.annotations,
     [ANNOTATIONS.operatorNamespace]: namespace,
   };
-  const csv = { ...placed, spec, metadata: { name: placed.metadata.name, namespace, annotations } };
+  const metadata = { name: placed.metadata.name, namespace, annotations };
+  const csv = withCarried({ ...placed, spec, metadata }, carried);
   const { objects, inTarget, install } = renderBundle({ ...bundle, csv }, installOwner, {
     watchNamespace,
     config: deploymentConfig,
+    env: carried && csvInstall(csv).env,
     predecessors: previous.map(({ outline }) => ({ csv: outline, owner: installOwner })),
   });
 

@@ -37,6 +37,11 @@ export type Target =
   | { readonly kind: 'loading'; readonly setback: Setback }
   | { readonly kind: 'none'; readonly setback: Setback };
 
+/** All that resolution needs of a record. */
+interface Recorded {
+  readonly current: Pick<Release, 'name' | 'version'>;
+}
+
 /** The longest label value. */
 const MAX_NAME = 63;
 /** How long one upgrade is given to run, before the next is taken all the same. */
@@ -66,7 +71,7 @@ export function selectedCatalogs(extension: ClusterExtension, all: readonly Obse
 }
 
 /** The bundle that upgrades start from. A restore from backup loses the status, but not the record. */
-export function installedBundle({ status }: ClusterExtension, record: ExtensionRecord | undefined) {
+export function installedBundle({ status }: ClusterExtension, record: Recorded | undefined) {
   const bundle = status?.install?.bundle ?? (status?.conditions ? undefined : record?.current);
   return bundle && { name: bundle.name, version: bundle.version };
 }
@@ -91,7 +96,7 @@ function remedyFor(reason: string, request: ExtensionRequest, hasCatalogs: boole
 /** Chooses among `all` the ClusterCatalogs. `admits` may leave bundles out. */
 export function chooseTarget(
   extension: ClusterExtension,
-  record: ExtensionRecord | undefined,
+  record: Recorded | undefined,
   all: readonly ObservedCatalog[],
   admits?: ExtensionRequest['admits'],
 ): Target {

@@ -31,10 +31,16 @@ function isOwned(world, object, all) {
   const csvs = all.filter(
     (each) => each.kind === 'ClusterServiceVersion' && !each.metadata.labels?.['olm.copiedFrom'],
   );
+  const extended = world.sites.filter(({ extensionName }) => extensionName);
   const releasesIn = (place) =>
     csvs
       .filter((csv) => !place || csv.metadata.namespace === place)
-      .map((csv) => world.releaseNamed(csv.metadata.name));
+      .map((csv) => world.releaseNamed(csv.metadata.name))
+      .concat(
+        extended
+          .filter((it) => !place || it.namespace === place)
+          .flatMap((it) => world.installedRelease(it) ?? []),
+      );
   const hasCsv = (place, wanted) =>
     releasesIn(place).some((release) => csvName(world, release) === wanted);
 
@@ -56,7 +62,13 @@ function isOwned(world, object, all) {
   }
   if (name === extraName(world))
     return releasesIn(namespace).some((it) => it.extras.includes(kind));
+  const named = [
+    labels['olm.owner'],
+    name.replace(/^clusterextension\./, ''),
+    ...ownerReferences.map((it) => it.name),
+  ];
   return (
+    extended.some(({ extensionName }) => named.includes(extensionName)) ||
     ownerReferences.some(({ uid }) => all.some((owner) => owner.metadata.uid === uid)) ||
     hasCsv(labels['olm.owner.namespace'], labels['olm.owner'])
   );

@@ -4,7 +4,7 @@ import { channelsOf, csvName } from '../bundles.ts';
 import { readyOf } from '../world.ts';
 import { REMEDIES } from './remedies.ts';
 
-// Invariant 3: each Subscription is Ready, or names a cause whose remedy, when followed, makes it Ready.
+// Invariant 3: each Subscription and extension is Ready, or names a cause whose remedy, when followed, makes it Ready.
 
 const MOST_REMEDIES = 25;
 /** A cause that is stated for less than this may be one that passes. */
@@ -41,9 +41,11 @@ function causeOf({ status }) {
 
 /** Nothing if the site runs what it asks for. Otherwise the problem, with any remedy that is named. */
 export function assess(world, site) {
-  if (!site.subscriptionName) return undefined;
+  if (!site.subscriptionName && !site.extensionName) return undefined;
   const subscription = world.subscription(site);
-  const where = `Subscription ${site.namespace}/${site.subscriptionName}`;
+  const where = site.extensionName
+    ? `ClusterExtension ${site.extensionName}`
+    : `Subscription ${site.namespace}/${site.subscriptionName}`;
   if (
     !subscription?.status ||
     subscription.status.observedGeneration !== subscription.metadata.generation

@@ -1,5 +1,6 @@
 import { fixOf, sizeField } from '../bundles.ts';
 import {
+  allowOnly,
   approve,
   editSubscription,
   liftPolicy,
@@ -59,6 +60,13 @@ export const REMEDIES = [
     follow: approve,
   },
   {
+    name: 'allow the package',
+    reasons: ['PackageNotAllowed'],
+    says: /packagePolicy/,
+    applies: (world, site) => world.testbed.allowed.has(site.namespace),
+    follow: (world, site) => allowOnly(world, site, undefined),
+  },
+  {
     name: 'open the window',
     reasons: ['OutsideMaintenanceWindow', 'InvalidUpgradePolicy'],
     says: /until 2027-03-28T01:00:00Z|until the upgrade policy is corrected.*hour/,
@@ -88,8 +96,8 @@ export const REMEDIES = [
   },
   {
     name: 'publish a fix, and let it be installed',
-    reasons: ['ProgressDeadlineExceeded', 'InstallCheckFailed'],
-    says: /publish a fix/,
+    reasons: ['ProgressDeadlineExceeded', 'InstallCheckFailed', 'RolloutFailed'],
+    says: /publish a fix|get deployments,pods/,
     applies: (world, site) => world.installedRelease(site)?.broken,
     async follow(world, site) {
       const newest = world.releases.at(-1);
@@ -99,7 +107,13 @@ export const REMEDIES = [
   },
   {
     name: 'choose a channel that has the version',
-    reasons: ['NoUpgradePath', 'OutsideVersionRange', 'ChannelNotFound', 'PackageNotFound'],
+    reasons: [
+      'NoUpgradePath',
+      'OutsideVersionRange',
+      'ChannelNotFound',
+      'PackageNotFound',
+      'ResolutionFailed',
+    ],
     says: /channel|spec\.version/,
     applies: (world, site) => world.subscription(site).spec.channel !== 'fast',
     follow: (world, site) => editSubscription(world, site, { channel: 'fast' }),
@@ -139,8 +153,8 @@ export const REMEDIES = [
   },
   {
     name: 'uninstall the other operator',
-    reasons: ['InterOperatorGroupOwnerConflict', 'InstallPlanFailed', 'CrdInUse'],
-    says: /uninstall th|remove one of the two providers/i,
+    reasons: ['InterOperatorGroupOwnerConflict', 'InstallPlanFailed', 'CrdInUse', 'OwnerConflict'],
+    says: /uninstall th|remove one of the two/i,
     applies: (world) => world.sites.length > 1,
     async follow(world, site, { message }) {
       const others = world.sites.filter((each) => each !== site);

@@ -43,6 +43,10 @@ export function guardServing(world) {
 export function resumeGuard(world) {
   for (const site of world.sites.filter(({ mayBeDown }) => mayBeDown)) {
     const [csv, ...others] = world.list('ClusterServiceVersion', site);
+    if (site.extensionName) {
+      site.mayBeDown = !!csv || readyOf(world.extension(site))?.status !== 'True';
+      continue;
+    }
     const isOwned = ({ metadata }) =>
       metadata.ownerReferences?.some(({ uid }) => uid === csv.metadata.uid);
     site.mayBeDown = !(

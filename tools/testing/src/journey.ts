@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { findCondition, kinds, resourceType, typeMeta } from '@olm-ts/api';
+import { findCondition, kinds, resourceType, typeMeta, V1_LABELS, v1Kinds } from '@olm-ts/api';
 import { bundle } from './catalogs.ts';
 import { catalogSource, pushCatalog } from './images.ts';
 import { crd, csv, operatorGroup, READ_CONFIG_MAPS, subscription } from './objects.ts';
@@ -8,7 +8,7 @@ const { ClusterServiceVersion: CSV, Subscription } = kinds;
 const READ_NODES = [{ apiGroups: [''], resources: ['nodes'], verbs: ['get'] }];
 
 /** An operator with a CRD, both kinds of RBAC, a webhook, a plain manifest and a dependency. */
-function operator(id, version, replaces = undefined) {
+function operator(id, version, replaces = undefined, { standsAlone = false } = {}) {
   const widgets = crd(`${id}.test`, { versions: replaces ? ['v1', 'v2'] : ['v1'] });
   const webhook = {
     type: 'ValidatingAdmissionWebhook',
@@ -34,7 +34,11 @@ function operator(id, version, replaces = undefined) {
     webhookdefinitions: [webhook],
   });
   const value = { packageName: `${id}-lib`, versionRange: '>=1.0.0' };
-  return bundle(built, [widgets, settings], [{ type: 'olm.package.required', value }]);
+  return bundle(
+    built,
+    [widgets, settings],
+    standsAlone ? [] : [{ type: 'olm.package.required', value }],
+  );
 }
 
 /**
@@ -63,6 +67,7 @@ export function journey(client, registry, id, { allNamespaces = false } = {}) {
     id,
     namespaces,
     widgetType,
+    stages: ['install', 'upgrade', 'uninstall'],
     install: {
       async act() {
         for (const name of namespaces)
@@ -98,6 +103,103 @@ export function journey(client, registry, id, { allNamespaces = false } = {}) {
           await client.delete(kinds.Operator, { name });
         return true;
       },
+    },
+  };
+}
+
+/**
+ * The same operator as a ClusterExtension, which is handed to a Subscription and back as from Git.
+ * A stage fails if a conversion has replaced one of its objects.
+ */
+export function extensionJourney(client, registry, id) {
+  const { ClusterCatalog, ClusterExtension } = v1Kinds;
+  const base = journey(client, registry, id);
+  const { namespaces, widgetType } = base;
+  const watchNamespace = namespaces[1];
+  const at = { name: id, namespace: id };
+  const [v1, v2] = [`${id}.v1.0.0`, `${id}.v2.0.0`];
+  const first = operator(id, '1.0.0', undefined, { standsAlone: true });
+  const second = operator(id, '2.0.0', v1, { standsAlone: true });
+
+  async function publish(bundles, tag) {
+    const ref = await pushCatalog(registry, bundles, `${id}:${tag}`);
+    const spec = { source: { type: 'Image', image: { ref } } };
+    await client.apply({ ...typeMeta(ClusterCatalog), metadata: { name: id }, spec });
+    return ref;
+  }
+  function request(annotations = undefined) {
+    const selector = { matchLabels: { [V1_LABELS.catalogName]: id } };
+    const spec = {
+      namespace: id,
+      source: { sourceType: 'Catalog', catalog: { packageName: id, selector } },
+      config: { configType: 'Inline', inline: { watchNamespace } },
+    };
+    return client.apply({
+      ...typeMeta(ClusterExtension),
+      metadata: { name: id, annotations },
+      spec,
+    });
+  }
+  const extension = () => client.get(ClusterExtension, { name: id });
+  const isReady = (object) => findCondition(object?.status?.conditions, 'Ready')?.status === 'True';
+  const runs = (live, name) => isReady(live) && live.status.install.bundle.name === name;
+
+  let image, uids;
+  async function keepsItsObjects() {
+    const local = [kinds.Deployment, kinds.Service, kinds.Secret, kinds.ServiceAccount];
+    const lists = await Promise.all([
+      ...local.map((type) => client.list(type, { namespace: id })),
+      client.list(kinds.RoleBinding, { namespace: watchNamespace }),
+      client.list(kinds.ClusterRoleBinding),
+      client.list(kinds.ValidatingWebhookConfiguration),
+    ]);
+    const now = lists
+      .flat()
+      .filter(({ metadata }) => metadata.name.includes(id))
+      .map(({ kind, metadata }) => `${kind} ${metadata.name} ${metadata.uid}`);
+    const lost = (uids ??= now).filter((each) => !now.includes(each));
+    if (lost.length > 0) throw new Error(`A conversion has lost ${lost.join(', ')}`);
+    return true;
+  }
+
+  return {
+    ...base,
+    otherTypes: [ClusterExtension],
+    stages: ['install', 'toV0', 'toV1', 'upgrade', 'uninstall'],
+    install: {
+      async act() {
+        for (const name of namespaces)
+          await client.create({ ...typeMeta(kinds.Namespace), metadata: { name } });
+        image = await publish([first], '1');
+        await request();
+      },
+      done: async () => runs(await extension(), v1) && keepsItsObjects(),
+    },
+    toV0: {
+      async act() {
+        await client.apply({ ...typeMeta(widgetType), metadata: { ...at, name: 'precious' } });
+        await client.apply(catalogSource(id, { image }));
+        await client.apply(operatorGroup(id, { targetNamespaces: [watchNamespace] }));
+        await request({ 'olm.convert': 'to-v0' });
+        await client.apply(subscription(id, id, { deletionPolicy: 'Uninstall' }));
+      },
+      done: async () =>
+        !(await extension()) && isReady(await client.get(Subscription, at)) && keepsItsObjects(),
+    },
+    toV1: {
+      act: () => request({ 'olm.convert': 'to-v1' }),
+      done: async () => runs(await extension(), v1) && keepsItsObjects(),
+    },
+    upgrade: {
+      act: () => publish([first, second], '2'),
+      done: async () => runs(await extension(), v2),
+    },
+    uninstall: {
+      act: () => client.delete(ClusterExtension, { name: id }),
+      done: async () => !(await extension()),
+    },
+    clear: {
+      act: () => client.delete(ClusterCatalog, { name: id }).then(base.clear.act),
     },
   };
 }

@@ -19,7 +19,7 @@ export function addInspectCommands(program: Command): void {
   const explain = program
     .command('explain')
     .description('say what blocks an install, and the way out')
-    .argument('[name]', 'Subscription or package')
+    .argument('[name]', 'Subscription, ClusterExtension or package')
     .option('-A, --all-namespaces', 'explain all that is not ready, in the whole cluster')
     .action(action('explain'));
   addExamples(addCommonFlags(explain), {
@@ -30,7 +30,10 @@ export function addInspectCommands(program: Command): void {
   const diff = program
     .command('diff')
     .description('show the powers, CRDs, images and objects that an upgrade changes')
-    .argument('<target>', 'waiting InstallPlan, its Subscription or package; or a bundle')
+    .argument(
+      '<target>',
+      'waiting InstallPlan, its Subscription or package; a ClusterExtension; or a bundle',
+    )
     .option('--all', 'show every changed field, with its whole value')
     .action(action('diff'));
   addExamples(addRegistryFlags(addCommonFlags(diff)), {
@@ -40,11 +43,11 @@ export function addInspectCommands(program: Command): void {
 
   const approve = program
     .command('approve')
-    .description('approve a waiting InstallPlan, and show what it changes')
-    .argument('<name>', 'InstallPlan, or its Subscription or package')
+    .description('approve a waiting upgrade, and show what it changes')
+    .argument('<name>', 'InstallPlan, Subscription, ClusterExtension or package')
     .option('--all', 'show every changed field, with its whole value')
     .action(action('approve'));
-  addExamples(addCommonFlags(approve), {
+  addExamples(addRegistryFlags(addCommonFlags(approve)), {
     'Let the upgrade go ahead': 'approve my-operator -n operators',
   });
 

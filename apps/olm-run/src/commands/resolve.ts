@@ -24,7 +24,9 @@ interface ResolveFlags extends OutputFlags, RegistryFlags {
 export function addResolveCommand(program: Command): void {
   const command = program
     .command('resolve')
-    .description('Show what Subscriptions would install and upgrade to, with no cluster')
+    .description(
+      'Show what Subscriptions and ClusterExtensions would install and upgrade to, with no cluster',
+    )
     .argument('[subscriptions...]', 'each package[/channel][@version or range]')
     .requiredOption(
       '-c, --catalog <[name=]source>',
@@ -33,7 +35,7 @@ export function addResolveCommand(program: Command): void {
     )
     .option(
       '-f, --filename <file>',
-      'YAML of Subscriptions and installed CSVs; repeatable',
+      'YAML of Subscriptions, installed CSVs and ClusterExtensions; repeatable',
       collect,
     )
     .option(

@@ -16,11 +16,9 @@ interface ListFlags extends CommonFlags {
   protectedNamespace?: string[];
 }
 
-interface ReviewFlags extends CommonFlags {
+interface DiffFlags extends CommonFlags, RegistryFlags {
   all?: boolean;
 }
-
-interface DiffFlags extends ReviewFlags, RegistryFlags {}
 
 interface RollbackFlags extends CommonFlags {
   to?: string;
@@ -56,9 +54,10 @@ export function diff(target: string, flags: DiffFlags): Promise<void> {
   return show(flags, (task) => inspect.diffUpgrade(target, { ...task, pull }), toText);
 }
 
-export function approve(name: string, flags: ReviewFlags): Promise<void> {
+export function approve(name: string, flags: DiffFlags): Promise<void> {
+  const pull = pullOptionsOf(flags);
   const toText = (approval: inspect.Approval) => describeApproval(approval, flags.all);
-  return show(flags, (task) => inspect.approve(name, task), toText);
+  return show(flags, (task) => inspect.approve(name, { ...task, pull }), toText);
 }
 
 export async function rollback(name: string, flags: RollbackFlags): Promise<void> {

@@ -13,23 +13,31 @@ const describeNotice = ({ type, reason }: Notice) =>
 
 export function describeOperators(operators: readonly ListedOperator[]): string {
   if (operators.length === 0) return 'No operators found.';
-  const hasNotices = operators.some(({ notices }) => notices.length > 0);
+  const hasNotices = operators.some(({ notices, extension }) => notices.length > 0 || extension);
   return formatTable(
     ['NAMESPACE', 'PACKAGE', 'CSV', 'STATUS', 'UPGRADE', ...(hasNotices ? ['NOTES'] : [])],
-    operators.map(({ namespace, package: name = '-', csv, running, status, upgrade, notices }) => [
-      namespace,
-      name,
-      csv ? `${csv}${running ? '' : ' (not running)'}` : '-',
-      status,
-      upgrade && `${upgrade.csv}${upgrade.awaitsApproval ? ' (waits for approval)' : ''}`,
-      notices.map(describeNotice).join(', '),
-    ]),
+    operators.map(
+      ({ namespace, package: name = '-', csv, running, status, upgrade, notices, extension }) => [
+        namespace,
+        name,
+        csv ? `${csv}${running ? '' : ' (not running)'}` : '-',
+        status,
+        upgrade && `${upgrade.csv}${upgrade.awaitsApproval ? ' (waits for approval)' : ''}`,
+        [
+          ...(extension ? [`ClusterExtension ${extension}`] : []),
+          ...notices.map(describeNotice),
+        ].join(', '),
+      ],
+    ),
   );
 }
 
 export function describeExplanation(explanation: Explanation): string {
-  const { namespace, subscription, installedCsv, runningCsv, diagnosis, notes } = explanation;
-  const subject = `Subscription ${namespace}/${subscription}`;
+  const { namespace, subscription, extension, installedCsv, runningCsv, diagnosis, notes } =
+    explanation;
+  const subject = extension
+    ? `ClusterExtension ${extension}`
+    : `Subscription ${namespace}/${subscription}`;
   const runs = runningCsv ? `${runningCsv} is running.` : 'No version is running.';
   const verdict = diagnosis
     ? `${subject} is ${diagnosis.certain ? 'blocked' : 'waiting'}. ${runs}\n${formatDiagnosis(diagnosis)}`
@@ -44,11 +52,13 @@ export function describeExplanations(all: readonly Explanation[]): string {
 }
 
 export function describeApproval(
-  { installPlan, csvs, operators = [], notCompared }: Approval,
+  { installPlan, extension, csvs, operators = [], notCompared }: Approval,
   all?: boolean,
 ): string {
   return [
     notCompared ?? describeDiff({ operators }, all),
-    `Approved InstallPlan ${installPlan}, which installs ${csvs.join(', ')}.`,
+    extension
+      ? `Approved the upgrade of ClusterExtension ${extension} to ${csvs.join(', ')}.`
+      : `Approved InstallPlan ${installPlan}, which installs ${csvs.join(', ')}.`,
   ].join('\n\n');
 }

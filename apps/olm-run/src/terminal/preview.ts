@@ -1,15 +1,41 @@
 import type { SubscriptionOutcome } from '@olm-ts/resolver';
-import type { NamespacePreview, Preview, PreviewedBundle } from '@olm-ts/run-bundle/preview';
+import type {
+  ExtensionPreview,
+  NamespacePreview,
+  Preview,
+  PreviewedBundle,
+} from '@olm-ts/run-bundle/preview';
 import { formatTable } from './output.ts';
 import { safeLine } from './text.ts';
 
-export function formatPreview({ namespaces }: Preview, { why = false }): string {
+const HEADINGS = ['STEP', 'BUNDLE', 'CHANNEL', 'CATALOG', 'ACTION'];
+
+export function formatPreview({ namespaces, extensions }: Preview, { why = false }): string {
   return namespaces
     .flatMap((preview) => [
       ...(namespaces.length > 1 ? [`Namespace ${preview.namespace}`] : []),
       ...paragraphsOf(preview, why),
     ])
+    .concat(extensions.map(formatExtension))
     .join('\n\n');
+}
+
+function formatExtension({ name, installed, steps, failure }: ExtensionPreview): string {
+  const subject = `ClusterExtension ${name}`;
+  if (failure) return section(`Cannot resolve ${subject}`, sentencesOf(failure));
+  if (steps.length === 0)
+    return safeLine(`${subject} stays at ${installed}: no upgrade follows it.`);
+  const rows = steps.map((step, index) => {
+    const from = steps[index - 1]?.name ?? installed;
+    return [
+      index + 1,
+      step.name,
+      step.channel,
+      step.catalog,
+      from ? `move from ${from}` : 'install',
+    ];
+  });
+  return `${safeLine(subject)}\n${formatTable(HEADINGS, rows)}`;
 }
 
 function paragraphsOf({ steps, outcomes, failures }: NamespacePreview, why: boolean): string[] {
@@ -24,7 +50,7 @@ function paragraphsOf({ steps, outcomes, failures }: NamespacePreview, why: bool
   );
   const installed = new Set(steps.flat().map(({ name }) => name));
   return [
-    rows.length > 0 ? formatTable(['STEP', 'BUNDLE', 'CHANNEL', 'CATALOG', 'ACTION'], rows) : '',
+    rows.length > 0 ? formatTable(HEADINGS, rows) : '',
     ...(why ? steps.flat().map((bundle) => section(bundle.name, bundle.why)) : []),
     ...outcomes.map((outcome) => formatOutcome(outcome, installed.has(outcome.operator.name))),
     ...failures.map(({ subscriptions, message }) =>

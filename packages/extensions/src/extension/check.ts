@@ -4,11 +4,20 @@ import {
   kinds,
   LABELS,
   type ClusterExtension,
+  type ClusterServiceVersion,
   type GroupVersionKind,
   type Property,
 } from '@olm-ts/api';
 import { checkObjects, mayDo, refusalOf, rehearseObjects, type Writer } from '@olm-ts/applier';
-import { checkCsv, isKind, mayAdopt, servesKind, type Install } from '@olm-ts/installer';
+import {
+  belongsTo,
+  checkCsv,
+  csvOwner,
+  isKind,
+  mayAdopt,
+  servesKind,
+  type Install,
+} from '@olm-ts/installer';
 import type { Refusal } from '@olm-ts/installer/crd';
 import { isForbidden, OwnedByAnotherError } from '@olm-ts/kube';
 import { crdCache, csvCache } from '@olm-ts/lifecycle/shared';
@@ -27,6 +36,7 @@ export interface Candidate {
   readonly package: string;
   readonly properties: readonly Property[];
   readonly watchNamespace: string | undefined;
+  readonly takesOver: ClusterServiceVersion | undefined;
 }
 
 const crdNamesOf = ({ sets }: Candidate) =>
@@ -55,13 +65,18 @@ async function missingDependencies(context: ExtensionContext, candidate: Candida
   }));
 }
 
-async function takenDeployments({ client, signal }: ExtensionContext, { install }: Candidate) {
+async function takenDeployments(
+  { client, signal }: ExtensionContext,
+  { install, takesOver }: Candidate,
+) {
   const { namespace } = install.owner;
   const reads = deploymentsOf(install.csv).map(({ name }) =>
     client.get(kinds.Deployment, { namespace, name }, { signal }),
   );
   return (await Promise.all(reads)).flatMap((live) =>
-    live && !mayAdopt(install, live) ? refusalOf(new OwnedByAnotherError(live)) : [],
+    live && !mayAdopt(install, live) && !(takesOver && belongsTo(live, csvOwner(takesOver)))
+      ? refusalOf(new OwnedByAnotherError(live))
+      : [],
   );
 }
 

@@ -3,9 +3,10 @@ import { watch, watchChanges, watchSource, writeStatus } from '@olm-ts/controlle
 import type { Controller, Watchable } from '@olm-ts/controller-kit';
 import { backoffMs } from '@olm-ts/kube';
 import * as shared from '@olm-ts/lifecycle/shared';
-import { extensionStatus } from '@olm-ts/v1-rules';
+import { askedConversion, extensionStatus } from '@olm-ts/v1-rules';
 import { clusterCatalogCache, extensionCache } from '../caches.ts';
 import type { Context } from '../context.ts';
+import { convertExtension, isConverting } from '../conversion/convert.ts';
 import { createContent, UNPACKING } from './content.ts';
 import { recordOf, type ExtensionContext } from './context.ts';
 import { createObjectWatcher } from './object-watcher.ts';
@@ -55,7 +56,8 @@ export const extensionController: Controller<Context> = {
         record &&
         (record.namespace !== cached?.spec.namespace ||
           record.package !== cached.spec.source.catalog?.packageName);
-      if (!cached || cached.metadata.deletionTimestamp || isAnother) {
+      const converts = cached && !isAnother && isConverting(context, cached, record);
+      if (!cached || (cached.metadata.deletionTimestamp && !converts) || isAnother) {
         for (const memory of [knowledge, stuck]) memory.delete(name);
         context.content.forget(name);
         const isLeaving = cached?.metadata.deletionTimestamp !== undefined;
@@ -63,7 +65,13 @@ export const extensionController: Controller<Context> = {
       }
 
       const start = Date.now();
-      const { extension, facts, waits } = await advanceExtension(context, cached, knowledge);
+      const pass = await (converts ? convertExtension : advanceExtension)(
+        context,
+        cached,
+        knowledge,
+      );
+      if (!pass) return;
+      const { extension, facts, waits } = pass;
       const { setback, upkeep, target } = facts;
       let isQuiet = !setback && !upkeep;
       if (setback) {
@@ -99,6 +107,10 @@ export const extensionController: Controller<Context> = {
         watch(base.records, ({ extension }) => [extension, needOthers()]),
         watch(shared.crdCache, (crd) => [ownersOf(kind, crd), needOthers(), withSkipped()]),
         watchChanges(shared.csvCache, needOthers),
+        watch(
+          [shared.csvCache, shared.subscriptionCache, shared.operatorGroupCache],
+          ({ metadata }) => installedIn(metadata.namespace).filter(askedConversion),
+        ),
         watchChanges(shared.namespaceCache, (namespace) => [
           waitingFor('NamespaceNotFound'),
           namespace?.metadata.deletionTimestamp && installedIn(namespace.metadata.name),

@@ -43,7 +43,7 @@ export async function reviewUpgrade(
   const { entry, from } = offer;
   if (triggers.length === 0 || rules.isApproved(extension, entry)) return '';
   if (!record) return 'a review, and no record of the installed version is left to compare it with';
-  const { namespace, current } = record;
+  const { current } = record;
   const { watchNamespace = '' } = current.config;
   const known = getOrCreate(reviewed, entry, () => new Map<string, string>());
   const key = contentHash([extension.metadata.uid, current.stored, watchNamespace, triggers]);
@@ -56,17 +56,7 @@ export async function reviewUpgrade(
       from.source.metadata.name,
       entry,
     );
-    const installed = { ...before.csv, metadata: { ...before.csv.metadata, namespace } };
-    const upgrade = {
-      namespace,
-      installed,
-      formerly: before.manifests,
-      csv: after.csv,
-      manifests: after.manifests,
-    };
-    return compareUpgrade(context, upgrade, {
-      groups: [{ status: { namespaces: [watchNamespace] } }],
-    });
+    return compareUpgrade(context, ...rules.comparisonOf(record, before, after));
   };
   const upgrade = { name: entry.name, from: current.version, to: entry.version, changes };
   const reasons = known.get(key) ?? describeReasons(await approvalReasons(triggers, upgrade));

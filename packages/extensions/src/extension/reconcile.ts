@@ -19,7 +19,7 @@ export interface Pass {
 }
 
 /** A stale cache or a busy server says nothing about the extension, and is thrown on. */
-function setbackOf({ signal }: ExtensionContext, error: unknown): rules.Setback {
+export function setbackOf({ signal }: ExtensionContext, error: unknown): rules.Setback {
   if (error instanceof rules.Setback) return error;
   const retry = retryOf(error);
   const isPassing = retry === 'soon' && (error instanceof ApiError || error instanceof KubeError);
@@ -79,9 +79,10 @@ export async function advanceExtension(
     const wasReady = state === 'healthy' || isConditionTrue(extension.status?.conditions, 'Ready');
     // Upkeep may have pruned the record.
     const latest = { ...next, record: recordOf(context, name) } as Change;
-    const fresh = await startRelease(context, extension, latest, { wasReady, finalized }).catch(
-      note,
-    );
+    const fresh = await startRelease(context, extension, latest, {
+      wasReady,
+      finalize: () => finalized,
+    }).catch(note);
     if (!fresh) return false;
     setback = 'setback' in target ? target.setback : undefined;
     await keep(fresh).catch(note);

@@ -1,4 +1,4 @@
-import { timestamp, type ClusterExtension } from '@olm-ts/api';
+import { timestamp, type ClusterExtension, type ClusterServiceVersion } from '@olm-ts/api';
 import { describeRefusals } from '@olm-ts/applier';
 import { claimConflict, claimOf, type Claim } from '@olm-ts/installer';
 import type { Refusal } from '@olm-ts/installer/crd';
@@ -10,10 +10,16 @@ import { inCluster, saveRecord, writerFor, type ExtensionContext } from './conte
 
 /** What an extension is to move to: another bundle, an `earlier` one, or its own with another configuration. */
 export type Change =
-  | { readonly record: rules.ExtensionRecord | undefined; readonly offer: rules.Offer }
+  | {
+      readonly record: rules.ExtensionRecord | undefined;
+      readonly offer: rules.Offer;
+      /** The CSV that runs that bundle now, and whose objects the extension is to have. */
+      readonly takesOver?: ClusterServiceVersion;
+    }
   | {
       readonly record: rules.ExtensionRecord;
       readonly offer?: undefined;
+      readonly takesOver?: undefined;
       readonly earlier?: rules.Release;
     };
 
@@ -44,10 +50,24 @@ export function requireNamespaces(context: ExtensionContext, names: (string | un
 }
 
 /** Takes what no other install holds. Nothing is awaited, so that no two take the same. */
-function stake(context: ExtensionContext, name: string, wanted: Claim, held: Claim | undefined) {
+function stake(
+  context: ExtensionContext,
+  name: string,
+  wanted: Claim,
+  { record, takesOver }: Change,
+) {
+  const held = record && rules.claimOfRecord(name, record);
+  const csvs = context
+    .cache(csvCache)
+    .list()
+    .filter(({ metadata }) => metadata.uid !== takesOver?.metadata.uid);
+  const plans = context
+    .cache(installPlanCache)
+    .list()
+    .filter((plan) => !(takesOver && rules.isIdle(plan)));
   const others = [
     ...extensionInstalls(context).flatMap((each) => (each.name === name ? [] : each.claim)),
-    ...rules.claimsOfV0(context.cache(csvCache).list(), context.cache(installPlanCache).list()),
+    ...rules.claimsOfV0(csvs, plans),
   ];
   const apis = wanted.apis.filter((api) => !held?.apis.includes(api));
   const conflict = claimConflict(held ? { holder: wanted.holder, apis } : wanted, others);
@@ -84,9 +104,9 @@ export async function startRelease(
   context: ExtensionContext,
   extension: ClusterExtension,
   change: Change,
-  { wasReady, finalized }: { wasReady: boolean; finalized: Promise<unknown> },
+  { wasReady, finalize }: { wasReady: boolean; finalize: () => Promise<unknown> },
 ): Promise<rules.RenderedExtension> {
-  const { record } = change;
+  const { record, takesOver } = change;
   const { name } = extension.metadata;
   const { namespace, source } = extension.spec;
   const packageName = source.catalog?.packageName ?? '';
@@ -103,9 +123,11 @@ export async function startRelease(
     ...{ extension, install, watchNamespace, sets: rendered.sets, package: packageName },
     properties: rules.withDeclaredApis(properties, install.csv),
     writer: writerFor(context, extension, previous),
+    takesOver,
   };
   const wanted = claimOf(`${extension.kind} ${name}`, install.csv, packageName);
-  stake(context, name, wanted, record && rules.claimOfRecord(name, record));
+  if (takesOver) rules.checkUnedited(extension, takesOver, bundle.csv);
+  stake(context, name, wanted, change);
   try {
     refuse(await checkRelease(context, candidate));
     const current = {
@@ -113,11 +135,18 @@ export async function startRelease(
       config,
       outline: rules.outlineOf(install.csv),
       since: timestamp(new Date()),
-      hasRun: undefined,
+      hasRun: takesOver && true,
+      carried: takesOver && rules.carriedFrom(takesOver, install.csv),
     };
-    const next = { package: packageName, namespace, current, previous };
+    const next = {
+      package: packageName,
+      namespace,
+      current,
+      previous,
+      handOver: takesOver && ('v1' as const),
+    };
     const added = { objects: rendered.refs, borrowedCrds: borrowedCrdsOf(context, candidate) };
-    await finalized;
+    await finalize();
     await saveRecord(context, name, { ...next, ...rules.withObjects(record, added) });
   } finally {
     context.claims.delete(name);

@@ -126,7 +126,8 @@ export async function removeExtension(
   const record = recordOf(context, name);
   const isHeld = extension?.metadata.finalizers?.includes(EXTENSION_FINALIZER);
   const namespace = record?.namespace ?? (isHeld ? extension?.spec.namespace : undefined);
-  if (namespace)
+  // One that vanished in a hand-over leaves what may be a CSV's by now.
+  if (namespace && (extension ?? !record?.handOver))
     await uninstall(context, { kind: EXTENSION.kind, name, namespace }, record, extension);
   const stored = context.records.get(recordName(name, settings.namespace));
   if (stored) await client.delete(kinds.ConfigMap, stored.metadata, { signal });

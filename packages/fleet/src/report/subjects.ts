@@ -1,22 +1,19 @@
 import {
   apiVersionOf,
   deploymentsOf,
-  findCondition,
   InvalidSelectorError,
   kinds,
-  matchesSelector,
-  V1_LABELS,
   type CatalogSource,
   type ClusterCatalog,
   type ClusterExtension,
   type ClusterServiceVersion,
   type Deployment,
   type KubeObject,
-  type LabelSelector,
   type ObjectName,
 } from '@olm-ts/api';
-import { describeDiagnosis } from '@olm-ts/diagnosis';
+import { describeDiagnosis, type Workloads } from '@olm-ts/diagnosis';
 import { named, operatorsIn, planOf, type Snapshot } from '@olm-ts/run-bundle/cluster';
+import { selectedCatalogs, standingOf } from '@olm-ts/v1-rules';
 import type { Finding, ReportedOperator } from './findings.ts';
 
 export type AnyCatalog = CatalogSource | ClusterCatalog;
@@ -96,56 +93,41 @@ export function subjectsOfV0(snapshot: Snapshot): Subject[] {
 }
 
 /** A selector that cannot be read is its extension's failure, and must not end the cluster's report. */
-function selects(selector: LabelSelector, { metadata, spec }: ClusterCatalog): boolean {
-  const labels = { ...metadata.labels, [V1_LABELS.catalogName]: metadata.name };
+function catalogsOf(extension: ClusterExtension, all: readonly ClusterCatalog[]) {
   try {
-    return spec.availabilityMode !== 'Unavailable' && matchesSelector(selector, labels);
+    const observed = all.map((source) => ({ source }));
+    return selectedCatalogs(extension, observed).map(({ from }) => from.source);
   } catch (error) {
-    if (error instanceof InvalidSelectorError) return false;
+    if (error instanceof InvalidSelectorError) return [];
     throw error;
   }
 }
 
-/** It reads only what upstream's OLM v1 reports too, and what this one adds where that is there. */
 export function subjectOfExtension(
-  { kind, metadata: { name }, spec, status }: ClusterExtension,
+  extension: ClusterExtension,
   catalogs: readonly ClusterCatalog[],
-  allDeployments: readonly Deployment[],
+  all: Workloads['deployments'],
 ): Subject {
-  const { packageName, channels = [], selector = {} } = spec.source.catalog ?? {};
-  const deployments = allDeployments.filter(
-    ({ metadata }) =>
-      metadata.namespace === spec.namespace && metadata.labels?.[V1_LABELS.ownerName] === name,
-  );
-  const [installed, progressing, ready, held, deprecated] = [
-    'Installed',
-    'Progressing',
-    'Ready',
-    'UpgradeHeld',
-    'Deprecated',
-  ].map((type) => findCondition(status?.conditions, type));
-  const down = deployments.find((each) => each.spec?.replicas && !each.status?.availableReplicas);
-  const failure = [
-    progressing && !['Succeeded', 'RollingOut'].includes(progressing.reason ?? '') && progressing,
-    installed?.status !== 'True' && (installed ?? { message: 'No OLM has installed it yet.' }),
-    ready?.status === 'False' && ready,
-    down && { message: `Deployment ${down.metadata.name} has no available pod.` },
-  ].find(Boolean);
-  const finding = (type: Finding['type'], found?: { message?: string | undefined } | false) =>
-    found ? [{ type, message: found.message ?? '' }] : [];
+  const { kind, metadata, spec } = extension;
+  const { packageName, channels = [] } = spec.source.catalog ?? {};
+  const { bundle, deployments, diagnosis, notices } = standingOf(extension, { deployments: all });
+  const findings: Finding[] = [];
+  if (diagnosis) {
+    // Its own conditions need no object to be named.
+    const message = diagnosis.remedy ? describeDiagnosis(diagnosis) : diagnosis.cause;
+    findings.push({ type: 'failing', message });
+  }
+  for (const { type, message } of notices.filter(({ type }) => type !== 'AddOnsSkipped'))
+    findings.push({ type: type === 'Deprecated' ? 'deprecated' : 'held', message });
   return {
     kind,
-    name,
+    name: metadata.name,
     namespace: spec.namespace,
     package: packageName,
-    bundle: status?.install?.bundle.name,
-    version: status?.install?.bundle.version,
-    findings: [
-      ...finding('failing', failure),
-      ...finding('held', held?.status === 'True' && held),
-      ...finding('deprecated', deprecated?.status === 'True' && deprecated),
-    ],
-    catalogs: catalogs.filter((catalog) => selects(selector, catalog)),
+    bundle: bundle?.name,
+    version: bundle?.version,
+    findings,
+    catalogs: catalogsOf(extension, catalogs),
     channels,
     accounts: accountsOf(deployments),
   };

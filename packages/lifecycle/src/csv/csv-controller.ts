@@ -7,12 +7,13 @@ import {
   type ClusterServiceVersion,
 } from '@olm-ts/api';
 import { ComponentMemory, removeDeployments } from '@olm-ts/applier';
-import { changedFinalizers } from '@olm-ts/controller-kit';
+import { changedFinalizers, watchSource } from '@olm-ts/controller-kit';
 import { csvOwner, lineageOf } from '@olm-ts/installer';
 import { handOver, subscriptionOf } from '@olm-ts/v0-rules';
 import { admitCsv } from '../operator-group/admit-csv.ts';
 import { csvCache, subscriptionCache } from '../runtime/caches.ts';
 import type { Controller, Runtime } from '../runtime/context.ts';
+import { isInTransit } from '../runtime/other-api.ts';
 import { servesCsv } from '../runtime/scope.ts';
 import { advanceCsv, keepServing } from './advance-csv.ts';
 import { COMPONENT_CACHES } from './caches.ts';
@@ -33,6 +34,7 @@ export const csvController: Controller = {
     const waiting: Waiting = new Map();
     /** The CSVs that were deleted because an upgrade replaced them. */
     const replaced = new Set<string>();
+    const inTransit = new Set<string>();
     const memories = new Map<string, ComponentMemory>();
     const { requests, components } = csvWatches(runtime, waiting);
     const reader = createClusterReader(runtime, (cache) => components(cache)(runtime, enqueue));
@@ -40,6 +42,8 @@ export const csvController: Controller = {
 
     async function reconcile(key: string) {
       if (key === AT_START) return enqueue(await goneOwners(runtime));
+      if (isInTransit(runtime.otherApi, parseKey(key))) return void inTransit.add(key);
+      inTransit.delete(key);
       const cached = runtime.cache(csvCache).get(parseKey(key));
       if (!cached) {
         waiting.delete(key);
@@ -72,7 +76,12 @@ export const csvController: Controller = {
       await recordProgress(runtime, csv, [handOver(csv.status ?? {}, lineage) ?? failure]);
     }
 
-    const watches = [...requests, components(COMPONENT_CACHES), collectsGarbage && lateWrites];
+    const watches = [
+      ...requests,
+      components(COMPONENT_CACHES),
+      collectsGarbage && lateWrites,
+      watchSource(runtime.otherApi, () => [...inTransit]),
+    ];
     return { watches, reconcile };
   },
 };

@@ -12,6 +12,7 @@ import * as rules from '@olm-ts/v0-rules';
 import { policyHoldOn, watchPolicies } from '../policy/cluster-policy.ts';
 import * as caches from '../runtime/caches.ts';
 import type { Context, Controller } from '../runtime/context.ts';
+import { isInTransit } from '../runtime/other-api.ts';
 import { servesSubscription } from '../runtime/scope.ts';
 import { attemptPlan } from './attempt.ts';
 import { withPlans } from './plan-lock.ts';
@@ -19,6 +20,9 @@ import { withPlans } from './plan-lock.ts';
 function isDue(context: Context, plan: InstallPlan): boolean {
   const { namespace: name } = plan.metadata;
   if (context.cache(caches.namespaceCache).get({ name })?.metadata.deletionTimestamp) return false;
+  const csvs = plan.spec.clusterServiceVersionNames;
+  if (csvs.some((csv) => isInTransit(context.otherApi, { name: csv, namespace: name })))
+    return false;
   const subscriptions = context.cache(caches.subscriptionCache).list(name);
   const served = subscriptions.filter((each) => servesSubscription(context, each));
   return rules.isPlanDue(plan, served, context.scope.servesUnsubscribed);
@@ -124,6 +128,7 @@ export const installPlanController: Controller = {
         ({ metadata }) => unfinished(metadata.namespace),
       ),
       watchSource(context.bundles, unfinished),
+      watchSource(context.otherApi, () => unfinished()),
       watchSource(context.catalogs, ({ namespace }) =>
         unfinished(namespace === context.settings.globalCatalogNamespace ? undefined : namespace),
       ),

@@ -11,6 +11,7 @@ import {
   subscriptionCache,
 } from '../runtime/caches.ts';
 import type { Controller } from '../runtime/context.ts';
+import { isInTransit } from '../runtime/other-api.ts';
 import { createOlmObject, servesCsv } from '../runtime/scope.ts';
 
 function belongsToCondition({ metadata }: KubeObject): boolean {
@@ -38,6 +39,7 @@ export const operatorConditionController: Controller = {
       const csv = csvs.get(name);
       if (!csv || isCopiedCsv(csv) || !servesCsv(runtime, csv)) return;
       if (csv.metadata.deletionTimestamp || csv.status?.phase === 'Deleting') return;
+      if (isInTransit(runtime.otherApi, name)) return;
 
       const desired = operatorConditionFor(csv);
       const { object: condition } = await ensureObject(client, kinds.OperatorCondition, desired, {

@@ -6,6 +6,7 @@ import { admit, CLUSTER, extendedFrom, planRbac, type RbacPlan } from '@olm-ts/t
 import { copyCache } from '../copies/copy-cache.ts';
 import { roleBindingCache, roleCache } from '../runtime/caches.ts';
 import type { Context } from '../runtime/context.ts';
+import { isInTransit } from '../runtime/other-api.ts';
 import { onAdmissionChange } from './admit-csv.ts';
 import { extendRbac } from './extend-rbac.ts';
 import { createHeldCheck } from './held-permissions.ts';
@@ -68,11 +69,13 @@ export const extendedRbac = defineFanOut<RbacPlan, Context>({
           .flatMap<KubeObject>((cache) => cache.byIndex('extends', key))
           .map(({ metadata }) => metadata.namespace ?? CLUSTER),
       ],
-      visit: (visit) =>
-        extendRbac(context, visit, isHeld).catch((error: Error) => {
+      async visit(visit) {
+        if (visit.plan && isInTransit(context.otherApi, visit.source)) return;
+        await extendRbac(context, visit, isHeld).catch((error: Error) => {
           if (isForbidden(error)) reportOnce(visit, error);
           throw error;
-        }),
+        });
+      },
     };
   },
 });

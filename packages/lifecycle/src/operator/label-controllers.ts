@@ -14,6 +14,7 @@ import { hasStatus, ignoring } from '@olm-ts/kube';
 import { isOwnedBy, owningCsvs } from '@olm-ts/v0-rules';
 import { crdCache, csvCache, installPlanCache, subscriptionCache } from '../runtime/caches.ts';
 import type { Controller, Runtime } from '../runtime/context.ts';
+import { isInTransit } from '../runtime/other-api.ts';
 import { COMPONENT_CACHES, findComponents } from './components.ts';
 
 /** Sets labels, or removes those that are null, unless the object is that way already. */
@@ -101,6 +102,7 @@ export const componentLabelController: Controller = {
       async reconcile(key) {
         const csv = csvs.get(parseKey(key));
         if (!csv || isCopiedCsv(csv) || csv.metadata.deletionTimestamp) return;
+        if (isInTransit(runtime.otherApi, csv.metadata)) return;
         const labels = componentLabelsOf(csv.metadata);
         for (const name of ownedCrdNamesOf(csv))
           await relabel(runtime, crds.type, crds.get({ name }), labels);

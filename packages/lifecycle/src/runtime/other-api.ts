@@ -1,3 +1,4 @@
+import type { ObjectName } from '@olm-ts/api';
 import type * as kit from '@olm-ts/controller-kit';
 import type { Claim } from '@olm-ts/installer';
 import type { InstalledOperator } from '@olm-ts/resolver';
@@ -17,8 +18,18 @@ export interface OtherApi {
   /** Resolves once `installs` is complete. No controller runs before that. */
   readonly ready: Promise<void>;
   readonly installs: () => readonly OtherInstall[];
+  /** A namespace's operators that are passing between the APIs. Meanwhile it alone writes them. */
+  readonly inTransit: (namespace: string) => readonly { package: string; csv: string }[];
   /** Returns a function that stops. */
   onChange(listener: () => void): () => void;
+}
+
+/** Whether the operator of that CSV is passing between the APIs. */
+export function isInTransit(
+  { inTransit }: OtherApi,
+  { name, namespace = '' }: ObjectName,
+): boolean {
+  return inTransit(namespace).some(({ csv }) => csv === name);
 }
 
 /** Runs more controllers from now on, whenever this process leads. */
@@ -27,5 +38,6 @@ export type AddControllers = kit.Manager['add'];
 export const NO_OTHER_API: OtherApi = {
   ready: Promise.resolve(),
   installs: () => [],
+  inTransit: () => [],
   onChange: () => () => undefined,
 };

@@ -22,16 +22,27 @@ export function observeNamespace(
   const groups = context.cache(operatorGroupCache).list(namespace);
   const visible = catalogNamespaces(namespace, settings.globalCatalogNamespace, groups);
   const subscriptions = context.cache(subscriptionCache).list(namespace);
+  const csvs = context.cache(csvCache);
+  const passing = context.otherApi.inTransit(namespace);
   const excess = shares.excessIn(namespace);
   return viewNamespace({
     namespace,
     groups,
     catalogs: visible.flatMap((each) => catalogs.list(each)),
-    subscriptions: subscriptions.filter((each) => servesSubscription(context, each)),
-    csvs: context.cache(csvCache).list(namespace),
+    subscriptions: subscriptions
+      .filter((each) => servesSubscription(context, each))
+      .filter(({ spec }) => !passing.some((each) => each.package === spec.name)),
+    csvs: csvs.list(namespace),
     plans: context.cache(installPlanCache).list(namespace),
     outsiders: context.otherApi
       .installs()
+      // An operator that is passing between the APIs counts once.
+      .filter(
+        ({ claim }) =>
+          !passing.some(
+            (it) => it.package === claim.package && csvs.get({ namespace, name: it.csv }),
+          ),
+      )
       .flatMap(
         ({ operator, watchNamespace = namespace }) =>
           (watchNamespace === namespace && operator) || [],

@@ -5,10 +5,12 @@ import type { PullOptions } from '@olm-ts/oci';
 import { sourceKindOf } from '@olm-ts/oci/source-kind';
 import { runClusterTask, type ClusterOptions, type ClusterTask } from '../cluster/cluster-task.ts';
 import { detectOlm } from '../cluster/detect-olm.ts';
+import { readExtensions } from '../cluster/extensions.ts';
 import { csvsOfPackage, named, readSnapshot, type Snapshot } from '../cluster/snapshot.ts';
 import { RunError } from '../errors.ts';
 import { loadBundle } from '../install/load-bundle.ts';
-import { findPlan, noWaitingPlan } from './find.ts';
+import { diffExtension } from './extension-diff.ts';
+import { extensionMeant, findPlan, noWaitingPlan } from './find.ts';
 import { readPlanContent, shippedBy } from './plan-content.ts';
 import { runningCsv } from './standing.ts';
 
@@ -28,7 +30,7 @@ export const DIFF_SOURCES = ['subscriptions', 'installPlans', 'csvs', 'operatorG
 
 /**
  * What an upgrade would change. The target is an unfinished InstallPlan, or its Subscription or
- * package; or else a bundle, which is compared with the installed operator of its package.
+ * package; a ClusterExtension; or else a bundle, which is compared with the installed operator of its package.
  */
 export function diffUpgrade(target: string, options: DiffOptions): Promise<UpgradeDiff> {
   return runClusterTask(options, async (task, namespace) => {
@@ -37,11 +39,19 @@ export function diffUpgrade(target: string, options: DiffOptions): Promise<Upgra
 
     const plan = findPlan(snapshot, target);
     if (plan && plan.status?.phase !== 'Complete') return diffPlan(task, plan, snapshot);
-    if (plan || (await sourceKindOf(target)) === 'word')
-      throw noWaitingPlan(snapshot, namespace, target);
+    const { pull } = options;
+    if (plan || (await sourceKindOf(target)) === 'word') {
+      const extension = await extensionMeant(task, snapshot, target);
+      if (!extension) throw noWaitingPlan(snapshot, namespace, target);
+      return { operators: [await diffExtension(task, extension, { pull })] };
+    }
 
-    const bundle = await loadBundle(task, target, options.pull);
+    const bundle = await loadBundle(task, target, pull);
     const csvs = csvsOfPackage(snapshot, bundle.package);
+    const extension = (csvs.length > 0 ? [] : await readExtensions(task)).find(
+      ({ spec, status }) => status?.install && spec.source.catalog?.packageName === bundle.package,
+    );
+    if (extension) return { operators: [await diffExtension(task, extension, { bundle })] };
     const installed =
       runningCsv(csvs, []) ?? csvs.find(({ status }) => status?.phase !== 'Replacing');
     const isAnother = installed?.metadata.name !== bundle.csv.metadata.name;

@@ -1,11 +1,14 @@
+import type { ClusterExtension } from '@olm-ts/api';
 import { diagnose, type Diagnosis, type Observed } from '@olm-ts/diagnosis';
 import { hidesGlobalCatalogs } from '@olm-ts/v0-rules';
+import { standingOf as extensionStanding } from '@olm-ts/v1-rules';
 import { runClusterTask, type ClusterOptions, type Connection } from '../cluster/cluster-task.ts';
+import { readExtensions } from '../cluster/extensions.ts';
 import { withLog } from '../cluster/pod-log.ts';
 import { observe, readSnapshot, type Snapshot } from '../cluster/snapshot.ts';
 import type { DiagnosisWithLog } from '../errors.ts';
 import { withCatalog } from './catalog-of.ts';
-import { findSubscription } from './find.ts';
+import { extensionMeant, findSubscription } from './find.ts';
 import { standingOf, type Notice, type Standing } from './standing.ts';
 
 const TITLES: Record<Notice['type'], string> = {
@@ -17,7 +20,9 @@ const TITLES: Record<Notice['type'], string> = {
 };
 
 export interface Explanation {
-  readonly subscription: string;
+  /** One of the two is set. */
+  readonly subscription?: string;
+  readonly extension?: string;
   readonly package: string;
   readonly namespace: string;
   readonly installedCsv: string | undefined;
@@ -31,36 +36,76 @@ export interface Explanation {
   readonly notes: readonly string[];
 }
 
-/** Says what blocks a Subscription, named by itself or by its package, under any OLM. */
+/** Says what blocks a Subscription or ClusterExtension, named by itself or by its package, under any OLM. */
 export function explain(name: string, options: ClusterOptions): Promise<Explanation> {
   return runClusterTask(options, async (task, namespace) => {
     task.step(`Reading namespace ${namespace}`);
     const snapshot = await readSnapshot(task, namespace);
+    const extension = await extensionMeant(task, snapshot, name);
+    if (extension) {
+      const there = await readSnapshot(task, extension.spec.namespace, [
+        'deployments',
+        'pods',
+        'events',
+      ]);
+      return withItsLog(task, explainExtension(there, extension));
+    }
     const subscription = findSubscription(snapshot, namespace, name);
     const observed = await withCatalog(task, observe(snapshot, subscription));
     return withItsLog(task, explanationOf(snapshot, observed));
   });
 }
 
-/** The same for every Subscription of the cluster. Those that are not ready come first. */
+/** The same for every one of the cluster. Those that are not ready come first. */
 export function explainAll(options: ClusterOptions): Promise<Explanation[]> {
   return runClusterTask(options, async (task) => {
     task.step('Reading the cluster');
-    const explanations = explainIn(await readSnapshot(task, undefined));
+    const [snapshot, extensions] = await Promise.all([
+      readSnapshot(task, undefined),
+      readExtensions(task),
+    ]);
+    const explanations = explainIn(snapshot, extensions);
     return Promise.all(explanations.map((each) => withItsLog(task, each)));
   });
 }
 
 /** Explains the Subscriptions of a snapshot of the whole cluster, without logs. */
-export function explainIn(snapshot: Snapshot): Explanation[] {
+export function explainIn(
+  snapshot: Snapshot,
+  extensions: readonly ClusterExtension[] = [],
+): Explanation[] {
   return snapshot.subscriptions
     .map((each) => explanationOf(snapshot, observe(snapshot, each)))
+    .concat(extensions.map((each) => explainExtension(snapshot, each)))
     .sort((a, b) => Number(a.ready) - Number(b.ready));
 }
 
 async function withItsLog({ client }: Connection, explanation: Explanation): Promise<Explanation> {
   const { diagnosis } = explanation;
   return { ...explanation, diagnosis: diagnosis && (await withLog(client, diagnosis)) };
+}
+
+function explainExtension(snapshot: Snapshot, extension: ClusterExtension): Explanation {
+  const { metadata, spec } = extension;
+  const { bundle, isRunning, diagnosis, held, notices } = extensionStanding(extension, snapshot);
+  return {
+    extension: metadata.name,
+    package: spec.source.catalog?.packageName ?? '',
+    namespace: spec.namespace,
+    installedCsv: bundle?.name,
+    runningCsv: isRunning ? bundle?.name : undefined,
+    upgrade: held && { csv: held.name, awaitsApproval: held.version !== undefined },
+    notices,
+    ready: diagnosis === undefined,
+    diagnosis,
+    notes: notesOfNotices(notices, diagnosis),
+  };
+}
+
+function notesOfNotices(notices: readonly Notice[], diagnosis: Diagnosis | undefined): string[] {
+  return notices
+    .filter(({ reason }) => reason === undefined || reason !== diagnosis?.reason)
+    .map(({ type, message }) => `${TITLES[type]}: ${message}`);
 }
 
 function explanationOf(snapshot: Snapshot, observed: Observed): Explanation {
@@ -86,9 +131,7 @@ function notesOn(
   { upgrade, notices }: Standing,
   diagnosis: Diagnosis | undefined,
 ): string[] {
-  const notes = notices
-    .filter(({ reason }) => reason === undefined || reason !== diagnosis?.reason)
-    .map(({ type, message }) => `${TITLES[type]}: ${message}`);
+  const notes = notesOfNotices(notices, diagnosis);
   if (diagnosis?.reason === 'CatalogSourceNotFound' && hidesGlobalCatalogs(operatorGroups))
     notes.push(`The OperatorGroup of ${metadata.namespace} excludes the global catalogs.`);
   if (!upgrade?.awaitsApproval || diagnosis?.stage === 'approval') return notes;

@@ -1,9 +1,14 @@
 import type { InstallPlan, Subscription } from '@olm-ts/api';
 import { awaitsApproval } from '@olm-ts/diagnosis';
+import type { Connection } from '../cluster/cluster-task.ts';
+import { findExtension } from '../cluster/extensions.ts';
 import { planOf, type Snapshot } from '../cluster/snapshot.ts';
 import { RunError } from '../errors.ts';
 
-function subscriptionNamed({ subscriptions }: Snapshot, name: string): Subscription | undefined {
+export function subscriptionNamed(
+  { subscriptions }: Snapshot,
+  name: string,
+): Subscription | undefined {
   return (
     subscriptions.find(({ metadata }) => metadata.name === name) ??
     subscriptions.find(({ spec }) => spec.name === name)
@@ -52,4 +57,10 @@ export function noWaitingPlan(
         ? `These are: ${waiting.join(', ')}.`
         : 'See the pending upgrades with "olm-run list -A".'),
   );
+}
+
+/** The extension that a name means, if it means no Subscription or plan of the namespace. */
+export async function extensionMeant(task: Connection, snapshot: Snapshot, name: string) {
+  const isLocal = subscriptionNamed(snapshot, name) ?? findPlan(snapshot, name);
+  return isLocal ? undefined : findExtension(task, name);
 }

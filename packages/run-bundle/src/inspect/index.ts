@@ -1,5 +1,6 @@
 export type { ClusterOptions } from '../cluster/cluster-task.ts';
 export { formatDiagnosis, RunError, type DiagnosisWithLog } from '../errors.ts';
+export { convert, type Conversion, type ConvertOptions } from '../convert/convert.ts';
 export { approve, type Approval } from './approve.ts';
 export {
   diffUpgrade,

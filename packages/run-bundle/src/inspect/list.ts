@@ -1,4 +1,10 @@
-import { kinds, LABELS, type ClusterServiceVersion, type Subscription } from '@olm-ts/api';
+import {
+  kinds,
+  LABELS,
+  type ClusterExtension,
+  type ClusterServiceVersion,
+  type Subscription,
+} from '@olm-ts/api';
 import {
   announcedOperators,
   OLM_CONFIG_NAME,
@@ -7,12 +13,14 @@ import {
 } from '@olm-ts/copied-csv';
 import { diagnose, type Diagnosis } from '@olm-ts/diagnosis';
 import { packageOf } from '@olm-ts/resolver';
+import { inlineOf, standingOf as extensionStanding } from '@olm-ts/v1-rules';
 import {
   runClusterTask,
   unlessHidden,
   type ClusterOptions,
   type Connection,
 } from '../cluster/cluster-task.ts';
+import { readExtensions } from '../cluster/extensions.ts';
 import { csvOf, observe, readSnapshot, type Snapshot } from '../cluster/snapshot.ts';
 import { asReported } from './catalog-of.ts';
 import { standingOf, type Notice, type Standing } from './standing.ts';
@@ -32,6 +40,7 @@ export interface ListedOperator {
   readonly version: string | undefined;
   readonly running: boolean;
   readonly subscription?: string;
+  readonly extension?: string;
   readonly ready: boolean;
   /** `Ready`, or the reason why not. */
   readonly status: string;
@@ -45,11 +54,15 @@ export function listOperators(options: ListOptions): Promise<ListedOperator[]> {
   return runClusterTask(options, async (task, own) => {
     const namespace = options.allNamespaces ? undefined : own;
     task.step('Listing operators');
-    const [snapshot, visitors] = await Promise.all([
+    const [snapshot, visitors, extensions] = await Promise.all([
       readSnapshot(task, namespace),
       namespace === undefined ? [] : servingFromElsewhere(task, namespace, options),
+      readExtensions(task),
     ]);
-    return operatorsIn(snapshot, visitors);
+    const isHere = (each: ClusterExtension) =>
+      !namespace ||
+      [each.spec.namespace, inlineOf(each).watchNamespace ?? namespace].includes(namespace);
+    return operatorsIn(snapshot, visitors, extensions.filter(isHere));
   });
 }
 
@@ -57,6 +70,7 @@ export function listOperators(options: ListOptions): Promise<ListedOperator[]> {
 export function operatorsIn(
   snapshot: Snapshot,
   visitors: readonly ClusterServiceVersion[] = [],
+  extensions: readonly ClusterExtension[] = [],
 ): ListedOperator[] {
   const subscribed = new Set(snapshot.subscriptions.map((each) => csvOf(snapshot, each)));
   const unsubscribed = snapshot.csvs.filter(
@@ -66,6 +80,7 @@ export function operatorsIn(
   return [
     ...snapshot.subscriptions.map((each) => describeSubscription(snapshot, each)),
     ...[...unsubscribed, ...visitors].map(describeCsv),
+    ...extensions.map((each) => describeExtension(snapshot, each)),
   ].sort((a, b) => sortKey(a).localeCompare(sortKey(b)));
 }
 
@@ -87,6 +102,24 @@ function describeSubscription(snapshot: Snapshot, subscription: Subscription): L
     status: diagnosis?.reason ?? 'Ready',
     diagnosis,
     upgrade,
+    notices,
+  };
+}
+
+function describeExtension(snapshot: Snapshot, extension: ClusterExtension): ListedOperator {
+  const { metadata, spec } = extension;
+  const { bundle, isRunning, diagnosis, held, notices } = extensionStanding(extension, snapshot);
+  return {
+    namespace: spec.namespace,
+    package: spec.source.catalog?.packageName,
+    csv: bundle?.name,
+    version: bundle?.version,
+    running: isRunning,
+    extension: metadata.name,
+    ready: diagnosis === undefined,
+    status: diagnosis?.reason ?? 'Ready',
+    diagnosis,
+    upgrade: held && { csv: held.name, awaitsApproval: held.version !== undefined },
     notices,
   };
 }

@@ -15,7 +15,7 @@ import { detectOlm } from '../cluster/detect-olm.ts';
 import { csvOf, latest, observe, planOf, type Snapshot } from '../cluster/snapshot.ts';
 import { watchNamespace } from '../cluster/watcher.ts';
 import { RunError } from '../errors.ts';
-import { findSubscription } from './find.ts';
+import { extensionMeant, findSubscription } from './find.ts';
 import { rollbackTarget } from './rollback-target.ts';
 
 export interface RollbackOptions extends ClusterOptions {
@@ -40,6 +40,8 @@ export function rollback(name: string, options: RollbackOptions): Promise<Rollba
     await requireOurController(task);
     const watcher = watchNamespace(task, namespace);
     const before = await watcher.until(() => undefined);
+    const extension = await extensionMeant(task, before, name);
+    if (extension) throw howToRollBack(extension.metadata.name, options.to);
     const subscription = findSubscription(before, namespace, name);
     const installed = csvOf(before, subscription);
     if (!installed) {
@@ -70,6 +72,15 @@ export function rollback(name: string, options: RollbackOptions): Promise<Rollba
     await watcher.until((seen) => diagnose({ ...observe(seen, current(seen)), wantedCsv: to }));
     return { subscription: pinned.metadata.name, namespace, from, to, version };
   });
+}
+
+function howToRollBack(name: string, version = '<version>'): RunError {
+  const catalog = { version, upgradeConstraintPolicy: 'SelfCertified' };
+  return new RunError(
+    'REFUSED',
+    `${name} is a ClusterExtension, which goes back to the version that its spec names, if its custom resources survive that. Run:\n` +
+      `  kubectl patch clusterextension ${name} --type merge -p '${JSON.stringify({ spec: { source: { catalog } } })}'`,
+  );
 }
 
 async function requireOurController(task: ClusterTask): Promise<void> {

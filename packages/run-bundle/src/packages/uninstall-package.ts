@@ -13,7 +13,7 @@ import {
 import { detectOlm } from '../cluster/detect-olm.ts';
 import { OLM_SOURCES, readSnapshot, type Snapshot } from '../cluster/snapshot.ts';
 import { RunError } from '../errors.ts';
-import { findSubscription } from '../inspect/find.ts';
+import { extensionMeant, findSubscription } from '../inspect/find.ts';
 import { usesRunCatalog } from '../marks.ts';
 import {
   dependenciesOf,
@@ -61,6 +61,13 @@ export function uninstallPackage(
     task.step(`Looking for ${name} in namespace ${namespace}`);
     const look = () => readSnapshot(task, namespace, OLM_SOURCES);
     const [olm, snapshot] = await Promise.all([detectOlm(task), look()]);
+    const extension =
+      memberOf(snapshot, name).csvs.length === 0 && (await extensionMeant(task, snapshot, name));
+    if (extension)
+      throw new RunError(
+        'NOT_REMOVED',
+        `${name} was installed by a ClusterExtension. Run "kubectl delete clusterextension ${extension.metadata.name}", which keeps its custom resources.`,
+      );
     const root = await findRemovable(snapshot, namespace, name);
     const dependencies = await dependenciesOf(snapshot, root);
     const group = [root, ...dependencies].flatMap(({ csvs }) => csvs);

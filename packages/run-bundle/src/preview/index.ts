@@ -7,3 +7,4 @@ export {
   type PreviewedBundle,
   type PreviewOptions,
 } from './preview-resolution.ts';
+export type { ExtensionPreview } from './preview-extensions.ts';

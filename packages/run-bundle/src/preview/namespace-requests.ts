@@ -4,6 +4,8 @@ import { hidesGlobalCatalogs, viewNamespace } from '@olm-ts/v0-rules';
 import { invalidOption } from '../errors.ts';
 import type { FileObjects } from './object-files.ts';
 
+type V0Objects = Omit<FileObjects, 'ClusterExtension' | 'ClusterCatalog'>;
+
 export interface NamespaceRequest {
   readonly namespace: string;
   readonly subscriptions: readonly SubscriptionRequest[];
@@ -20,7 +22,7 @@ export interface Additions {
 
 /** One request for each namespace that has a Subscription, as they are resolved apart. */
 export function namespaceRequests(
-  objects: FileObjects,
+  objects: V0Objects,
   additions: Additions,
   entries: readonly CatalogEntry[],
 ): NamespaceRequest[] {
@@ -37,7 +39,7 @@ export function namespaceRequests(
     .filter(({ subscriptions }) => subscriptions.length > 0);
 }
 
-function fromFiles(objects: FileObjects, namespace: string, entries: readonly CatalogEntry[]) {
+function fromFiles(objects: V0Objects, namespace: string, entries: readonly CatalogEntry[]) {
   const here = ({ metadata }: KubeObject) => metadata.namespace === namespace;
   // With no catalogs the view asks for no repair: without the plans, it could not tell if one is due.
   const { request, progress, groups, setAside } = viewNamespace({

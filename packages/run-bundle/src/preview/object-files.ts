@@ -2,6 +2,10 @@ import { readFile } from 'node:fs/promises';
 import {
   kinds,
   OLM_GROUP,
+  OLM_V1_GROUP,
+  v1Kinds,
+  type ClusterCatalog,
+  type ClusterExtension,
   type ClusterServiceVersion,
   type OperatorGroup,
   type Subscription,
@@ -14,6 +18,8 @@ export interface FileObjects {
   readonly Subscription: Subscription[];
   readonly ClusterServiceVersion: ClusterServiceVersion[];
   readonly OperatorGroup: OperatorGroup[];
+  readonly ClusterExtension: ClusterExtension[];
+  readonly ClusterCatalog: ClusterCatalog[];
 }
 
 interface Document {
@@ -27,6 +33,8 @@ const SCHEMAS = {
   Subscription: 'subscriptionSchema',
   ClusterServiceVersion: 'clusterServiceVersionSchema',
   OperatorGroup: 'operatorGroupSchema',
+  ClusterExtension: 'clusterExtensionSchema',
+  ClusterCatalog: 'clusterCatalogSchema',
 } as const;
 
 /** Reads manifests, or the output of `kubectl get -o yaml`. Objects of other kinds are passed over. */
@@ -35,17 +43,21 @@ export async function readObjectFiles(
   namespace: string,
   signal?: AbortSignal,
 ): Promise<FileObjects> {
-  const objects = { Subscription: [], ClusterServiceVersion: [], OperatorGroup: [] };
+  const objects = {
+    Subscription: [],
+    ClusterServiceVersion: [],
+    OperatorGroup: [],
+    ClusterExtension: [],
+    ClusterCatalog: [],
+  };
   for (const file of files) {
     const documents = parseYamlDocuments(await readText(file, signal), file).flatMap(unpackList);
     for (const document of documents) {
       checkKind(document, file);
       if (!bearsOnResolution(document)) continue;
       const { kind, metadata } = document;
-      const object = {
-        ...document,
-        metadata: { ...metadata, namespace: metadata?.namespace ?? namespace },
-      };
+      const place = kind in v1Kinds ? {} : { namespace: metadata?.namespace ?? namespace };
+      const object = { ...document, metadata: { ...metadata, ...place } };
       const schemas = await import('@olm-ts/api/schemas');
       // People trim an exported status, so only what they wrote is checked.
       const problems = schemas.problemsIn(schemas[SCHEMAS[kind]], { ...object, status: undefined });
@@ -74,22 +86,26 @@ function unpackList(value: unknown): Document[] {
   return Array.isArray(items) ? items.flatMap(unpackList) : [document];
 }
 
-function inOlmGroup({ apiVersion }: Document): boolean {
-  return typeof apiVersion === 'string' && apiVersion.startsWith(`${OLM_GROUP}/`);
+function olmGroupOf({ apiVersion }: Document): string | undefined {
+  const isIn = (group: string) =>
+    typeof apiVersion === 'string' && apiVersion.startsWith(`${group}/`);
+  return [OLM_GROUP, OLM_V1_GROUP].find(isIn);
 }
 
 /** A misspelt Subscription must not be passed over as an object of some other kind. */
 function checkKind(document: Document, file: string): void {
   const { kind } = document;
-  if (!inOlmGroup(document) || (typeof kind === 'string' && Object.hasOwn(kinds, kind))) return;
+  const group = olmGroupOf(document);
+  const known = group === OLM_GROUP ? kinds : v1Kinds;
+  if (!group || (typeof kind === 'string' && Object.hasOwn(known, kind))) return;
   throw invalidOption(
-    `${file}: ${OLM_GROUP} has no kind ${JSON.stringify(kind ?? '')}. Check its spelling.`,
+    `${file}: ${group} has no kind ${JSON.stringify(kind ?? '')}. Check its spelling.`,
   );
 }
 
 function bearsOnResolution(document: Document): document is Document & { kind: keyof FileObjects } {
   const { kind, apiVersion } = document;
   // Other projects have a kind named Subscription too.
-  const foreign = apiVersion !== undefined && !inOlmGroup(document);
+  const foreign = apiVersion !== undefined && !olmGroupOf(document);
   return !foreign && typeof kind === 'string' && Object.hasOwn(SCHEMAS, kind);
 }

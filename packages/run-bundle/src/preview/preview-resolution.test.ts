@@ -96,6 +96,29 @@ test('holds a Subscription to its source once catalogs are named', async () => {
   expect(await named('other')).toEqual(['x ConstraintsNotSatisfiable']);
 });
 
+test.each([
+  [{}, [], ['3.0.0']],
+  [{ version: '<3' }, [], ['2.0.0']],
+  [{}, ['a@1.0.0'], ['2.0.0', '3.0.0']],
+  [{ version: '3.0.0' }, ['a@1.0.0'], /SelfCertified/],
+  [{ version: '1.0.0', upgradeConstraintPolicy: 'SelfCertified' }, ['a@3.0.0'], ['1.0.0']],
+])('resolves a ClusterExtension with %j from %j', async (asked, installed, expected) => {
+  const source = { sourceType: 'Catalog', catalog: { packageName: 'a', ...asked } };
+  const type = { apiVersion: 'olm.operatorframework.io/v1', kind: 'ClusterExtension' };
+  const file = join(directory, 'extension.json');
+  const extension = { ...type, metadata: { name: 'a' }, spec: { namespace: 'a', source } };
+  await writeFile(file, JSON.stringify(extension));
+  const { ok, extensions } = await previewResolution({
+    catalogs: [catalog],
+    files: [file],
+    installed,
+  });
+  const [{ steps, failure }] = extensions;
+  expect(ok).toBe(Array.isArray(expected));
+  if (ok) expect(steps.map(({ version }) => version)).toEqual(expected);
+  else expect(failure).toMatch(expected);
+});
+
 const excludingGroup = (value: string) => ({
   apiVersion: 'operators.coreos.com/v1',
   kind: 'OperatorGroup',

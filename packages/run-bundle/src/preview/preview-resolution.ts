@@ -19,13 +19,14 @@ import {
   type NamespaceRequest,
 } from './namespace-requests.ts';
 import { readObjectFiles } from './object-files.ts';
+import { previewExtensions, type ExtensionPreview } from './preview-extensions.ts';
 
 export interface PreviewOptions extends PullOptions, Pick<CacheOptions, 'cache'> {
   /** Each `[name=]directory-or-image`. Earlier ones have the higher priority. */
   readonly catalogs: readonly string[];
   /** Each `package[/channel][@version]`. */
   readonly subscriptions?: readonly string[];
-  /** YAML or JSON files of Subscriptions, ClusterServiceVersions and OperatorGroups. */
+  /** YAML or JSON files of Subscriptions, ClusterServiceVersions, OperatorGroups and v1's kinds. */
   readonly files?: readonly string[];
   /** Each a bundle's name or `package@version`. */
   readonly installed?: readonly string[];
@@ -52,18 +53,19 @@ export interface NamespacePreview {
 export interface Preview {
   readonly ok: boolean;
   readonly namespaces: readonly NamespacePreview[];
+  readonly extensions: readonly ExtensionPreview[];
   readonly warnings: readonly string[];
 }
 
-/** Shows what some Subscriptions would install, upgrade by upgrade. It needs no cluster. */
+/** Shows what Subscriptions and ClusterExtensions would install, upgrade by upgrade. It needs no cluster. */
 export async function previewResolution(options: PreviewOptions): Promise<Preview> {
   const { files = [], installed = [], namespace, signal } = options;
   const subscriptions = (options.subscriptions ?? []).map(parseSubscription);
   const objects = await readObjectFiles(files, namespace ?? 'default', signal);
-  if (subscriptions.length + objects.Subscription.length === 0) {
+  if (subscriptions.length + objects.Subscription.length + objects.ClusterExtension.length === 0) {
     const cause =
       files.length > 0
-        ? `${files.join(', ')} holds no Subscription`
+        ? `${files.join(', ')} holds no Subscription or ClusterExtension`
         : 'There is nothing to resolve';
     throw invalidOption(`${cause}. Name a package, or a file of Subscriptions with -f.`);
   }
@@ -92,7 +94,22 @@ export async function previewResolution(options: PreviewOptions): Promise<Previe
     warnings.push(...new Set(path.steps.flat().flatMap(({ entry }) => deprecationsOf(entry))));
     namespaces.push(previewOf(request.namespace, path));
   }
-  return { ok: namespaces.every(({ failures }) => failures.length === 0), namespaces, warnings };
+  const hasUnnamed = options.catalogs.some((text) => !parseCatalog(text).name);
+  const extensions = await previewExtensions(
+    objects.ClusterExtension,
+    { catalogs, hasUnnamed, declared: objects.ClusterCatalog, installed: additions.installed },
+    namespaces
+      .flatMap(({ outcomes }) => outcomes.map(({ operator }) => operator))
+      .flatMap(({ name }) => entries.find((each) => each.name === name) ?? []),
+  );
+  for (const { name, requires } of extensions.filter((each) => each.requires.length > 0))
+    warnings.push(
+      `ClusterExtension ${name} waits until the cluster has ${requires.join(' and ')}.`,
+    );
+  const ok =
+    namespaces.every(({ failures }) => failures.length === 0) &&
+    extensions.every(({ failure }) => !failure);
+  return { ok, namespaces, extensions, warnings };
 }
 
 async function loadCatalogs(options: PreviewOptions) {

@@ -2,15 +2,15 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import { kinds } from '@olm-ts/api';
 import { retryOf } from '@olm-ts/kube';
-import { startFaultyProxy } from '@olm-ts/testing/faulty-proxy';
-import { journey, reach } from '@olm-ts/testing/journey';
-import { TEST_LOG } from '@olm-ts/testing/olm-cluster';
+import { startOlm } from '@olm-ts/lifecycle';
 import { isRunning } from '@olm-ts/v0-rules';
+import fc from 'fast-check';
 import { expect, onTestFinished } from 'vitest';
-import { startOlm } from '../start-olm.ts';
 import { endStateOf, isStoredBundle } from './end-state.ts';
+import { startFaultyProxy } from './faulty-proxy.ts';
+import { journey as subscriptionJourney, reach } from './journey.ts';
+import { TEST_LOG } from './olm-cluster.ts';
 
-export const STAGES = ['install', 'upgrade', 'uninstall'];
 const NOT_STATE = /\/(events|leases)\b|reviews\b|dryRun=/;
 let journeys = 0;
 
@@ -21,8 +21,32 @@ export function refuse(response, code, reason, headers = {}) {
   return true;
 }
 
+/** Plans that kill the engine once in each stage: so many, or with OLM_SWEEP=all one for each write. */
+export function crashPlans(undisturbed, numRuns) {
+  const stages = Object.keys(undisturbed);
+  const writes = stages.map((stage) => undisturbed[stage].writes);
+  const seed = Number(process.env.OLM_SWEEP) || 1;
+  const anywhere = fc.tuple(...writes.map((max) => fc.integer({ min: 1, max })));
+  // Races make some runs a few writes longer.
+  const everywhere = Array.from({ length: Math.max(...writes) + 3 }, (_, n) =>
+    writes.map((max) => 1 + (n % (max + 3))),
+  );
+  const isAll = process.env.OLM_SWEEP === 'all';
+  if (isAll) console.info(`writes by stage: ${writes}; journeys: ${everywhere.length}`);
+  return (isAll ? everywhere : fc.sample(anywhere, { seed, numRuns, unbiased: true })).map(
+    (points) => ({
+      name: `crashes after writes ${points}`,
+      crashAfter: Object.fromEntries(stages.map((stage, index) => [stage, points[index]])),
+    }),
+  );
+}
+
 /** An engine behind a faulty proxy, for one test. Several journeys can meet their faults at once. */
-export async function startFaultRig({ client, kubeconfig }, registry) {
+export async function startFaultRig(
+  { client, kubeconfig },
+  registry,
+  { journey = subscriptionJourney, otherApi = undefined } = {},
+) {
   const proxy = await startFaultyProxy(kubeconfig);
   const settings = { pull: 'direct', insecureRegistries: [registry.host] };
   let olm;
@@ -37,7 +61,7 @@ export async function startFaultRig({ client, kubeconfig }, registry) {
   async function restart() {
     await olm?.stop();
     retries.clear();
-    olm = await startOlm({ client: proxy.client, settings, telemetry, log: TEST_LOG });
+    olm = await startOlm({ client: proxy.client, settings, telemetry, otherApi, log: TEST_LOG });
   }
   await restart();
   onTestFinished(() => olm.stop());
@@ -139,7 +163,8 @@ export async function startFaultRig({ client, kubeconfig }, registry) {
         return { ...plan, faults: 0, ...journey(client, registry, id) };
       });
       const outcome = {};
-      for (const stage of STAGES) [outcome[stage]] = await runStage(stage, expected?.[stage]);
+      for (const stage of trials[0].stages)
+        [outcome[stage]] = await runStage(stage, expected?.[stage]);
       for (const { id, name, widgetType, faults } of trials) {
         if (expected) expect(faults, `faults met by the journey with ${name}`).toBeGreaterThan(0);
         // The journey applies it once, so it cannot have been lost and made again.

@@ -1,4 +1,4 @@
-import { kinds } from '@olm-ts/api';
+import { kinds, v1Kinds } from '@olm-ts/api';
 
 const { Event, Lease, Namespace, Pod, ReplicaSet, Job, ...COMPARED } = kinds;
 const INCIDENTAL_FIELD =
@@ -41,7 +41,11 @@ async function hasGarbage(client, objects, liveUids) {
   for (const { metadata } of objects) {
     for (const { kind, name, uid } of metadata.ownerReferences ?? []) {
       if (liveUids.has(uid)) continue;
-      const owner = await client.get(kinds[kind], { name, namespace: metadata.namespace });
+      const type = kinds[kind] ?? v1Kinds[kind];
+      const owner = await client.get(type, {
+        name,
+        namespace: type.namespaced ? metadata.namespace : undefined,
+      });
       if (owner?.metadata.uid !== uid) return true;
     }
   }
@@ -52,8 +56,8 @@ async function hasGarbage(client, objects, liveUids) {
  * Everything that a journey has left on the cluster, in a form that is equal for any two.
  * Undefined while the garbage collector has work left.
  */
-export async function endStateOf(client, { id, namespaces, widgetType }) {
-  const lists = [...Object.values(COMPARED), widgetType].flatMap((type) =>
+export async function endStateOf(client, { id, namespaces, widgetType, otherTypes = [] }) {
+  const lists = [...Object.values(COMPARED), widgetType, ...otherTypes].flatMap((type) =>
     type.namespaced
       ? [...namespaces, 'kube-system'].map((namespace) => client.list(type, { namespace }))
       : client.list(type),
