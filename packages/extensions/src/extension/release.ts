@@ -27,12 +27,7 @@ function refuse(refusals: readonly Refusal[]): void {
   const reason = refusals[0]?.reason;
   if (!reason) return;
   const progress = reason === 'InvalidConfiguration' ? reason : 'Retrying';
-  // YAML for OLM v1.11, which ignores the field, may name an account that has gone.
-  const remedy =
-    reason === 'PermissionDenied'
-      ? "Without spec.serviceAccount, it is installed with OLM's own rights."
-      : undefined;
-  throw new rules.Setback(reason, describeRefusals(refusals), { progress, remedy });
+  throw new rules.Setback(reason, describeRefusals(refusals), { progress });
 }
 
 /** Throws unless the namespaces can take objects, and OLM sees all that they hold. */
