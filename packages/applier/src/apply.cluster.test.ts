@@ -1,11 +1,12 @@
 import { kinds, resourceType, typeMeta } from '@olm-ts/api';
 import { belongsTo } from '@olm-ts/installer';
-import { connect, installCrds } from '@olm-ts/kube';
+import { connect, installCrds, OwnedByAnotherError } from '@olm-ts/kube';
 import { startSandbox } from '@olm-ts/sandbox';
 import { afterAll, beforeAll, expect, test, vi } from 'vitest';
 import { applyObjects, checkObjects, rehearseObjects, removeObjects } from './index.ts';
 
 const ADDON = resourceType('applier.test/v1', 'Addon', 'Cluster');
+const READS = { apiGroups: [''], resources: ['pods'], verbs: ['get'] };
 const signal = new AbortController().signal;
 const namespace = 'default';
 
@@ -91,6 +92,21 @@ test('an object that two owners ship is marked as shared, and is neither one’s
   const { metadata } = await client.get(kinds.ClusterRole, role.metadata);
   expect(metadata.labels['olm.owner.kind']).toBe('Shared');
   expect(await remove(second)).toEqual([]);
+});
+
+test.each([
+  ['empty', 'clusterrole-aggregation-controller', undefined, 'ClusterRole updated'],
+  ['filled', 'clusterrole-aggregation-controller', [READS], 'ClusterRole updated'],
+  ['theirs', 'kubectl', [READS], 'refused'],
+])('a bare aggregated role, %s, that %s wrote', async (name, fieldManager, rules, want) => {
+  await client.apply(named(kinds.ClusterRole, name, { rules }), { fieldManager });
+  const aggregationRule = { clusterRoleSelectors: [{ matchLabels: { to: name } }] };
+  const set = await addon(name, [named(kinds.ClusterRole, name, { aggregationRule })]);
+  const outcomes = await apply(set).catch((error) => {
+    expect(error).toBeInstanceOf(OwnedByAnotherError);
+    return ['refused'];
+  });
+  expect(outcomes).toEqual([want]);
 });
 
 test('a kind that is not served is refused, or skipped if it is optional', async () => {

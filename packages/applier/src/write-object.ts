@@ -4,6 +4,7 @@ import {
   fieldManagerOf,
   isKind,
   isMadeByOlm,
+  isTraceOf,
   mergeWithLive,
   placeObject,
   type OwnerName,
@@ -70,6 +71,7 @@ export async function writeOwned(
       mayAdopt(live) {
         if (adopted || isMadeByOlm(live, api.kind) || isKind(live, kinds.ServiceAccount))
           return true;
+        if (isTraceOf(desired, live)) return true;
         stranger = live;
         return false;
       },

@@ -64,6 +64,7 @@ export { changesImmutableField, withoutExclusiveClaims } from './plan/immutable-
 export {
   fieldManagerOf,
   isMadeByOlm,
+  isTraceOf,
   MADE_BY_PLAN,
   mergeWithLive,
   placeObject,

@@ -1,4 +1,5 @@
 import {
+  recordOf,
   keyOf,
   kinds,
   labelledOwner,
@@ -103,4 +104,17 @@ export function mergeWithLive(
     return { ...desired, metadata: { ...metadata, ownerReferences: [...theirs, ...ours] } };
   const { [MADE_BY_PLAN]: _, ...annotations } = metadata.annotations ?? {};
   return { ...desired, metadata: { ...metadata, annotations, ownerReferences: theirs } };
+}
+
+/**
+ * Whether `live` is only a trace of the aggregated ClusterRole `desired`. Kubernetes fills in such a
+ * role's rules with an apply, which creates it again, bare, if it was deleted a moment before.
+ */
+export function isTraceOf(desired: Manifest, live: Manifest): boolean {
+  if (!isKind(live, kinds.ClusterRole) || !desired.aggregationRule) return false;
+  const { labels, annotations, ownerReferences, managedFields } = live.metadata;
+  if (labels || annotations || ownerReferences || live.aggregationRule) return false;
+  return managedFields
+    ? managedFields.every((each) => recordOf(each).manager === 'clusterrole-aggregation-controller')
+    : !live.rules;
 }
