@@ -266,7 +266,7 @@ async function disallow(world, site, { traits }, rest) {
     const { message } = findCondition(world.subscription(probe)?.status?.conditions, 'Ready') ?? {};
     if (world.list(CSV.kind, probe).length > 0)
       world.fail(6, `${app} was installed in ${namespace}, which may not have its dependency.`);
-    return !message?.includes(`requires package ${id}`) && `${app} says: ${message}`;
+    return !/package policy/.test(message) && `${app} says: ${message}`;
   });
   await client.delete(kinds.Namespace, { name: namespace });
 }

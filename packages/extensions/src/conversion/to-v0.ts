@@ -61,6 +61,14 @@ export async function beginHandBack(
   const { csv, admission } = await planned(context, extension, record);
   rules.checkHandBack(extension, record, { admission, csvs: csvsOf(context, extension) });
   await client.create(csv, { dryRun: true, signal });
+  // Whoever has read a refusal may withdraw the request. This write and that one exclude each other.
+  const { conditions = [] } = extension.status ?? {};
+  const standing = conditions.filter(({ reason }) => reason !== rules.CONVERSION_REFUSED);
+  if (standing.length < conditions.length)
+    await client.update(
+      { ...extension, status: { ...extension.status, conditions: standing } },
+      { subresource: 'status', signal },
+    );
   await saveRecord(context, extension.metadata.name, { ...record, handOver: 'v0' });
 }
 

@@ -1,6 +1,7 @@
 import { kinds, ownerReferenceTo, resourceType, typeMeta, v1Kinds } from '@olm-ts/api';
 import { extensionCrds, olmCrds } from '@olm-ts/api/crds';
 import { extensionApi } from '@olm-ts/extensions';
+import { connect } from '@olm-ts/kube';
 import { NEVER_READY } from '@olm-ts/sandbox';
 import { useOlmCluster } from '@olm-ts/testing';
 import { bundle } from '@olm-ts/testing/bundles';
@@ -76,7 +77,7 @@ async function subscribed(name, bundles, { group = {}, ...spec } = {}) {
 }
 
 async function extended(name, bundles, { version = undefined, ...spec } = {}) {
-  const namespace = await cluster.namespace(name);
+  const namespace = spec.namespace ?? (await cluster.namespace(name));
   const ref = await pushCatalog(registry, bundles, `${name}:latest`);
   const source = { type: 'Image', image: { ref } };
   await cluster.client.create({
@@ -246,6 +247,43 @@ describe.concurrent('convert', { timeout: 240_000 }, () => {
 
     await cluster.client.apply(objects.find(({ kind }) => kind === 'ClusterExtension'));
     await cluster.until(ClusterExtension, { name }, (it) => readyOf(it)?.reason === 'HandedOver');
+  });
+
+  test('goes on from wherever it was stopped, under the same account', async () => {
+    const name = 'stopped';
+    const namespace = await cluster.namespace(name);
+    const subjects = [{ kind: 'ServiceAccount', name: 'installer', namespace }];
+    const roleRef = { apiGroup: kinds.Role.group, kind: 'ClusterRole', name: 'cluster-admin' };
+    await cluster.client.create({
+      ...typeMeta(kinds.ServiceAccount),
+      metadata: { name: 'installer', namespace },
+    });
+    await cluster.client.create({
+      ...typeMeta(kinds.ClusterRoleBinding),
+      metadata: { name },
+      roleRef,
+      subjects,
+    });
+    const serviceAccount = { name: 'installer' };
+    await extended(name, [operator(name)], { namespace, serviceAccount });
+    await runs(name, '1.0.0');
+    const before = await cluster.client.get(kinds.Deployment, { name, namespace });
+
+    for (const to of ['v0', 'v1']) {
+      let result;
+      // Each run is cut off after its first write.
+      while (!result) {
+        const stopping = new AbortController();
+        const onResponse = ({ method, dryRun }) => method === 'GET' || dryRun || stopping.abort();
+        const client = await connect({ kubeconfig: cluster.sandbox.kubeconfig, onResponse });
+        result = await convert(name, to, namespace, { client, signal: stopping.signal })
+          .catch((error) => (stopping.signal.aborted ? undefined : Promise.reject(error)))
+          .finally(() => client.close());
+      }
+    }
+    expect((await runs(name, '1.0.0')).spec.serviceAccount).toEqual(serviceAccount);
+    const { metadata } = await cluster.client.get(kinds.Deployment, { name, namespace });
+    expect(metadata.uid).toBe(before.metadata.uid);
   });
 
   test('a refusal by the controller leaves nothing behind', async () => {

@@ -34,7 +34,7 @@ export function convert(name: string, options: ConvertOptions): Promise<Conversi
       throw error instanceof rules.Setback ? refusal(error.message) : error;
     });
     const { extension, ...conversion } = plan;
-    for (const object of plan.objects) await rehearse(task, plan, object);
+    for (const object of plan.objects) await rehearse(task, plan, object, options);
     options.onPlan?.(conversion);
     if (options.dryRun) return conversion;
 
@@ -68,8 +68,15 @@ function write({ client, signal }: ClusterTask, { to }: Plan, object: KubeObject
     : client.create(object, { dryRun, signal });
 }
 
-async function rehearse(task: ClusterTask, plan: Plan, object: KubeObject): Promise<void> {
+async function rehearse(
+  task: ClusterTask,
+  plan: Plan,
+  object: KubeObject,
+  { dryRun }: ConvertOptions,
+): Promise<void> {
   await write(task, plan, object, true).catch((error: Error) => {
+    // Where Git does the writing, a person may only be allowed to read.
+    if (dryRun && hasStatus(error, 403)) return;
     if (!hasStatus(error, 400, 403, 422)) throw error;
     throw refusal(`The ${object.kind} would be refused: ${error.message.replace(/\.$/, '')}.`);
   });
