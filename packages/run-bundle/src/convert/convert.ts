@@ -53,7 +53,9 @@ const refusal = (cause: string) => new RunError('REFUSED', `${cause} Nothing was
 async function requireController(task: ClusterTask): Promise<void> {
   const { client, signal } = task;
   const isServed = await client.discover(EXTENSION.apiVersion, EXTENSION.kind, { signal });
-  if (isServed && (await detectOlm(task)) === 'olm-ts') return;
+  const olm = isServed && (await detectOlm(task));
+  if (olm === 'none') task.warn('The controller is not running. The conversion waits for it.');
+  if (olm && olm !== 'upstream') return;
   throw new RunError(
     'OLM_NOT_READY',
     'A conversion needs this project\'s controller, serving both APIs. Run "olm-run olm install", or "olm-run olm migrate" if the cluster has upstream OLM.',
