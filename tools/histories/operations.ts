@@ -257,6 +257,9 @@ async function disallow(world, site, { traits }, rest) {
     site.rules = { ...site.rules, packages: true };
   await publish(world, nextRelease(world, traits));
 
+  // An extension for all namespaces meets the dependency with nothing installed.
+  const isOwn = ({ spec }) => spec.source.catalog.packageName === id;
+  if (world.isGlobal && world.testbed.caches.ClusterExtension.list().some(isOwn)) return;
   const { namespace } = probe;
   await createNamespace(world, namespace);
   await client.create({ ...typeMeta(kinds.OperatorGroup), metadata: { name: 'group', namespace } });
