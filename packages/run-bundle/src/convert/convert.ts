@@ -3,7 +3,7 @@
 import { findCondition, isConditionTrue, keyOf, kinds, v1Kinds } from '@olm-ts/api';
 import type { ClusterExtension, KubeObject } from '@olm-ts/api';
 import { diagnose } from '@olm-ts/diagnosis';
-import { hasStatus, ignoring, isConflict, waitFor } from '@olm-ts/kube';
+import { hasStatus, ignoring, isAlreadyExists, isConflict, waitFor } from '@olm-ts/kube';
 import * as rules from '@olm-ts/v1-rules';
 import { remove, runClusterTask, type ClusterTask } from '../cluster/cluster-task.ts';
 import { detectOlm } from '../cluster/detect-olm.ts';
@@ -18,6 +18,7 @@ import { planToV1 } from './to-v1.ts';
 export type { Conversion, ConvertOptions } from './plan.ts';
 
 const EXTENSION = v1Kinds.ClusterExtension;
+const ATTEMPTS = 3;
 /** The reasons for which a conversion that has not begun is merely on its way. */
 const ON_ITS_WAY = ['Installing', 'Unpacking', 'CatalogUnavailable'];
 
@@ -29,23 +30,41 @@ export function convert(name: string, options: ConvertOptions): Promise<Conversi
   return runClusterTask(options, async (task, namespace) => {
     task.step(`Looking at ${name}`);
     await requireController(task);
-    const planTo = options.to === 'v1' ? planToV1 : planToV0;
-    const plan = await planTo(task, name, namespace, options).catch((error: unknown) => {
-      throw error instanceof rules.Setback ? refusal(error.message) : error;
-    });
-    const { extension, ...conversion } = plan;
-    for (const object of plan.objects) await rehearse(task, plan, object, options);
-    options.onPlan?.(conversion);
-    if (options.dryRun) return conversion;
-
-    task.step(`Handing the operator to ${plan.request.kind} ${keyOf(plan.request)}`);
-    const made = [];
-    for (const object of plan.objects) made.push(await write(task, plan, object));
-    if (extension) await awaitHandOver(task, plan, extension, made);
-    task.step('Waiting until it is ready');
-    await awaitReady(task, plan);
-    return conversion;
+    for (let attempt = 1; ; attempt++) {
+      try {
+        return await planAndConvert(task, name, namespace, options);
+      } catch (error) {
+        // A conversion of another operator has just made the catalog, or taken its name.
+        if (!isAlreadyExists(error) || attempt === ATTEMPTS) throw error;
+      }
+    }
   });
+}
+
+async function planAndConvert(
+  task: ClusterTask,
+  name: string,
+  namespace: string,
+  options: ConvertOptions,
+) {
+  const planTo = options.to === 'v1' ? planToV1 : planToV0;
+  const plan = await planTo(task, name, namespace, options).catch((error: unknown) => {
+    throw error instanceof rules.Setback ? refusal(error.message) : error;
+  });
+  const { extension, ...conversion } = plan;
+  for (const object of plan.objects) await rehearse(task, plan, object, options);
+  options.onPlan?.(conversion);
+  if (options.dryRun) return conversion;
+
+  task.step(`Handing the operator to ${plan.request.kind} ${keyOf(plan.request)}`);
+  const made = [];
+  const hasConsent = plan.to === 'v0' && extension && rules.askedConversion(extension) === 'v0';
+  for (const object of plan.objects.filter(({ kind }) => !hasConsent || kind !== EXTENSION.kind))
+    made.push(await write(task, plan, object));
+  if (extension) await awaitHandOver(task, plan, extension, made);
+  task.step('Waiting until it is ready');
+  await awaitReady(task, plan);
+  return conversion;
 }
 
 const refusal = (cause: string) => new RunError('REFUSED', `${cause} Nothing was changed.`);
