@@ -25,7 +25,7 @@ export type Listing = readonly [
 ];
 
 /** What one file says about one package. */
-export interface Part {
+interface Part {
   readonly package: string;
   /** Where its `Listing`s are. */
   readonly listings: Span;

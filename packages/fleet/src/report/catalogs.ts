@@ -23,7 +23,7 @@ export function createCatalogs(
   async function load(catalog: AnyCatalog): Promise<Catalog> {
     if (isCatalogSource(catalog)) return openSource(task, catalog, pull);
     const { image } = catalog.status?.resolvedSource ?? catalog.spec.source;
-    return loadCatalog(image?.ref ?? '', pull);
+    return loadCatalog(image?.ref ?? '', { ...pull, ignoresHeads: true });
   }
   const open = (catalog: AnyCatalog) =>
     getOrCreate(opened, catalog, () =>

@@ -17,7 +17,7 @@ function joinCacheDir(args: readonly string[]): string[] {
  * opm refuses to start if its prebuilt cache is not that of the catalog. Without these flags it
  * builds one as it starts, which is quick for a small catalog.
  */
-export function withoutCache(config: RunConfig): { config: RunConfig; cacheDirs: string[] } {
+function withoutCache(config: RunConfig): { config: RunConfig; cacheDirs: string[] } {
   const cacheDirs: string[] = [];
   const strip = (args: readonly string[] | undefined) =>
     args &&

@@ -1,6 +1,6 @@
 import { csv, subscription } from '@olm-ts/testing';
 import { expect, test } from 'vitest';
-import { dependenciesOf, memberOf, stayingDependencies } from './dependencies.ts';
+import { dependenciesOf, inRemovalOrder, memberOf, stayingDependencies } from './dependencies.ts';
 
 /** `needs` maps each package to those that it requires. All but the `asked` came as dependencies. */
 function namespaceWith(needs, asked) {
@@ -36,4 +36,15 @@ test.each([
   const dependencies = await dependenciesOf(snapshot, root);
   const staying = await stayingDependencies(snapshot, root, dependencies, new Map());
   expect(dependencies.filter((each) => !staying.has(each)).map((each) => each.package)).toEqual(leaving);
+});
+
+test('an operator goes before what it requires, and a cycle goes together', async () => {
+  const needs = { b: ['c'], c: ['b'], a: ['b'], app: ['a', 'b'] };
+  const snapshot = namespaceWith(needs, ['app']);
+  const waves = await inRemovalOrder(Object.keys(needs).map((name) => memberOf(snapshot, name)));
+  expect(waves.map((wave) => wave.map((each) => each.package))).toEqual([
+    ['app'],
+    ['a'],
+    ['b', 'c'],
+  ]);
 });

@@ -55,3 +55,13 @@ export async function stayingDependencies(
   }
   return staying;
 }
+
+/** Each wave is needed by none that comes later, or OLM would install it again. A cycle goes as one. */
+export async function inRemovalOrder(members: readonly Member[]): Promise<Member[][]> {
+  if (members.length === 0) return [];
+  const csvs = members.flatMap((each) => each.csvs);
+  const dependents = await Promise.all(members.map((each) => needing(each, csvs)));
+  const free = members.filter((_, index) => dependents[index]?.length === 0);
+  if (free.length === 0) return [[...members]];
+  return [free, ...(await inRemovalOrder(members.filter((each) => !free.includes(each))))];
+}

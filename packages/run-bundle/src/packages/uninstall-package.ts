@@ -17,6 +17,7 @@ import { extensionMeant, findSubscription } from '../inspect/find.ts';
 import { usesRunCatalog } from '../marks.ts';
 import {
   dependenciesOf,
+  inRemovalOrder,
   memberOf,
   needing,
   stayingDependencies,
@@ -94,15 +95,17 @@ export function uninstallPackage(
 
     const leaving = [root, ...dependencies.filter((each) => !staying.has(each))];
     task.step(`Removing ${leaving.map((each) => each.package).join(', ')}`);
-    const removeFrom = (seen: Snapshot) => {
-      const members = leaving.map((each) => memberOf(seen, each.package));
+    async function remove(packages: readonly Member[]) {
+      const seen = await look();
+      const members = packages.map((each) => memberOf(seen, each.package));
       const subscriptions = members.flatMap((each) => each.subscriptions);
       const csvs = members.flatMap((each) => each.csvs);
       return removeOperators(task, { olm, subscriptions, csvs, plans: seen.installPlans });
-    };
-    const deleted = await removeFrom(snapshot);
+    }
+    const deleted: Removed[] = [];
+    for (const wave of await inRemovalOrder(leaving)) deleted.push(...(await remove(wave)));
     // A plan that was still running may have made more in the meantime.
-    deleted.push(...(await removeFrom(await look())));
+    deleted.push(...(await remove(leaving)));
     const { subscriptions, csvs, operatorGroups } = await look();
     if (subscriptions.length + csvs.length === 0)
       deleted.push(...(await removeGroups(task, operatorGroups, olm, {})));
