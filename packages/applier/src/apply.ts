@@ -1,4 +1,4 @@
-import { kinds, type Deployment, type SubscriptionConfig } from '@olm-ts/api';
+import { kinds, type Deployment, type ResourceType, type SubscriptionConfig } from '@olm-ts/api';
 import { failuresOf, together } from '@olm-ts/controller-kit';
 import { csvObjects, identityOf, inWriteOrder, isKind } from '@olm-ts/installer';
 import { isServed } from '@olm-ts/installer/crd';
@@ -13,13 +13,20 @@ import { createUnlessPresent, writeOwned } from './write-object.ts';
 /** What became of an object. It is `skipped` if the cluster does not serve its kind. */
 export type Outcome = 'created' | 'updated' | 'unchanged' | 'skipped';
 
+/** The server lists a kind a moment after its CRD is established, and the client writes by that list. */
+async function takesWrites(writing: Writing, { apiVersion, kind }: ResourceType, crd: string) {
+  const { installer, signal } = writing;
+  if (!isServed(await readCrd(writing, crd))) return false;
+  return (await installer.discover(apiVersion, kind, { signal })) !== undefined;
+}
+
 /** Undefined while the object's own CRD is not served yet. */
 async function write(
   writing: Writing,
   { object, owner, origin, createOnly, type, definedBy }: PlannedObject & Location,
 ): Promise<{ outcome: Outcome; uid?: string | undefined } | undefined> {
   if (!type) return { outcome: 'skipped' };
-  if (definedBy && (writing.dryRun || !isServed(await readCrd(writing, definedBy))))
+  if (definedBy && (writing.dryRun || !(await takesWrites(writing, type, definedBy))))
     return undefined;
   if (createOnly) return createUnlessPresent(writing, type, object);
   // A resource of the operator's own kind is data, which must not go with the owner.
