@@ -44,7 +44,10 @@ export async function startRegistry({ login, tls }: RegistrySettings = {}) {
     const [, repository, folder, id = ''] = ROUTE.exec(url.pathname) ?? [];
     if (request.method === 'POST') return response.writeHead(202, { location: url.href }).end();
     if (request.method === 'PUT') {
-      const { digest } = registry.put(await buffer(request));
+      // A client breaks off an upload that it finds damaged.
+      const body = await buffer(request).catch(() => undefined);
+      if (!body) return;
+      const { digest } = registry.put(body);
       if (folder === 'manifests') tags.set(`${repository}:${id}`, digest);
       return response.writeHead(201).end();
     }

@@ -42,12 +42,14 @@ export async function followImage(follower: Follower, image: string): Promise<vo
   let hasPulled = false;
   for (let failures = 0; !signal.aborted;) {
     let path: PullPath | undefined;
+    // Known even if the signature is refused, so that a pod from before the policy is taken away.
+    const onNode = (chosen: PullPath) => (path = chosen);
     try {
       const {
         image: admitted,
         verified,
         ...way
-      } = await pullPathFor(runtime, source, image, 'catalog');
+      } = await pullPathFor(runtime, source, image, 'catalog', onNode);
       path = way;
       if (path.way === 'node') return turnToNode(path);
       const catalog = await pullIfChanged(follower, admitted);

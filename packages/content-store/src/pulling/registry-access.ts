@@ -132,6 +132,7 @@ export async function pullPathFor(
   source: ContentSource,
   image: string,
   use: ImageUse,
+  onNode?: (path: PullPath) => void,
 ): Promise<Route> {
   const { settings } = runtime;
   let path = pathAskedFor(source, settings) ?? (await allowedPathFor(runtime, source, image));
@@ -142,6 +143,7 @@ export async function pullPathFor(
     path = await allowedPathFor(runtime, source, admitted);
   }
   if (path.way === 'direct') return directRoute(runtime, source, path, { asked: image, admitted });
+  onNode?.(path);
   return { ...path, image, verified: await verifyForNode(runtime, source, image) };
 }
 

@@ -7,6 +7,7 @@ import {
 } from '@olm-ts/copied-csv';
 import { crdFor, csv, operatorGroup, useOlmCluster } from '@olm-ts/testing';
 import { startFaultyProxy } from '@olm-ts/testing/faulty-proxy';
+import { refuse } from '@olm-ts/testing/fault-rig';
 import { afterEach, expect, test } from 'vitest';
 import {
   applyOperator,
@@ -21,7 +22,6 @@ import {
 } from '../operator-group/testing/operators.ts';
 import { listOriginals } from '../runtime/list-originals.ts';
 import { startOlm } from '../start-olm.ts';
-import { refuse } from '../testing/fault-rig.ts';
 import { stampCopies } from './testing/stamp-copies.ts';
 
 const cluster = useOlmCluster(

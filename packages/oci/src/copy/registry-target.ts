@@ -83,11 +83,15 @@ export function registryTarget(options: PullOptions & TransferOptions = {}): Cop
   /** The repositories that are known to hold a blob, by its registry and digest. */
   const holders = new Map<string, Set<string>>();
 
+  /** The last bytes wait for the digest's check, since a registry may accept what it has whole. */
   async function* counted(blob: ImageBlob): ByteStream {
+    let held: Uint8Array | undefined;
     for await (const bytes of readBlob(blob)) {
       options.onBytes?.(bytes.length);
-      yield bytes;
+      if (held) yield held;
+      held = bytes;
     }
+    if (held) yield held;
   }
 
   async function putBlob(target: Repository, blob: ImageBlob): Promise<void> {
