@@ -8,14 +8,22 @@ export type {
   Affinity,
   Container,
   ContainerStatus,
+  EnvFromSource,
   EnvVar,
   ObjectReference,
   PodSpec,
   PodTemplateSpec,
+  ResourceRequirements,
+  Toleration,
   Volume,
   VolumeMount,
 } from 'kubernetes-types/core/v1.js';
-export type { LabelSelector, OwnerReference } from 'kubernetes-types/meta/v1.js';
+export type {
+  LabelSelector,
+  ManagedFieldsEntry,
+  OwnerReference,
+  Time,
+} from 'kubernetes-types/meta/v1.js';
 export type { PolicyRule, RoleRef, Subject } from 'kubernetes-types/rbac/v1.js';
 export type {
   APIService,

@@ -17,7 +17,7 @@ import { unlessHidden, type Connection } from './cluster-task.ts';
 
 type InstallModes = ClusterServiceVersion['spec']['installModes'];
 
-export interface Deprecable {
+interface Deprecable {
   readonly name: string;
   readonly deprecation?: string | undefined;
 }

@@ -3,6 +3,8 @@ import { isInVersionRange, type SubscriptionRequest } from '@olm-ts/resolver';
 import type { Offer } from '../cluster/offers.ts';
 import { RunError } from '../errors.ts';
 
+type Channel = Offer['channels'][number];
+
 const refuse = (message: string) => new RunError('NOT_RESOLVABLE', message);
 const SHOWN_VERSIONS = 10;
 
@@ -11,7 +13,7 @@ export function chooseOffer(
   offers: readonly Offer[],
   asked: SubscriptionRequest,
   { namespace, sources }: { namespace: string; sources: readonly CatalogSource[] },
-) {
+): { offer: Offer; channel: Channel; entries: Channel['entries'] } {
   const names = offers.map(({ source }) => keyOf(source));
   const priorityOf = ({ source }: Offer) =>
     sources.find(({ metadata }) => keyOf(metadata) === keyOf(source))?.spec.priority ?? 0;
