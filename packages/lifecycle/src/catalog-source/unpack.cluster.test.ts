@@ -129,7 +129,10 @@ test('installs although a finished, unlabelled Job has the name and its output i
     metadata: { name, namespace },
     spec: { template },
   });
-  await finish(old, [{ type: 'SuccessCriteriaMet' }, { type: 'Complete' }]);
+  // Kubernetes 1.30 refuses this condition here, and later releases demand it.
+  const { minor } = await cluster.client.serverVersion();
+  const met = parseInt(minor) > 30 ? [{ type: 'SuccessCriteriaMet' }] : [];
+  await finish(old, [...met, { type: 'Complete' }]);
   const second = await subscribe();
   await run(await nextJob(old));
   await second.installed();
