@@ -1,5 +1,5 @@
 import { parseYamlDocuments } from '@olm-ts/bundle';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { PackageRequest } from './choose/chooser.ts';
 import { invalidOption } from './errors.ts';
 import type { CatalogRequest, PlanOptions } from './plan-mirror.ts';

@@ -1,6 +1,6 @@
 // OpenShift's ClusterImagePolicy and ImagePolicy, as rules.
 import { createHash, createPublicKey, X509Certificate } from 'node:crypto';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { ImageRule, Requirement, SignedIdentity } from './policy.ts';
 import { pemBlocks } from './signers.ts';
 

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { JSONSchemaProps } from 'kubernetes-types/apiextensions/v1.js';
 import { recordOf } from '../json.ts';
 

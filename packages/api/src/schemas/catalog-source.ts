@@ -1,5 +1,5 @@
 import type { Affinity, Toleration } from 'kubernetes-types/core/v1.js';
-import { z } from 'zod';
+import * as z from 'zod';
 import {
   boundedList,
   boundedMap,

@@ -1,4 +1,6 @@
-import { z } from 'zod';
+import type * as z from 'zod';
+// Through `z.core`, a bundler would keep all of zod's translations.
+import { toDotPath } from 'zod/v4/core';
 
 /**
  * What is wrong with an object, one line a field. Use this rather than `schema.parse`, whose result
@@ -6,7 +8,7 @@ import { z } from 'zod';
  */
 export function problemsIn(schema: z.ZodType, object: unknown): string[] {
   const issues = schema.safeParse(object).error?.issues ?? [];
-  return issues.map(({ path, message }) => `${z.core.toDotPath(path) || 'object'}: ${message}`);
+  return issues.map(({ path, message }) => `${toDotPath(path) || 'object'}: ${message}`);
 }
 
 export interface CheckedList<T> {

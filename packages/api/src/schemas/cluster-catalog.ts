@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { clusterObject, conditions, int32, time } from './common.ts';
 import { matching, validations } from './validations.ts';
 

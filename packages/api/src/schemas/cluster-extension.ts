@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { clusterObject, conditions, embedded, labelSelector, text, texts } from './common.ts';
 import { upgradePolicySchema } from './policy.ts';
 import { immutable, matching, validations, type Rule } from './validations.ts';

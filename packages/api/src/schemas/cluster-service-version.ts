@@ -1,5 +1,5 @@
 import type { DeploymentSpec } from 'kubernetes-types/apps/v1.js';
-import { z } from 'zod';
+import * as z from 'zod';
 import {
   embedded,
   gvkFields,

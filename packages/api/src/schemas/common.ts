@@ -1,6 +1,6 @@
 import type { ObjectReference } from 'kubernetes-types/core/v1.js';
 import type { LabelSelector } from 'kubernetes-types/meta/v1.js';
-import { z } from 'zod';
+import * as z from 'zod';
 import { FIELD_LIMITS } from '../limits.ts';
 import type { Metadata, NamespacedMetadata } from '../object.ts';
 

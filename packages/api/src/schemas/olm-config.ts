@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { clusterObject, conditions, labelSelector } from './common.ts';
 import { imagePolicy, registryMirrors } from './image-rules.ts';
 import { clusterUpgradePolicy, packageRule } from './policy.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { boundedList, boundedName, condition, conditions, namespacedObject } from './common.ts';
 
 /** The lengths are those of Kubernetes' own conditions. */

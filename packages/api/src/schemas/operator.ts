@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { clusterObject, labelSelector, objectReferenceFields, olderCondition } from './common.ts';
 
 const component = z.object({

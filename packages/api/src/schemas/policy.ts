@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { FIELD_LIMITS } from '../limits.ts';
 import { boundedList, boundedName, labelSelector } from './common.ts';
 

@@ -1,5 +1,5 @@
 import type * as core from 'kubernetes-types/core/v1.js';
-import { z } from 'zod';
+import * as z from 'zod';
 import { FIELD_LIMITS } from '../limits.ts';
 import {
   boundedList,

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 
 /** A CEL rule, which only the API server checks. */
 export interface Rule {

@@ -1,6 +1,6 @@
 import { kinds } from '@olm-ts/api';
 import { expect, test } from 'vitest';
-import { z } from 'zod';
+import * as z from 'zod';
 import { permissionsOf } from './permissions.ts';
 import { defineResource } from './resource.ts';
 

@@ -8,7 +8,7 @@ import {
   type ResourceType,
 } from '@olm-ts/api';
 import { conditionsSchema, crdOf } from '@olm-ts/api/crds';
-import { z } from 'zod';
+import * as z from 'zod';
 
 type Scope = 'Namespaced' | 'Cluster';
 

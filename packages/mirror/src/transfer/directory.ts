@@ -4,7 +4,7 @@ import { isDnsSubdomain, parseJson } from '@olm-ts/api';
 import { digestOf, isReference, OciError, parseReference } from '@olm-ts/oci';
 import { layoutTarget, readLayoutTree, replaceFile } from '@olm-ts/oci/copy';
 import { isDigest } from '@olm-ts/oci/reference';
-import { z } from 'zod';
+import * as z from 'zod';
 import { MirrorError } from '../errors.ts';
 import type { MirrorPlan, MissingImage, PlannedImage, Signer } from '../plan.ts';
 import type { TaskOptions } from '../task.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { PACKAGE_API_VERSION, PACKAGE_GROUP, PACKAGE_RESOURCE } from '../names.ts';
 import { statusSchema } from '../packages/schema.ts';
 

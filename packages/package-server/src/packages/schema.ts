@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 
 // Catalog content is not validated. A field of the wrong type is dropped, because a single one
 // would stop a typed client from decoding the whole list.
