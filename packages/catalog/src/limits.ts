@@ -72,6 +72,12 @@ export class Budget {
     this.meter = meter;
   }
 
+  /** The most text that may be parsed before its values have been counted. */
+  get uncountedBytes(): number {
+    // A value and its comma take two bytes.
+    return this.meter ? SMALL_TEXT : 2 * CATALOG_LIMITS.objectValues;
+  }
+
   /** Counts memory that stays with the catalog. */
   keep(bytes: number): void {
     if (bytes <= 0) return;

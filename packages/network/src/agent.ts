@@ -19,9 +19,9 @@ export interface AgentOptions extends https.AgentOptions {
 export async function createAgent(url: URL, options: AgentOptions = {}): Promise<http.Agent> {
   const { proxy = proxyFor(url), proxyTrust = createTrust, lookup, ...given } = options;
   const isSecure = url.protocol === 'https:';
-  const settings = isSecure
-    ? { ...given, secureContext: given.secureContext ?? createTrust() }
-    : given;
+  // Reading the system's store takes 50 ms, and is of no use where no certificate is checked.
+  const trust = () => createTrust(given.rejectUnauthorized === false ? { ca: [] } : {});
+  const settings = isSecure ? { ...given, secureContext: given.secureContext ?? trust() } : given;
   if (!proxy) return new (isSecure ? https : http).Agent({ ...settings, lookup });
 
   const { createProxyAgent } = await importCommonJs(() => import('./proxy-agents.ts'));

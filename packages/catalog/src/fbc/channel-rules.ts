@@ -20,13 +20,13 @@ export function* checkChannel(
   if (entries.length === 0) return yield 'has no entries. Add one, or remove the channel.';
   const byName = new Map<string, ChannelEntry>();
   for (const entry of entries) {
-    const name = quote(entry.name);
-    if (byName.has(entry.name)) yield `lists ${name} twice. Remove one.`;
+    const name = () => quote(entry.name);
+    if (byName.has(entry.name)) yield `lists ${name()} twice. Remove one.`;
     byName.set(entry.name, entry);
-    if (!bundles.has(entry.name)) yield `lists ${name}, which has no olm.bundle. Add the bundle.`;
-    if (entry.skips?.includes('')) yield `has an empty name in the skips of ${name}. Remove it.`;
+    if (!bundles.has(entry.name)) yield `lists ${name()}, which has no olm.bundle. Add the bundle.`;
+    if (entry.skips?.includes('')) yield `has an empty name in the skips of ${name()}. Remove it.`;
     const rangeProblem = strict && entry.skipRange && problemOfRange(entry.skipRange);
-    if (rangeProblem) yield `has a bad skipRange for ${name}. ${rangeProblem}`;
+    if (rangeProblem) yield `has a bad skipRange for ${name()}. ${rangeProblem}`;
   }
   if (!ignoresHeads && byName.size === entries.length) yield* checkGraph(entries, byName, strict);
 }

@@ -1,4 +1,4 @@
-import { isRecord, textOf, type Property } from '@olm-ts/api';
+import { isRecord, recordOf, textOf, type Property } from '@olm-ts/api';
 import type { Icon } from '../catalog.ts';
 import {
   anything,
@@ -74,7 +74,18 @@ export interface CustomDocument {
 /** One object of a file-based catalog. */
 export type CatalogDocument = KnownDocument | CustomDocument;
 
-const properties = listOf(objectOf<Property>({ type: text, value: anything }));
+const anyProperty = objectOf<Property>({ type: text, value: anything });
+const anyImage = objectOf<RelatedImage>({ name: text, image: text });
+
+// These two are most of a catalog's values, so their usual spelling is taken at a glance.
+const properties = listOf((given): Property => {
+  const { type, value } = recordOf(given);
+  return typeof type === 'string' && value !== undefined ? { type, value } : anyProperty(given);
+});
+const relatedImages = listOf((given): RelatedImage => {
+  const { name, image } = recordOf(given);
+  return typeof name === 'string' && typeof image === 'string' ? { name, image } : anyImage(given);
+});
 
 export const decodePackage = objectOf<PackageDocument>({
   schema: () => 'olm.package',
@@ -106,7 +117,7 @@ export const decodeBundle = objectOf<BundleDocument>({
   package: text,
   image: text,
   properties,
-  relatedImages: optional(listOf(objectOf<RelatedImage>({ name: text, image: text }))),
+  relatedImages: optional(relatedImages),
 });
 
 const decodeDeprecations = objectOf<DeprecationsDocument>({

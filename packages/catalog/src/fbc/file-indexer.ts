@@ -1,4 +1,4 @@
-import { getOrCreate, recordOf, textOf, type Property } from '@olm-ts/api';
+import { getOrCreate, recordOf, textOf } from '@olm-ts/api';
 import type { CatalogProblem } from '../catalog.ts';
 import type { Budget, Cost } from '../limits.ts';
 import type { Interner } from '../store/interner.ts';
@@ -12,7 +12,7 @@ import {
   type KnownDocument,
 } from './documents.ts';
 import { emptyDraft, packDraft, type BundleDraft, type PackageDraft } from './package-draft.ts';
-import type { Place } from './parse-piece.ts';
+import type { ParsedDocument, Place } from './parse-piece.ts';
 import { decodeValue, isContent, valuesOf } from './properties.ts';
 
 /** One object on the spool, and whether it holds an icon, a description, metadata or manifests. */
@@ -84,10 +84,10 @@ export class FileIndexer {
   }
 
   /** @throws ShapeError if a property's value is malformed. */
-  async add(document: CatalogDocument, json: Buffer, place: Place): Promise<void> {
+  add({ document, json, place }: ParsedDocument): void {
     const { spool, interner } = this.#indexing;
     const packageName = interner.text(packageOf(document));
-    const { offset, length } = await spool.append(json);
+    const { offset, length } = spool.append(json);
     const header = (key: string) => interner.text(textOf(fieldOf(recordOf(document), key)));
     getOrCreate(this.#listings, packageName, () => []).push([
       header('schema'),
@@ -101,17 +101,17 @@ export class FileIndexer {
     this.#addToDraft(draft, document, json.length, place);
   }
 
-  async finish(fingerprint: Fingerprint): Promise<IndexedFile> {
+  finish(fingerprint: Fingerprint): IndexedFile {
     const { spool, budget } = this.#indexing;
-    const store = async (value: unknown) => {
-      const { offset, length } = await spool.append(Buffer.from(JSON.stringify(value)));
+    const store = (value: unknown) => {
+      const { offset, length } = spool.append(Buffer.from(JSON.stringify(value)));
       return { offset: offset - this.#start, length };
     };
     const parts: Part[] = [];
     for (const [name, listings] of this.#listings) {
       const draft = this.#drafts.get(name);
-      const packed = draft && spool.isCached ? await store(packDraft(draft)) : undefined;
-      parts.push({ package: name, listings: await store(listings), packed, draft });
+      const packed = draft && spool.isCached ? store(packDraft(draft)) : undefined;
+      parts.push({ package: name, listings: store(listings), packed, draft });
     }
     const span = { offset: this.#start, length: spool.length - this.#start };
     const cost = budget.costSince(this.#costBefore);
@@ -144,15 +144,11 @@ export class FileIndexer {
     line: Place['line'],
   ): BundleDraft {
     const { interner } = this.#indexing;
-    const properties = bundle.properties
-      .filter((property) => !isContent(property))
-      .map(
-        (property: Property, index) =>
-          interner.repeated(property, predecessor?.properties[index]) ??
-          interner.property(property.type, JSON.stringify(property.value ?? null), () =>
-            decodeValue(property),
-          ),
-      );
+    const properties = interner.properties(
+      bundle.properties.filter((property) => !isContent(property)),
+      predecessor?.properties,
+      decodeValue,
+    );
     return {
       file,
       line,

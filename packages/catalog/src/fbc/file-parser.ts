@@ -13,7 +13,7 @@ const BYTE_ORDER_MARK = Buffer.from('\uFEFF');
 export class FileParser {
   readonly #file: string;
   readonly #budget: Budget;
-  readonly #json = new JsonSplitter((rest) => this.#switchToYaml(rest));
+  readonly #json: JsonSplitter;
   #yaml: YamlSplitter | undefined;
   #firstOfYaml: Buffer | undefined;
   #jsonObjects = 0;
@@ -24,6 +24,7 @@ export class FileParser {
   constructor(file: string, budget = new Budget()) {
     this.#budget = budget;
     this.#file = file;
+    this.#json = new JsonSplitter(budget.uncountedBytes, (rest) => this.#switchToYaml(rest));
   }
 
   *push(chunk: Buffer): Generator<Parsed> {

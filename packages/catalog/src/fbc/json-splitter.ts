@@ -1,5 +1,5 @@
 import { parseJson } from '@olm-ts/api';
-import { CATALOG_LIMITS, SMALL_TEXT } from '../limits.ts';
+import { CATALOG_LIMITS } from '../limits.ts';
 import { NEWLINE, PieceBuffer, type Piece } from './piece.ts';
 
 const SPACE = 0x20;
@@ -16,13 +16,20 @@ const LONGEST_INDENT = 1024;
 const SHORT_STRING = 128;
 const BETWEEN_OBJECTS = Buffer.from('}\n{');
 
-function nestsWithin(value: unknown, levels: number): boolean {
-  if (typeof value !== 'object' || value === null) return true;
+function nestsWithin(value: object, levels: number): boolean {
   if (levels === 0) return false;
-  if (Array.isArray(value)) return value.every((item) => nestsWithin(item, levels - 1));
-  const fields = value as Record<string, unknown>;
-  for (const key in fields) if (!nestsWithin(fields[key], levels - 1)) return false;
+  const items: unknown[] = Array.isArray(value) ? value : Object.values(value);
+  for (let index = 0; index < items.length; index++) {
+    const item = items[index];
+    if (typeof item === 'object' && item !== null && !nestsWithin(item, levels - 1)) return false;
+  }
   return true;
+}
+
+/** 0 unless the chunk ends as an object does. */
+function endOfLastObject(chunk: Buffer): number {
+  const end = chunk.length - Number(chunk.at(-1) === NEWLINE);
+  return chunk[end - 1] === CLOSE_OBJECT ? end : 0;
 }
 
 /**
@@ -36,6 +43,7 @@ export class JsonSplitter {
   indent = 0;
   readonly #buffer = new PieceBuffer();
   readonly #onStrayText: (rest: Buffer) => boolean;
+  readonly #guessBytes: number;
   #startLine = 1;
   #isInside = false;
   /** Inside a piece, 0 means that it is stray text and not an object. */
@@ -52,7 +60,8 @@ export class JsonSplitter {
   readonly #stops = [QUOTE, BACKSLASH, NEWLINE].map((byte) => ({ byte, next: -1 }));
 
   /** `onStrayText` gets the rest of a chunk that does not go on with `{`. True: it takes over. */
-  constructor(onStrayText: (rest: Buffer) => boolean) {
+  constructor(guessBytes: number, onStrayText: (rest: Buffer) => boolean) {
+    this.#guessBytes = guessBytes;
     this.#onStrayText = onStrayText;
   }
 
@@ -85,12 +94,12 @@ export class JsonSplitter {
     if (this.#isInside) yield this.#take();
   }
 
-  /** Most objects are small and end where the next starts a line. If that parses, it needs no scan. */
+  /** Most objects end where the next starts a line, or with the chunk. One that parses needs no scan. */
   #guess(chunk: Buffer, at: number): Piece | undefined {
     if (at < this.#guessedTo) return undefined;
-    const end = chunk.indexOf(BETWEEN_OBJECTS, at) + 1;
+    const end = chunk.indexOf(BETWEEN_OBJECTS, at) + 1 || endOfLastObject(chunk);
     this.#guessedTo = end || chunk.length;
-    if (end === 0 || end - at > SMALL_TEXT) return undefined;
+    if (end === 0 || end - at > this.#guessBytes) return undefined;
     const bytes = chunk.subarray(at, end);
     const text = bytes.toString();
     const value = parseJson(text);

@@ -9,11 +9,11 @@ import { assembleCatalog } from './assemble-catalog.ts';
 import { checkBundle } from './bundle-rules.ts';
 import type { Rules } from './channel-rules.ts';
 import { ShapeError } from './decoders.ts';
-import { isKnown, packageOf, type CatalogDocument, type KnownDocument } from './documents.ts';
+import { isKnown, packageOf, type KnownDocument } from './documents.ts';
 import { FileIndexer, type Fingerprint, type IndexedFile, type Indexing } from './file-indexer.ts';
 import { checkPackage } from './package-rules.ts';
-import type { Place } from './parse-piece.ts';
-import { readDocuments, stashFile, type CatalogFile } from './read-documents.ts';
+import type { ParsedDocument, Place } from './parse-piece.ts';
+import { batchesOf, stashFile, type CatalogFile } from './read-documents.ts';
 
 /** Sees each sound object, whole. */
 export type Inspect = (document: KnownDocument, place: Place) => Promise<void>;
@@ -124,19 +124,16 @@ async function indexFile(
   const { budget } = indexing;
   const indexer = new FileIndexer(indexing);
   const read = fingerprinted(file);
-  for await (const parsed of readDocuments([read], budget, signal)) {
-    if ('problem' in parsed) {
-      indexer.report(parsed.problem);
-      continue;
+  const pace = createPacer({ signal, meter: budget.meter });
+  for await (const batch of batchesOf(read, budget)) {
+    for (const parsed of batch) {
+      if ('problem' in parsed) indexer.report(parsed.problem);
+      else if (addChecked(indexer, parsed, budget, strict) && inspect && isKnown(parsed.document))
+        await inspect(parsed.document, parsed.place);
+      const pause = pace();
+      if (pause) await pause;
     }
-    const { document, json, place } = parsed;
-    const faults = await addChecked(indexer, document, json, place, strict);
-    if (!isKnown(document)) continue;
-    if (inspect && faults.length === 0) await inspect(document, place);
-    for (const fault of faults) {
-      budget.spend('problems');
-      indexer.report(problemOf(document, place, fault));
-    }
+    await pace();
   }
   return indexer.finish(read.fingerprint());
 }
@@ -147,19 +144,26 @@ export function problemOf(document: KnownDocument, place: Place, fault: string):
   return { ...place, package: packageOf(document) || undefined, message: `${subject} ${fault}` };
 }
 
-async function addChecked(
+/** Whether the object is sound. If not, its faults are reported. */
+function addChecked(
   indexer: FileIndexer,
-  document: CatalogDocument,
-  json: Buffer,
-  place: Place,
+  parsed: ParsedDocument,
+  budget: Budget,
   strict: boolean,
-): Promise<string[]> {
+): boolean {
+  const { document, place } = parsed;
+  let faults: string[] = [];
   try {
-    await indexer.add(document, json, place);
-    const isBundle = isKnown(document) && document.schema === 'olm.bundle';
-    return isBundle ? [...checkBundle(document, strict)] : [];
+    indexer.add(parsed);
+    if (isKnown(document) && document.schema === 'olm.bundle')
+      faults = checkBundle(document, strict);
   } catch (error) {
     if (!(error instanceof ShapeError)) throw error;
-    return [`has a malformed property: ${error.message}.`];
+    faults = [`has a malformed property: ${error.message}.`];
   }
+  for (const fault of faults) {
+    budget.spend('problems');
+    indexer.report(problemOf(document as KnownDocument, place, fault));
+  }
+  return faults.length === 0;
 }

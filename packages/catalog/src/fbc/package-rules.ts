@@ -73,20 +73,20 @@ function* checkBundles(
   const seen = new Map<string, Place>();
   const nameByVersion = new Map<string, string>();
   for (const bundle of bundles) {
-    const subject = `bundle ${quote(bundle.name)}`;
+    const subject = () => `bundle ${quote(bundle.name)}`;
     const first = seen.get(bundle.name);
     if (first) {
-      yield [bundle, `${subject} is already defined at ${where(first)}. Remove one.`];
+      yield [bundle, `${subject()} is already defined at ${where(first)}. Remove one.`];
       continue;
     }
     seen.set(bundle.name, bundle);
     if (!listed.has(bundle.name)) {
-      yield [bundle, `${subject} is in no channel. Add it to one, or remove it.`];
+      yield [bundle, `${subject()} is in no channel. Add it to one, or remove it.`];
     }
     if (!strict) continue;
     const version = `${bundle.version} ${valuesOf(bundle.properties, 'olm.package')[0]?.release}`;
     const twin = nameByVersion.get(version);
-    if (twin) yield [bundle, `${subject} has the same version as ${quote(twin)}. Change one.`];
+    if (twin) yield [bundle, `${subject()} has the same version as ${quote(twin)}. Change one.`];
     else nameByVersion.set(version, bundle.name);
   }
 }

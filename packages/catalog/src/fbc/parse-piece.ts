@@ -7,7 +7,7 @@ import type { Piece } from './piece.ts';
 
 export type Place = Pick<CatalogProblem, 'file' | 'line'>;
 
-interface ParsedDocument {
+export interface ParsedDocument {
   readonly document: CatalogDocument;
   /** The object as JSON. */
   readonly json: Buffer;

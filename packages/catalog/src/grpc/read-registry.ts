@@ -57,7 +57,7 @@ export function readRegistry(calls: RegistryCalls, options: LoadOptions): Promis
         if (entry.image || inline.has(bundleKey(entry))) continue;
         const json = Buffer.from(JSON.stringify(objectsOf(bundle)));
         budget.spend('totalBytes', json.length);
-        inline.set(bundleKey(entry), await spool.append(json));
+        inline.set(bundleKey(entry), spool.append(json));
       } catch (error) {
         if (!(error instanceof SyntaxError || error instanceof ShapeError)) throw error;
         const message = `bundle ${quote(bundle.csvName)} has a malformed property: ${error.message}.`;

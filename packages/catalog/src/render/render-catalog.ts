@@ -63,7 +63,6 @@ async function spoolSources(sources: readonly string[], spool: Spool, given: Ren
   const options = { ...given, signal, credentials };
   const pulls = pLimit(options.concurrency ?? 8);
   const lookups = pLimit(pulls.concurrency * LOOKUPS_PER_PULL);
-  const writes = pLimit(1);
 
   async function keep(documents: AsyncIterable<CatalogDocument> | CatalogDocument[]) {
     const slots: Slot[] = [];
@@ -71,7 +70,7 @@ async function spoolSources(sources: readonly string[], spool: Spool, given: Ren
     for await (const found of documents) {
       const document =
         isKnown(found) && found.schema === 'olm.bundle' ? tidyBundle(found, options) : found;
-      const span = await writes(() => spool.append(Buffer.from(JSON.stringify(document))));
+      const span = spool.append(Buffer.from(JSON.stringify(document)));
       slots.push({ ...positionOf(document), span });
     }
     return slots;

@@ -44,7 +44,7 @@ export async function loadConfigMapCatalog(
           const json = Buffer.from(JSON.stringify(document));
           budget.spend('totalBytes', json.length);
           budget.spend('objects');
-          await indexer.add(document, json, PLACE);
+          indexer.add({ document, json, place: PLACE });
           await pace();
         }
       } catch (error) {
@@ -54,7 +54,7 @@ export async function loadConfigMapCatalog(
       }
     }
     budget.repay();
-    const file = await indexer.finish({ path: PLACE.file, size: 0, hash: '' });
+    const file = indexer.finish({ path: PLACE.file, size: 0, hash: '' });
     // The rules of file-based catalogs do not hold here: versions may repeat, for one.
     return assembleCatalog([file], indexing, { signal, check: () => [] });
   });

@@ -34,8 +34,7 @@ export class Interner {
 
   entry({ name, replaces, skips, skipRange }: ChannelEntry): ChannelEntry {
     this.#budget.spend('entries');
-    this.#budget.spend('items', skips?.length ?? 0);
-    this.#budget.keep(SLOT_BYTES * (skips?.length ?? 0));
+    if (skips) this.#takeSlots(skips.length);
     return {
       name: this.text(name),
       replaces: replaces ? this.text(replaces) : undefined,
@@ -44,22 +43,33 @@ export class Interner {
     };
   }
 
-  /** `candidate`, if it is the same as `property`. That spares most properties their lookup. */
-  repeated(property: Property, candidate: Property | undefined): Property | undefined {
-    if (candidate?.type !== property.type || !isFlatCopy(property.value, candidate.value))
-      return undefined;
-    this.#takeSlot();
-    return candidate;
-  }
-
-  #takeSlot(): void {
-    this.#budget.spend('items');
-    this.#budget.keep(SLOT_BYTES);
+  /** Most are the same as in `predecessor`, and in the same order, which spares them their lookup. */
+  properties(
+    given: readonly Property[],
+    predecessor: readonly Property[] = [],
+    decode: (property: Property) => unknown,
+  ): Property[] {
+    this.#takeSlots(given.length);
+    return given.map((property, index) => {
+      const { type, value } = property;
+      const candidate = predecessor[index];
+      if (candidate?.type === type && isFlatCopy(value, candidate.value)) return candidate;
+      return this.#shared(type, JSON.stringify(value ?? null), () => decode(property));
+    });
   }
 
   /** `decode` gives the value. It runs only for a property that was not seen before. */
   property(type: string, json: string, decode: () => unknown): Property {
-    this.#takeSlot();
+    this.#takeSlots(1);
+    return this.#shared(type, json, decode);
+  }
+
+  #takeSlots(count: number): void {
+    this.#budget.spend('items', count);
+    this.#budget.keep(SLOT_BYTES * count);
+  }
+
+  #shared(type: string, json: string, decode: () => unknown): Property {
     const known = getOrCreate(this.#properties, type, () => new Map<string, Property>());
     return getOrCreate(known, json, () => {
       this.#budget.spend('indexCharacters', json.length);

@@ -1,6 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { readSync } from 'node:fs';
-import { open, unlink, type FileHandle } from 'node:fs/promises';
+import { closeSync, openSync, readSync, unlinkSync, writevSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { crc32 } from 'node:zlib';
@@ -20,19 +19,25 @@ const TRAILER_BYTES = 8;
 
 const inBuffer = (length: number) => Math.min(length, TAIL_BYTES);
 
+interface OpenFile {
+  readonly fd: number;
+  close(): Promise<void> | void;
+}
+
 // A catalog that is dropped without `close` must not leak its file.
-const abandoned = new FinalizationRegistry<FileHandle>((file) => void file.close());
+const abandoned = new FinalizationRegistry<OpenFile>((file) => void file.close());
 
 /**
  * Append-only storage off the heap. It starts a temporary file only once it outgrows a small buffer,
- * and unlinks that at once, so that a crash leaves nothing behind. Await one `append` at a time.
- * A spool that is to outlive the process is a file of a cache instead.
+ * and unlinks that at once, so that a crash leaves nothing behind.
+ * A spool that is to outlive the process is a file of a cache instead. Reads and writes mostly end
+ * in the system's page cache, where waiting for another thread would cost more than they do.
  */
 export class Spool {
   readonly #tail = Buffer.allocUnsafeSlow(TAIL_BYTES);
   #tailLength = 0;
   #fileLength = 0;
-  #file: FileHandle | undefined;
+  #file: OpenFile | undefined;
   #isClosed = false;
   #checksum = 0;
   #isDraft = false;
@@ -87,10 +92,11 @@ export class Spool {
     return this.#cached !== undefined;
   }
 
-  async append(bytes: Uint8Array): Promise<Span> {
+  append(bytes: Uint8Array): Span {
+    this.#assertOpen();
     const span = { offset: this.length, length: bytes.length };
     this.#hold(bytes.length);
-    if (this.#tailLength + bytes.length > TAIL_BYTES) await this.#flush(bytes);
+    if (this.#tailLength + bytes.length > TAIL_BYTES) this.#flush(bytes);
     else {
       this.#tail.set(bytes, this.#tailLength);
       this.#tailLength += bytes.length;
@@ -101,20 +107,24 @@ export class Spool {
   /** Appends a span of a spool that was reopened. */
   async copy(from: Spool, span: Span): Promise<Span> {
     const offset = this.length;
-    for (const block of from.#blocks(span)) await this.append(block);
+    const pace = createPacer({});
+    for (const block of from.#blocks(span)) {
+      this.append(block);
+      await pace();
+    }
     return { offset, length: span.length };
   }
 
   /** Ends a draft with `summary`, and makes it the cache's file for its key. */
   async commit(summary: object): Promise<void> {
     if (!this.#cached) return;
-    const { length } = await this.append(Buffer.from(JSON.stringify(summary)));
-    await this.#flush();
+    const { length } = this.append(Buffer.from(JSON.stringify(summary)));
+    this.#flush();
     const trailer = Buffer.alloc(TRAILER_BYTES);
     trailer.writeUInt32BE(length, 0);
     trailer.writeUInt32BE(this.#checksum, 4);
-    await this.append(trailer);
-    await this.#flush();
+    this.append(trailer);
+    this.#flush();
     await this.#cached.commit();
     this.#isDraft = false;
   }
@@ -144,22 +154,25 @@ export class Spool {
     await this.#file?.close();
   }
 
+  /** The number of a file that was closed may be another file's by now. */
+  #assertOpen(): void {
+    if (this.#isClosed)
+      throw new CatalogError('CATALOG_CLOSED', 'The catalog is closed. Load it again to read it.');
+  }
+
   #hold(bytes: number): void {
     this.#meter?.hold('disk', bytes);
     // The system gives the buffer its pages only as they are written.
     this.#meter?.hold('memory', inBuffer(this.length + bytes) - inBuffer(this.length));
   }
 
-  #own(file: FileHandle): FileHandle {
+  #own(file: OpenFile): OpenFile {
     abandoned.register(this, file, this);
     return (this.#file = file);
   }
 
-  /** The file was just written or read, and waiting for another thread costs more than the read. */
   #readInto(bytes: Buffer, offset: number): Buffer {
-    if (this.#isClosed) {
-      throw new CatalogError('CATALOG_CLOSED', 'The catalog is closed. Load it again to read it.');
-    }
+    this.#assertOpen();
     const inFile = Math.min(bytes.length, Math.max(this.#fileLength - offset, 0));
     if (inFile < bytes.length) this.#tail.copy(bytes, inFile, offset + inFile - this.#fileLength);
     if (inFile > 0 && this.#file) readSync(this.#file.fd, bytes, 0, inFile, offset);
@@ -172,12 +185,12 @@ export class Spool {
       yield this.#readInto(this.#tail.subarray(0, inBuffer(length - done)), offset + done);
   }
 
-  async #flush(more: Uint8Array = Buffer.alloc(0)): Promise<void> {
+  #flush(more: Uint8Array = Buffer.alloc(0)): void {
     const parts = [this.#tail.subarray(0, this.#tailLength), more].filter(({ length }) => length);
     const length = this.#tailLength + more.length;
     try {
-      const { bytesWritten } = await (this.#file ?? (await this.#startFile())).writev(parts);
-      if (bytesWritten < length) throw new Error('the disk is full');
+      const { fd } = this.#file ?? this.#startFile();
+      if (writevSync(fd, parts) < length) throw new Error('the disk is full');
     } catch (cause) {
       throw new CatalogError(
         'CATALOG_NO_SPACE',
@@ -191,10 +204,11 @@ export class Spool {
     this.#tailLength = 0;
   }
 
-  async #startFile(): Promise<FileHandle> {
+  #startFile(): OpenFile {
     const path = join(tmpdir(), `olm-catalog-${randomUUID()}`);
-    const file = this.#own(await open(path, 'wx+', 0o600));
-    await unlink(path);
+    const fd = openSync(path, 'wx+', 0o600);
+    const file = this.#own({ fd, close: () => closeSync(fd) });
+    unlinkSync(path);
     return file;
   }
 }

@@ -6,12 +6,27 @@ import type { ByteStream } from './bytes.ts';
 const GZIP_MAGIC = '1f8b';
 const ZSTD_MAGIC = '28b52ffd';
 // Sixteen times zlib's default, which spends more on handing pieces over than on making them.
-const PIECE = { chunkSize: 256 * 1024 };
+const PIECE_BYTES = 256 * 1024;
+// With input waiting, another thread makes the next piece while this one is being read.
+const PIECE = { chunkSize: PIECE_BYTES, writableHighWaterMark: 2 * PIECE_BYTES };
 const MAX_IDLE_STEPS = 10_000;
+
+/** zlib hands over what each piece of input gives, however little that is. */
+async function* gathered(stream: ByteStream): ByteStream {
+  const held = [];
+  let size = 0;
+  for await (const bytes of stream) {
+    held.push(bytes);
+    if ((size += bytes.length) < PIECE_BYTES) continue;
+    yield Buffer.concat(held.splice(0));
+    size = 0;
+  }
+  yield* held;
+}
 
 function through(stream: ByteStream, transform: Transform): ByteStream {
   // A failure on either side destroys the transform, so its reader is the one to hear of it.
-  return pipeline(stream, transform, () => undefined);
+  return pipeline(gathered(stream), transform, () => undefined);
 }
 
 /** Node 20 has no zstd. This decoder pulls its input without waiting, so one piece is kept ready. */
