@@ -6,7 +6,7 @@ import { connect, installCrds, type KubeClient } from '@olm-ts/kube';
 import type { Binaries } from './binaries/binaries.ts';
 import { writeCredentials, type KubeconfigWriter } from './credentials.ts';
 import { SandboxError } from './errors.ts';
-import { apiServerFlags, controllerManagerFlags, etcdFlags, type Ports } from './flags.ts';
+import { apiServerFlags, controllerManagerFlags, ETCD_FLAGS } from './flags.ts';
 import type { SandboxOptions } from './options.ts';
 import type { ProcessGroup } from './process-group.ts';
 
@@ -25,13 +25,13 @@ export async function startControlPlane(
   { crds = [], admissionWebhooks = true, ...options }: SandboxOptions,
 ): Promise<ControlPlane> {
   const signal = AbortSignal.any([processes.failed, ...(options.signal ? [options.signal] : [])]);
-  const ports = await freePorts();
-  processes.start(binaries.etcd, etcdFlags(ports));
-  const kubeconfigFor = await writeCredentials(processes.directory, ports.apiServer);
+  const port = await freePort();
+  processes.start(binaries.etcd, ETCD_FLAGS);
+  const kubeconfigFor = await writeCredentials(processes.directory, port);
   const controllerManager = binaries.controllerManager !== undefined;
   processes.start(
     binaries.apiServer,
-    apiServerFlags(ports, { controllerManager, admissionWebhooks }),
+    apiServerFlags(port, { controllerManager, admissionWebhooks }),
   );
 
   const kubeconfig = await kubeconfigFor('admin', ['system:masters']);
@@ -55,15 +55,12 @@ export async function startControlPlane(
   }
 }
 
-async function freePorts(): Promise<Ports> {
-  // All three are held at once, so that they differ.
-  const servers = [0, 1, 2].map(() => createServer().listen(0, '127.0.0.1'));
-  await Promise.all(servers.map((server) => once(server, 'listening')));
-  const [etcd = 0, etcdPeer = 0, apiServer = 0] = servers.map(
-    (server) => (server.address() as AddressInfo).port,
-  );
-  await Promise.all(servers.map((server) => once(server.close(), 'close')));
-  return { etcd, etcdPeer, apiServer };
+async function freePort(): Promise<number> {
+  const server = createServer().listen(0, '127.0.0.1');
+  await once(server, 'listening');
+  const { port } = server.address() as AddressInfo;
+  await once(server.close(), 'close');
+  return port;
 }
 
 async function untilReady(program: string, signal: AbortSignal, probe: () => Promise<unknown>) {

@@ -1,10 +1,9 @@
 import { FRONT_PROXY_NAME } from './credentials.ts';
 
-export interface Ports {
-  readonly etcd: number;
-  readonly etcdPeer: number;
-  readonly apiServer: number;
-}
+// etcd asks for no login, so its sockets are files in the private working directory. It wants them
+// named as host:port. They are relative, because macOS allows a socket's path only 104 bytes.
+const ETCD_CLIENTS = 'unix://etcd-clients:0';
+const ETCD_PEERS = 'unix://etcd-peers:0';
 
 // Jobs are left out: nothing could run them, so a test writes their status itself.
 const CONTROLLERS = [
@@ -20,25 +19,21 @@ const CONTROLLERS = [
   'ttl-after-finished',
 ];
 
-export function etcdFlags(ports: Ports): string[] {
-  const clients = `http://127.0.0.1:${ports.etcd}`;
-  const peers = `http://127.0.0.1:${ports.etcdPeer}`;
-  return [
-    '--data-dir=etcd',
-    `--listen-client-urls=${clients}`,
-    `--advertise-client-urls=${clients}`,
-    `--listen-peer-urls=${peers}`,
-    `--initial-advertise-peer-urls=${peers}`,
-    `--initial-cluster=default=${peers}`,
-    '--unsafe-no-fsync',
-    // Even a lone member waits out one election before it serves.
-    '--heartbeat-interval=20',
-    '--election-timeout=100',
-  ];
-}
+export const ETCD_FLAGS = [
+  '--data-dir=etcd',
+  `--listen-client-urls=${ETCD_CLIENTS}`,
+  `--advertise-client-urls=${ETCD_CLIENTS}`,
+  `--listen-peer-urls=${ETCD_PEERS}`,
+  `--initial-advertise-peer-urls=${ETCD_PEERS}`,
+  `--initial-cluster=default=${ETCD_PEERS}`,
+  '--unsafe-no-fsync',
+  // Even a lone member waits out one election before it serves.
+  '--heartbeat-interval=20',
+  '--election-timeout=100',
+];
 
 export function apiServerFlags(
-  ports: Ports,
+  port: number,
   has: { controllerManager: boolean; admissionWebhooks: boolean },
 ): string[] {
   const disabledAdmission = [
@@ -48,9 +43,9 @@ export function apiServerFlags(
     ...(has.admissionWebhooks ? [] : ['MutatingAdmissionWebhook', 'ValidatingAdmissionWebhook']),
   ];
   return [
-    `--etcd-servers=http://127.0.0.1:${ports.etcd}`,
+    `--etcd-servers=${ETCD_CLIENTS}`,
     '--bind-address=127.0.0.1',
-    `--secure-port=${ports.apiServer}`,
+    `--secure-port=${port}`,
     '--advertise-address=127.0.0.1',
     '--endpoint-reconciler-type=none',
     // Loopback, so that a call to a Service never leaves this machine.

@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, readdirSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { isConditionTrue, kinds, ownerReferenceTo, resourceType, typeMeta } from '@olm-ts/api';
 import { connect } from '@olm-ts/kube';
@@ -112,6 +112,13 @@ describe('without a controller manager', () => {
     const { status } = await createDeployment('ready');
     await expect.poll(status).toMatchObject({ observedGeneration: 1, availableReplicas: 2 });
     expect(await held.status()).toEqual({});
+  });
+
+  test("etcd's sockets are in a directory that only this user can open", () => {
+    const directory = dirname(sandbox.kubeconfig);
+    const sockets = readdirSync(directory, { withFileTypes: true }).filter((it) => it.isSocket());
+    expect(sockets.map(({ name }) => name)).toEqual(['etcd-clients:0', 'etcd-peers:0']);
+    expect(statSync(directory).mode & 0o777).toBe(0o700);
   });
 
   test('stopping leaves no server and no file', async () => {

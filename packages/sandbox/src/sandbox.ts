@@ -26,7 +26,7 @@ export interface Sandbox extends AsyncDisposable {
   stop(): Promise<void>;
 }
 
-/** Starts a real etcd, kube-apiserver and kube-controller-manager on free loopback ports. */
+/** Starts a real etcd, kube-apiserver and kube-controller-manager for this user alone. */
 export async function startSandbox(options: SandboxOptions = {}): Promise<Sandbox> {
   if (process.platform === 'win32') {
     throw new SandboxError(
