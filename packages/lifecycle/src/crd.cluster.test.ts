@@ -68,10 +68,12 @@ async function converting(name) {
   const it = await tenant(cluster, [], { group: { targetNamespaces: undefined } });
   const create = (object) =>
     cluster.client.create({ ...object, metadata: { ...object.metadata, namespace: it.namespace } });
-  const converter = { isDead: false };
+  const converter = { isDead: false, neverGives: undefined };
   const pod = await operatorPod({ ...it, create }, name, (object, apiVersion) => {
     const [from, to] = [object.apiVersion, apiVersion].map((each) => SIZE_IN[each.split('/')[1]]);
-    return converter.isDead ? {} : { ...object, spec: { [to]: object.spec[from] } };
+    return converter.isDead || to === converter.neverGives
+      ? {}
+      : { ...object, spec: { [to]: object.spec[from] } };
   });
   const app = operator(name);
   const releases = [];
@@ -116,6 +118,17 @@ describe('without a converter', () => {
     expect(await keptAfter('2.0.0')).toEqual({ v1: ['spec.backup', 'spec.unused'] });
     expect(await keptAfter('3.0.0')).toEqual({ v1: ['spec.backup'] });
     expect((await one.patch('v1', touch())).spec).toEqual({ size: 1, backup: 2 });
+  });
+
+  test('a write through one version loses nothing that another has', async () => {
+    const { release, widget } = operator('relabelled');
+    const it = await tenant(cluster, [release('1.0.0', { v1: ['size'], v2: ['capacity'] })]);
+    await it.subscribe('relabelled');
+    await it.ready('relabelled');
+    const one = widget(it.namespace);
+    await one.create('v2', { capacity: 1 });
+    await one.patch('v1', { spec: { size: 2 } });
+    expect(await one.spec('v2')).toEqual({ capacity: 1, size: 2 });
   });
 
   test('installs in several namespaces upgrade at once, and the last drops the old version', async () => {
@@ -184,6 +197,37 @@ describe('with a converter', () => {
     await it.ready('lossy', '2.0.0');
     expect(await shape()).toMatchObject({ served: ['v2'], stored: ['v2'] });
     expect(await one.spec('v2')).toEqual({ capacity: size });
+  });
+
+  test.concurrent.for([
+    { name: 'hidden', neverGives: undefined },
+    { name: 'one-way', neverGives: 'size' },
+  ])('objects leave a $name version that is not served', async ({ name, neverGives }) => {
+    const { it, pod, converter, publish, one, live, shape } = await converting(name);
+    await publish('1.0.0', { v1: ['size', 'backup'] }, false);
+    await it.subscribe(name);
+    await it.ready(name);
+    await one.create('v1', { size: 7, backup: 1 });
+    await publish('2.0.0', { v1: ['size', 'backup'], v2: ['capacity'] });
+    await pod.mount();
+    await it.ready(name, '2.0.0');
+    // Upstream stops serving a version without moving its objects.
+    const unserved = await live();
+    unserved.spec.versions.find((each) => each.name === 'v1').served = false;
+    await cluster.client.update(unserved);
+    converter.neverGives = neverGives;
+    // Such a converter cannot be asked what a stored object would lose.
+    if (neverGives) await expect.poll(() => one.patch('v2', touch())).toBeTruthy();
+
+    await publish('3.0.0', { v2: ['capacity'] });
+    if (!neverGives) {
+      await it.condition(name, 'Ready', /would lose spec.backup.*v1 is not served/);
+      expect(await shape()).toMatchObject({ served: ['v2'], stored: ['v1', 'v2'] });
+      await one.patch('v2', touch());
+    }
+    await it.ready(name, '3.0.0');
+    expect(await shape()).toMatchObject({ served: ['v2'], stored: ['v2'] });
+    expect(await one.spec('v2')).toEqual({ capacity: 7 });
   });
 
   test('a rollback migrates back, once no value would be lost', async () => {

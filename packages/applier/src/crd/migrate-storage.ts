@@ -14,6 +14,8 @@ import {
   storedVersionsOf,
   versionOf,
   withObstacle,
+  withoutReopened,
+  withReopened,
   withStorage,
   withWritableVersions,
   type Obstacle,
@@ -103,21 +105,45 @@ async function touchAll(
   }
 }
 
+function checkRoundTrip(access: Access, crd: Crd, version: string): Promise<void> {
+  const storage = storageOf(crd);
+  const isHidden = crdStateOf(crd).reopened?.includes(version);
+  return touchAll(access, crd, { version, dryRun: true }, (before, after) => {
+    const path = lostInRoundTrip(before, after);
+    if (!path) return;
+    const { name, namespace, resourceVersion } = before.metadata;
+    const wayOut = isHidden
+      ? `${version} is not served, so any write to the object, such as a new label, gives that value up. Make one`
+      : 'Remove that value';
+    const witness = { name, namespace, version, storage, hash: contentHashOf(before) };
+    throw new MigrationError({
+      kind: 'LossyConversion',
+      message: `risk of data loss updating "${crd.metadata.name}": ${before.kind} ${keyOf(before.metadata)} would lose ${path} on its way from stored version ${version} to ${storage}. ${wayOut}, or choose a version that keeps ${version}`,
+      witness: isHidden
+        ? { ...witness, version: accessVersion(withoutReopened(crd)), resourceVersion }
+        : witness,
+    });
+  });
+}
+
+/** A converter need not lead back to a version that is not served. Then there is no round trip. */
+async function checkReopened(access: Access, crd: Crd, version: string): Promise<void> {
+  const isAnswered = (error: unknown) => {
+    if (error instanceof MigrationError && error.obstacle.kind === 'ConverterFails') return false;
+    throw error;
+  };
+  if (await checkRoundTrip(access, crd, version).then(() => true, isAnswered)) return;
+  // Only a converter that works otherwise, and fails here again, is taken not to know the version.
+  await touchAll(access, crd, { version: accessVersion(crd), dryRun: true }, () => undefined);
+  await checkRoundTrip(access, crd, version).catch(isAnswered);
+}
+
 /** Throws if an object would lose a value. A dry run goes through the storage version and back. */
 export async function checkRoundTrips(access: Access, crd: Crd): Promise<void> {
-  const storage = storageOf(crd);
+  const { reopened } = crdStateOf(crd);
   for (const version of storedVersionsOf(crd)) {
-    if (version === storage || !versionOf(crd, version)?.served) continue;
-    await touchAll(access, crd, { version, dryRun: true }, (before, after) => {
-      const path = lostInRoundTrip(before, after);
-      if (!path) return;
-      const { name, namespace } = before.metadata;
-      throw new MigrationError({
-        kind: 'LossyConversion',
-        message: `risk of data loss updating "${crd.metadata.name}": ${before.kind} ${keyOf(before.metadata)} would lose ${path} on its way from stored version ${version} to ${storage}. Remove that value, or choose a version that keeps ${version}`,
-        witness: { name, namespace, version, storage, hash: contentHashOf(before) },
-      });
-    });
+    if (version === storageOf(crd) || !versionOf(crd, version)?.served) continue;
+    await (reopened?.includes(version) ? checkReopened : checkRoundTrip)(access, crd, version);
   }
 }
 
@@ -127,7 +153,11 @@ export async function checkKnownLoss({ client, signal }: Access, crd: Crd, stora
   if (obstacle?.witness?.storage !== storage) return;
   const { witness } = obstacle;
   const object = await client.get(typeInCrd(crd, witness.version), witness, { signal });
-  if (object && contentHashOf(object) === witness.hash) throw new MigrationError(obstacle);
+  if (!object) return;
+  const isUnchanged = witness.resourceVersion
+    ? object.metadata.resourceVersion === witness.resourceVersion
+    : contentHashOf(object) === witness.hash;
+  if (isUnchanged) throw new MigrationError(obstacle);
 }
 
 /** The server adopts a definition some time after it has stored it. Discovery tells when. */
@@ -136,7 +166,8 @@ async function awaitStorage({ client, signal }: Access, crd: Crd): Promise<void>
   const storage = storageOf(crd);
   const digest = createHash('sha256').update(`${group}/${storage}/${names.kind}`).digest();
   const hash = digest.subarray(0, 8).toString('base64');
-  const request = { method: 'GET', path: `/apis/${group}/${accessVersion(crd)}`, signal } as const;
+  const [version = accessVersion(crd)] = crdStateOf(crd).reopened ?? [];
+  const request = { method: 'GET', path: `/apis/${group}/${version}`, signal } as const;
   for (let polls = 0; polls < MAX_POLLS; polls++) {
     const found = await client
       .request<{ resources: { name: string; storageVersionHash?: string }[] }>(request)
@@ -197,15 +228,18 @@ export async function migrateStorage(
   const { client, signal } = access;
   await checkKnownLoss(access, live, storage);
   const seals = required && hasWebhook(live);
-  let crd = await updateCrd(access, live, withStorage(live, storage, seals));
+  let crd = await updateCrd(access, live, withReopened(withStorage(live, storage, seals)));
   if (storedVersionsOf(crd).length === 1) return crd;
   try {
     await awaitStorage(access, crd);
     crd = await checkSealed(access, crd);
+    if (crdStateOf(crd).reopened)
+      crd = await amend(access, crd, (now) => updateCrd(access, now, withoutReopened(now)));
     // The second pass catches a slow write that the former definition still let through.
     for (let pass = 0; pass < 2; pass++)
       await touchAll(access, crd, { version: accessVersion(crd), dryRun: false }, () => undefined);
   } catch (error) {
+    if (crdStateOf(crd).reopened) await changeCrd(access, crd.metadata.name, withoutReopened);
     if (error instanceof MigrationError && required) await giveUp(access, live, error.obstacle);
     throw error;
   }

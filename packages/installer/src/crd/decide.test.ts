@@ -8,7 +8,9 @@ import {
   dueChange,
   withConverter,
   withoutConverter,
+  withoutReopened,
   withoutSeal,
+  withReopened,
   withStorage,
 } from './transitions.ts';
 import { isReadOnly, refusingDroppedFields } from './versions.ts';
@@ -68,11 +70,17 @@ const withKept = withState(crd({ v1: ['size', 'backup'] }), {
   keptFields: { v1: ['spec.backup'] },
 });
 
+const unserved = converted(BOTH, { stored: ['v1', 'v2'] });
+unserved.spec.versions[0].served = false;
+const reopened = withReopened(unserved);
+
 describe('decideCrdWrite', () => {
   // prettier-ignore
   test.each([
     { name: 'a first install fails conversions until its pod runs', wanted: crd(BOTH), owner: converter(1), want: 'v1(size) v2*(capacity) Webhook' },
-    { name: 'a bundle with differing versions and no converter is installed as it is', live: crd(BOTH), wanted: crd(BOTH), want: 'v1(size) v2*(capacity) None' },
+    { name: 'versions with no converter get the fields of each other', wanted: crd(BOTH), want: 'v1(capacity,size) v2*(capacity,size) None' },
+    { name: 'also in an upgrade', live: crd(BOTH), wanted: crd(BOTH), want: 'v1(capacity,size) v2*(capacity,size) None' },
+    { name: 'a version that a killed migration left served is closed', live: reopened, wanted: unserved, owner: converter(2), others: [converter(1)], want: 'v1-(size) v2*(capacity) Webhook' },
     { name: 'a dropped field is kept, held or not', live: crd({ v1: ['size', 'backup'] }), wanted: crd(V1), facts: { held: { v1: [] } }, want: 'v1*(backup,size) None' },
     { name: 'a later write drops it', live: withKept, wanted: crd(V1), owner: app(3), others: [app(2)], facts: { held: { v1: [] } }, want: 'v1*(size) None' },
     { name: 'not while an object holds it', live: withKept, wanted: crd(V1), owner: app(3), others: [app(2)], facts: { held: { v1: ['spec.backup'] } }, want: 'v1*(backup,size) None' },
@@ -133,6 +141,36 @@ describe('decideCrdWrite', () => {
     const { crd: written } = decideCrdWrite({ live: undefined, wanted, owner: app(1), others: [] });
     expect(crdStateOf(written).withdrawn).toBeUndefined();
   });
+});
+
+test('shared fields settle, and a later converter may not overwrite them', () => {
+  const write = {
+    wanted: crd(BOTH, { conversion: { strategy: 'None' } }),
+    owner: app(1),
+    others: [],
+  };
+  const live = { ...decideCrdWrite(write).crd, status: { storedVersions: ['v2'] } };
+  const again = decideCrdWrite({ ...write, live }, { held: { v1: [], v2: [] } });
+  expect(again).toMatchObject({ crd: live, dropsKeptFields: false, readings: [] });
+  const upgrade = { ...write, live, owner: converter(2), others: [app(1)] };
+  expect(decideCrdWrite(upgrade, { held: { v2: ['spec.size'] } }).refusals).toHaveLength(1);
+  const unheld = decideCrdWrite(upgrade, { held: { v1: [], v2: [] } });
+  expect(summary(unheld.crd)).toBe('v1(size) v2*(capacity) Webhook');
+});
+
+test.each([
+  { name: 'an open version', v1: { 'x-kubernetes-preserve-unknown-fields': true } },
+  { name: 'a large CRD', v1: { description: 'x'.repeat(600_000) } },
+])('with $name, only the storage version gains named fields', ({ v1 }) => {
+  const wanted = crd(BOTH);
+  Object.assign(wanted.spec.versions[0].schema.openAPIV3Schema.properties.spec, v1);
+  const written = decideCrdWrite({ wanted, owner: app(1), others: [] }).crd;
+  expect(crdStateOf(written).keptFields).toEqual({ v2: ['spec.size'] });
+});
+
+test('a stored version that is not served is reopened, and closed again', () => {
+  expect(summary(reopened)).toBe('v1(size) v2*(capacity) Webhook');
+  expect(withoutReopened(withReopened(reopened)).spec).toEqual(unserved.spec);
 });
 
 test('validation tightens only with the last namespace to upgrade', () => {

@@ -9,9 +9,11 @@ import type { CrdChange, CrdDecision, Refusal, CrdWrite, StoredFacts } from './d
 import { isOwnCrd, laterDefiner, mayBorrowRights, placeCrd } from './origin.ts';
 import type { CrdOwner } from './owner.ts';
 import { inUse, newerOwner, shareCrd } from './share.ts';
+import { withSharedFields } from './shared-fields.ts';
 import { isRollback, keepInVersions, neighboursOf, stageVersions } from './stage.ts';
 import { crdStateOf, withState, type CrdOrigin, type PendingChange } from './state.ts';
 import { misfitRefusal } from './survey.ts';
+import { withoutReopened } from './transitions.ts';
 import * as v from './versions.ts';
 
 const NOTHING = { refusals: [], warnings: [], readings: [] };
@@ -47,19 +49,23 @@ function decideDefinition(write: CrdWrite, facts: StoredFacts): CrdDecision {
   const { live, wanted, owner, claim } = write;
   if (!live) {
     const conversion = owner?.converter ?? wanted.spec.conversion;
-    const crd = placeCrd(write, { ...wanted.spec, conversion });
-    return { ...NOTHING, crd: withState(crd, { definedBy: definitionBy(owner) }) };
+    const converts = conversion?.strategy === 'Webhook';
+    const { crd: widened, shared = {} } = converts ? { crd: wanted } : withSharedFields(wanted);
+    const crd = placeCrd(write, { ...widened.spec, conversion });
+    const keptFields = Object.keys(shared).length > 0 ? shared : undefined;
+    return { ...NOTHING, crd: withState(crd, { definedBy: definitionBy(owner), keptFields }) };
   }
   const refusals = identityRefusals(live, wanted);
   if (refusals.length > 0) return { ...NOTHING, crd: live, refusals };
 
   // A tenant may take a global operator's CRD forwards, but never back.
   const mayGoBack = !claim?.isScoped || !claim.origin.package;
-  const change = { ...write, live };
+  // A migration that was cut short may have left a version served that nobody asks for.
+  const change = { ...write, live: withoutReopened(live) };
   const newer =
     owner && (newerOwner(change, owner) ?? (mayGoBack ? undefined : laterDefiner(live, owner)));
   if (!newer) return replace(change, facts);
-  const shared = shareCrd(live, wanted, owner, newer);
+  const shared = shareCrd(change.live, wanted, owner, newer);
   const untouched = { ...wanted, metadata: { name: wanted.metadata.name } };
   const crd = placeCrd({ ...write, live: shared.crd, wanted: untouched }, shared.crd.spec);
   return { ...shared, crd };

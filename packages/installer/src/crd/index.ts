@@ -15,9 +15,11 @@ export {
   versionsToProbe,
   withConverter,
   withoutConverter,
+  withoutReopened,
   withoutSeal,
   withoutUnfinishedChange,
   withoutWrites,
+  withReopened,
   withStorage,
   withWritableVersions,
 } from './transitions.ts';

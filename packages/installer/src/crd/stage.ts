@@ -4,6 +4,7 @@ import { loosened } from '../crd-safety/loosening.ts';
 import { dependsOnConverter, type ConversionChoice } from './conversion.ts';
 import type { CrdChange, CrdWrite, Reading, StoredFacts } from './decision.ts';
 import { isNewer } from './owner.ts';
+import { withSharedFields } from './shared-fields.ts';
 import { crdStateOf } from './state.ts';
 import { withoutSeal } from './transitions.ts';
 import * as v from './versions.ts';
@@ -85,7 +86,8 @@ export function keepInVersions(
   const { definedBy } = crdStateOf(live);
   const mayDrop = others.every(({ name }) => name === definedBy?.name);
   const stored = live.spec.versions.filter(({ name }) => v.storedVersionsOf(live).includes(name));
-  const keepings = wanted.spec.versions.map((version) => {
+  const { crd: widened, shared } = converts ? { crd: wanted } : withSharedFields(wanted);
+  const keepings = widened.spec.versions.map((version) => {
     const old = v.versionOf(live, version.name);
     const isConverted = converts || (old && dependsOnConverter(live));
     const gainsObjects = !old || (version.storage && !old.storage);
@@ -94,7 +96,8 @@ export function keepInVersions(
       (each) => !isConverted && each !== old && (gainsObjects || !v.versionOf(wanted, each.name)),
     );
     const sources = old ? [old, ...relabelled] : relabelled;
-    return keepStoredFields(live, version, sources, { held, mayDrop });
+    const keeping = keepStoredFields(live, version, sources, { held, mayDrop });
+    return { ...keeping, kept: [...(shared?.[version.name] ?? []), ...keeping.kept] };
   });
   return converts ? keptInAllVersions(keepings) : keepings;
 }

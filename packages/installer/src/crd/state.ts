@@ -23,6 +23,8 @@ export interface Obstacle {
   readonly witness?: ObjectName & {
     readonly version: string;
     readonly hash: string;
+    /** Set if it is stored in a version that is not served. Any write to it then ends the risk. */
+    readonly resourceVersion?: string | undefined;
     readonly storage: string;
   };
 }
@@ -46,6 +48,8 @@ export interface CrdState {
   readonly obstacle?: Obstacle | undefined;
   /** The versions that are not served because their converter has left. */
   readonly withdrawn?: readonly string[] | undefined;
+  /** The versions that are served only while the objects stored in them are checked. */
+  readonly reopened?: readonly string[] | undefined;
 }
 
 /** What a CRD's `olm.crd-state` annotation says. */

@@ -25,6 +25,29 @@ export function withoutSeal(crd: v.Crd, former: string): v.Crd {
   );
 }
 
+/** Serves the versions that objects have to leave, since only there can a loss be seen. */
+export function withReopened(crd: v.Crd): v.Crd {
+  const closed = v
+    .storedVersionsOf(crd)
+    .filter((name) => name !== v.storageOf(crd) && v.versionOf(crd, name)?.served === false);
+  if (!v.hasWebhook(crd) || closed.length === 0) return crd;
+  const { reopened = [] } = crdStateOf(crd);
+  const served = v.mapVersions(crd, (it) =>
+    closed.includes(it.name) ? { ...it, served: true } : it,
+  );
+  return withState(served, { reopened: [...new Set([...reopened, ...closed])] });
+}
+
+/** Undoes `withReopened`. */
+export function withoutReopened(crd: v.Crd): v.Crd {
+  const { reopened } = crdStateOf(crd);
+  if (!reopened) return crd;
+  const closed = v.mapVersions(crd, (it) =>
+    reopened.includes(it.name) ? { ...it, served: false } : it,
+  );
+  return withState(closed, { reopened: undefined });
+}
+
 /** Closes every version to writes. */
 export const withoutWrites = (crd: v.Crd) => v.mapVersions(crd, v.readOnly);
 
