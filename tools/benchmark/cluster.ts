@@ -9,22 +9,42 @@ import {
   typeMeta,
   type ResourceType,
 } from '@olm-ts/api';
+import { readBundle } from '@olm-ts/bundle';
 import { connect, waitFor } from '@olm-ts/kube';
-import { Command } from 'commander';
+import { Command, Option } from 'commander';
 import { pushBundle, pushCatalog } from '../e2e/harness/content.ts';
-import { KUBECONFIG, pushPrograms } from '../e2e/harness/registry.ts';
-import { Timings } from './timing.ts';
+import { CLUSTER_REGISTRY, KUBECONFIG, pushPrograms, REGISTRY } from '../e2e/harness/registry.ts';
+import { applyBare, renderBare, untilAvailable } from './bare-apply.ts';
+import { numbered } from './inputs.ts';
+import { milliseconds, Timings } from './timing.ts';
+
+const SCENARIOS = [
+  'bare',
+  'catalog',
+  'manifests',
+  'installs',
+  'upgrades',
+  'copies',
+  'restart',
+] as const;
+type Scenario = (typeof SCENARIOS)[number];
 
 const flags = new Command('npm run tool -- tools/benchmark/cluster.ts')
+  .addOption(
+    new Option('--only <scenario...>', 'what to time, besides what it builds on').choices(
+      SCENARIOS,
+    ),
+  )
   .option('--serial <count>', 'operators to install one at a time', Number, 7)
   .option('--burst <count>', 'operators to install at once', Number, 20)
-  .option('--namespaces <count>', 'namespaces that get their copied CSVs', Number, 0)
+  .option('--namespaces <count>', 'namespaces that get copied CSVs', Number, 100)
   .option('--olm-namespace <name>', 'the global catalog namespace', 'olm')
   .option('--opm-image <reference>', 'base for generated catalogs, if they run as pods')
   .option('--catalog <image>', 'a real catalog, in place of a generated one')
   .option('--packages <name...>', 'what to install from it, for all namespaces', [])
   .parse()
   .opts<{
+    only?: Scenario[];
     serial: number;
     burst: number;
     namespaces: number;
@@ -43,9 +63,9 @@ const client = await connect({ kubeconfig: KUBECONFIG });
 const timings = new Timings();
 const time = (row: string, work: () => unknown) => timings.time(row, 'ms', work);
 const run = `bench-${Date.now().toString(36)}`;
-const numbered = (prefix: string, length: number) =>
-  Array.from({ length }, (_, n) => `${run}-${prefix}${n}`);
-const packages = flags.catalog ? flags.packages : numbered('op', flags.serial + flags.burst);
+const wants = (...scenarios: Scenario[]) =>
+  scenarios.some((each) => (flags.only ?? SCENARIOS).includes(each));
+const packages = flags.catalog ? flags.packages : numbered(`${run}-op`, flags.serial + flags.burst);
 const namespaceOf = (name: string) => `${run}-${packages.indexOf(name)}`;
 const source = { name: run, namespace: flags.olmNamespace };
 
@@ -61,7 +81,7 @@ async function generateCatalogs(): Promise<string[]> {
   const programs = await pushPrograms();
   const bundles = [];
   const images = [];
-  for (const version of ['1.0.0', '2.0.0']) {
+  for (const version of wants('upgrades') ? ['1.0.0', '2.0.0'] : ['1.0.0']) {
     for (const name of packages) bundles.push(await pushBundle(programs, { name, version }));
     images.push(await pushCatalog(programs, bundles, { opmImage: flags.opmImage }));
   }
@@ -121,51 +141,88 @@ async function untilAnswered(namespace: string): Promise<void> {
   await client.delete(kinds.Subscription, name);
 }
 
-const [image, update] = flags.catalog ? [flags.catalog] : await generateCatalogs();
-for (const namespace of packages.map(namespaceOf)) {
-  await apply(kinds.Namespace, { name: namespace });
-  // Generated operators serve their own namespace unless copies are what is measured.
-  const isGlobal = flags.catalog ?? flags.namespaces > 0;
-  await apply(
-    kinds.OperatorGroup,
-    { name: 'group', namespace },
-    isGlobal ? {} : { targetNamespaces: [namespace] },
-  );
+/** Times the first `--serial` of them one after the other, and then the rest at once. */
+async function timeEach<T>(end: string, all: readonly T[], work: (each: T) => Promise<void>) {
+  for (const each of all.slice(0, flags.serial)) await time(`One ${end}`, () => work(each));
+  const burst = all.slice(flags.serial);
+  if (burst.length > 0)
+    await time(`${burst.length} at once: ${end}`, () => Promise.all(burst.map(work)));
 }
 
-await time('catalog created to READY', async () => {
-  await apply(kinds.CatalogSource, source, { sourceType: 'grpc', image });
-  await waitFor(
-    client,
-    kinds.CatalogSource,
-    source,
-    (live) => live?.status?.connectionState?.lastObservedState === 'READY',
-  );
-});
-for (const name of packages.slice(0, flags.serial))
-  await time('one Subscription to Succeeded', () => install(name));
-const burst = packages.slice(flags.serial);
-await time(`${burst.length} at once to Succeeded`, () => Promise.all(burst.map(install)));
-for (let count = 0; count < 5; count++)
-  await time('list package manifests', () =>
-    client.list(PACKAGE_MANIFEST, { namespace: source.namespace }),
-  );
+async function timeBareApply(): Promise<void> {
+  const programs = await pushPrograms();
+  const rendered = [];
+  for (const name of numbered(`${run}-bare`, flags.serial + flags.burst)) {
+    const { image } = await pushBundle(programs, { name });
+    const bundle = await readBundle(image.replace(CLUSTER_REGISTRY, REGISTRY), {
+      insecureRegistries: [REGISTRY],
+    });
+    await apply(kinds.Namespace, { name });
+    rendered.push(await renderBare(client, bundle, name));
+  }
+  await timeEach('bare apply to available', rendered, async (objects) => {
+    await applyBare(client, objects);
+    await untilAvailable(client, objects);
+  });
+}
 
-if (update) {
-  await time(`catalog update to ${packages.length} upgrades`, async () => {
-    await apply(kinds.CatalogSource, source, { sourceType: 'grpc', image: update });
+async function timeCatalog(image: string): Promise<void> {
+  await time('Catalog created to READY', async () => {
+    await apply(kinds.CatalogSource, source, { sourceType: 'grpc', image });
+    await waitFor(
+      client,
+      kinds.CatalogSource,
+      source,
+      (live) => live?.status?.connectionState?.lastObservedState === 'READY',
+    );
+  });
+}
+
+async function timePackageManifests(): Promise<void> {
+  await sleep(3000);
+  const lists: { ms: number; count: number }[] = [];
+  const list = () => client.list(PACKAGE_MANIFEST, { namespace: source.namespace });
+  while (lists.length < 6) {
+    let count = 0;
+    const ms = await milliseconds(async () => (count = (await list()).length));
+    // Upstream's package server answers before it has read a catalog, with only a part of it.
+    if (count !== lists[0]?.count) lists.length = 0;
+    if (count > 0) lists.push({ ms, count });
+    await sleep(500);
+  }
+  for (const [index, { ms, count }] of lists.entries())
+    timings.add(`List ${count} package manifests, ${index > 0 ? 'later' : 'first time'}`, 'ms', ms);
+}
+
+async function timeInstalls(): Promise<void> {
+  // Generated operators serve their own namespace unless copies are what is measured.
+  const isGlobal = flags.catalog ?? wants('copies', 'restart');
+  for (const namespace of packages.map(namespaceOf)) {
+    await apply(kinds.Namespace, { name: namespace });
+    const spec = isGlobal ? {} : { targetNamespaces: [namespace] };
+    await apply(kinds.OperatorGroup, { name: 'group', namespace }, spec);
+  }
+  await timeEach('Subscription to Succeeded', packages, install);
+}
+
+async function timeUpgrades(image: string): Promise<void> {
+  await time(`Catalog update to ${packages.length} upgrades`, async () => {
+    await apply(kinds.CatalogSource, source, { sourceType: 'grpc', image });
     await Promise.all(packages.map((name) => succeeded(name, installed.get(name))));
   });
 }
-if (flags.namespaces > 0) {
-  const tenants = numbered('tenant', flags.namespaces);
+
+async function timeCopies(): Promise<void> {
+  const tenants = numbered(`${run}-tenant`, flags.namespaces);
   await time(`${tenants.length} new namespaces to their copies`, async () => {
     for (const name of tenants) await apply(kinds.Namespace, { name });
     await untilCopied(tenants);
   });
+}
 
+async function timeRestart(): Promise<void> {
   const late = `${run}-late`;
-  await deleteOlmPods();
+  await time('Restart: old pods deleted to gone', deleteOlmPods);
   await apply(kinds.Namespace, { name: late });
   await apply(
     kinds.OperatorGroup,
@@ -173,9 +230,20 @@ if (flags.namespaces > 0) {
     { targetNamespaces: [late] },
   );
   await Promise.all([
-    time('restart to the first answer', () => untilAnswered(late)),
-    time("restart to a new namespace's copies", () => untilCopied([late])),
+    time('Restart: from then to the first answer', () => untilAnswered(late)),
+    time("Restart: from then to a new namespace's copies", () => untilCopied([late])),
   ]);
 }
-timings.print();
+
+if (wants('catalog', 'manifests', 'installs', 'upgrades', 'copies', 'restart')) {
+  const [image = '', update] = flags.catalog ? [flags.catalog] : await generateCatalogs();
+  await timeCatalog(image);
+  if (wants('manifests')) await timePackageManifests();
+  if (wants('installs', 'upgrades', 'copies', 'restart')) await timeInstalls();
+  if (update) await timeUpgrades(update);
+  if (wants('copies', 'restart')) await timeCopies();
+  if (wants('restart')) await timeRestart();
+}
+if (wants('bare')) await timeBareApply();
+timings.print('Scenario');
 client.close();

@@ -1,79 +1,72 @@
-// Times each command of the built CLI, from process start to exit, on a sandbox with a controller.
-import { execFile } from 'node:child_process';
-import { promisify } from 'node:util';
-import { olmCrds } from '@olm-ts/api/crds';
-import { readBundle } from '@olm-ts/bundle';
-import { startOlm } from '@olm-ts/lifecycle';
-import { startSandbox } from '@olm-ts/sandbox';
+// Times each command of the built CLI, from process start to exit, on inputs of two sizes.
+import { resolve } from 'node:path';
 import { Command } from 'commander';
-import { olmRun } from '../e2e/harness/run.ts';
-import { generateBundle, generateCatalog } from './inputs.ts';
+import { timeBundleRuns, timeFleetCommands } from './cluster-commands.ts';
+import { CommandBench } from './command-bench.ts';
+import { generateBundle, generateCatalog, SIZES } from './inputs.ts';
+import {
+  CATALOG_COMMANDS,
+  timeBundleCommands,
+  timeCatalogCommands,
+  timeFixedCommands,
+  timeGenerate,
+  timeImageCommands,
+} from './local-commands.ts';
+import { addCost, measureNode } from './measure-process.ts';
 import { Timings } from './timing.ts';
 
-const RUNS = 3;
 const flags = new Command('npm run tool -- tools/benchmark/commands.ts')
-  .option('--bundles <source...>', 'a real bundle and its upgrade, in place of generated ones')
-  .option('--catalog <source...>', 'a real catalog and a package in it, likewise')
+  .option('--only <command...>', 'what to time, such as list or "catalog add"')
+  .option('--runs <count>', 'how often to run a quick command', Number, 3)
+  .option('--usual', 'leave out the inputs of ten times the size')
+  .option('--bundles <directory...>', 'a real bundle and its upgrade, in place of generated inputs')
+  .option('--catalog <directory...>', 'a real catalog and a package in it, likewise')
   .parse()
-  .opts<{ bundles?: [string, string]; catalog?: [string, string] }>();
+  .opts<{
+    only?: string[];
+    runs: number;
+    usual?: boolean;
+    bundles?: [string, string];
+    catalog?: [string, string];
+  }>();
 
 const timings = new Timings();
 
-function time(column: string, command: string, ...args: string[]): Promise<void> {
-  return timings.time(command, column, async () => {
-    const run = await olmRun(...command.split(' '), ...args);
-    if (run.exitCode !== 0) throw new Error(`olm-run ${command}: ${run.stderr}${run.stdout}`);
-  });
+async function timeBundles(bench: CommandBench, first: string, second: string): Promise<void> {
+  await timeBundleCommands(bench, first, second);
+  await timeBundleRuns(bench, first, second);
 }
 
-async function timeBundles(column: string, first: string, second: string): Promise<void> {
-  const { package: name } = await readBundle(first);
-  for (let run = 0; run < RUNS; run++) {
-    await time(column, 'validate', first);
-    await time(column, 'bundle --dry-run', first);
-    await time(column, 'bundle --sandbox', first);
-  }
-  const sandbox = await startSandbox({ crds: olmCrds() });
-  const { client, kubeconfig } = sandbox;
-  const olm = await startOlm({ client, settings: { namespace: 'default' } });
-  await olm.leading;
-  for (let run = 0; run < RUNS; run++) {
-    const where = ['--kubeconfig', kubeconfig, '-n', `run-${run}`];
-    await time(column, 'bundle', first, '--create-namespace', ...where);
-    await time(column, 'list', ...where);
-    await time(column, 'explain', name, ...where);
-    await time(column, 'copies', '--kubeconfig', kubeconfig);
-    await time(column, 'diff', second, ...where);
-    await time(column, 'bundle-upgrade', second, ...where);
-    await time(column, 'cleanup --delete-crds', name, ...where);
-  }
-  await olm.stop();
-  await sandbox.stop();
+async function timeGiven(): Promise<void> {
+  const bench = new CommandBench(timings, { ...flags, size: 'Given', scale: 1 });
+  if (flags.bundles) await timeBundles(bench, resolve(flags.bundles[0]), resolve(flags.bundles[1]));
+  if (!flags.catalog) return;
+  const [catalog, name] = flags.catalog;
+  await timeCatalogCommands(bench, resolve(catalog), name, await generateBundle('0.1.0', 1));
 }
 
-async function timeCatalog(column: string, catalog: string, name: string): Promise<void> {
-  for (let run = 0; run < RUNS; run++) {
-    await time(column, 'catalog validate', catalog);
-    await time(column, 'catalog render', catalog);
-    await time(column, 'catalog search', catalog, name);
-    await time(column, 'catalog graph', catalog, name);
-    await time(column, 'resolve', name, '-c', catalog);
+async function timeGenerated(size: string, scale: number): Promise<void> {
+  const bench = new CommandBench(timings, { ...flags, size, scale });
+  if (scale === 1) {
+    await bench.repeat(async () =>
+      addCost(timings, 'Node alone', size, await measureNode(['-e', '0'])),
+    );
+    await timeFixedCommands(bench);
   }
+  const first = await generateBundle('0.1.0', scale);
+  await timeBundles(bench, first, await generateBundle('0.2.0', scale));
+  await timeGenerate(bench);
+  if (bench.wants(...CATALOG_COMMANDS))
+    await timeCatalogCommands(bench, await generateCatalog(scale), 'p7', first);
+  await timeImageCommands(bench);
+  await timeFleetCommands(bench);
 }
 
-for (let run = 0; run < 3 * RUNS; run++) {
-  await timings.time('node -e 0', 'usual', () =>
-    promisify(execFile)(process.execPath, ['-e', '0']),
-  );
-  await time('usual', '--help');
+try {
+  if (flags.bundles ?? flags.catalog) await timeGiven();
+  else
+    for (const { size, scale } of SIZES.slice(0, flags.usual ? 1 : 2))
+      await timeGenerated(size, scale);
+} finally {
+  timings.print('Command');
 }
-if (flags.bundles) await timeBundles('given', ...flags.bundles);
-if (flags.catalog) await timeCatalog('given', ...flags.catalog);
-if (!flags.bundles && !flags.catalog) {
-  for (const [column, scale] of Object.entries({ usual: 1, 'ten times': 10 })) {
-    const [first, second] = [generateBundle('0.1.0', scale), generateBundle('0.2.0', scale)];
-    await timeBundles(column, await first, await second);
-    await timeCatalog(column, await generateCatalog(scale), 'p7');
-  }
-}
-timings.print();

@@ -1,16 +1,30 @@
 // Inputs of the usual size at scale 1, and of ten times that at scale 10. They go at exit.
 import { randomBytes } from 'node:crypto';
 import { mkdtempSync, rmSync } from 'node:fs';
-import { cp, mkdir, writeFile } from 'node:fs/promises';
+import { cp, mkdir, readFile, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { kinds, typeMeta } from '@olm-ts/api';
 import { readBundle } from '@olm-ts/bundle';
 import { formatDocument } from '@olm-ts/catalog';
+import { CONFIGS_LABEL } from '@olm-ts/catalog/fbc';
+import { startRegistry } from '@olm-ts/testing/registry';
 
 const scratch = mkdtempSync(join(tmpdir(), 'olm-benchmark-'));
 process.on('exit', () => rmSync(scratch, { recursive: true }));
 
+export const SIZES = [
+  { size: 'Usual', scale: 1 },
+  { size: 'Ten times', scale: 10 },
+];
+
+export const freshDirectory = () => mkdtempSync(join(scratch, 'work-'));
+
+export const numbered = (prefix: string, length: number) =>
+  Array.from({ length }, (_, index) => `${prefix}${index}`);
+
+const EXAMPLE = new URL('../../docs/examples/greeter/', import.meta.url);
+const CSV_FILE = 'manifests/greeter.clusterserviceversion.yaml';
 const PACKAGES = 333;
 const VERSIONS = 21;
 const APIS = 12;
@@ -83,8 +97,7 @@ export function generateCrd(group: string, fields: number) {
 /** The example bundle, with three more CRDs of 30 KiB at scale 1. */
 export async function generateBundle(version: '0.1.0' | '0.2.0', scale: number): Promise<string> {
   const directory = join(scratch, `bundle-${version}-${scale}`);
-  const example = new URL(`../../docs/examples/greeter/${version}`, import.meta.url);
-  await cp(example, directory, { recursive: true });
+  await cp(new URL(version, EXAMPLE), directory, { recursive: true });
   const { csv } = await readBundle(directory);
   for (let index = 0; index < 3 * scale; index++) {
     const crd = generateCrd(`g${index}.example.com`, 300);
@@ -92,7 +105,61 @@ export async function generateBundle(version: '0.1.0' | '0.2.0', scale: number):
     const owned = { name: crd.metadata.name, kind: 'Widget', version: 'v1' };
     csv.spec.customresourcedefinitions?.owned?.push(owned);
   }
-  const csvFile = join(directory, 'manifests/greeter.clusterserviceversion.yaml');
-  await writeFile(csvFile, formatDocument(csv, 'yaml'));
+  await writeFile(join(directory, CSV_FILE), formatDocument(csv, 'yaml'));
   return directory;
+}
+
+type Registry = Awaited<ReturnType<typeof startRegistry>>;
+
+/** Runs `work` with an empty registry on a loopback port. */
+export async function withRegistry(work: (registry: Registry) => Promise<void>): Promise<void> {
+  const registry = await startRegistry();
+  await work(registry).finally(() => registry.stop());
+}
+
+/** The example under another name and version. Its operator's image has 1 MB. */
+async function pushExample(registry: Registry, name: string, version: string): Promise<string> {
+  const image = await registry.add(`${name}:${version}`, { program: randomBytes(1e6) });
+  const files: Record<string, string> = {};
+  for (const path of [CSV_FILE, 'manifests/greetings.crd.yaml', 'metadata/annotations.yaml']) {
+    const text = await readFile(new URL(`0.1.0/${path}`, EXAMPLE), 'utf8');
+    files[path] = text
+      .replaceAll('greeter', name)
+      .replaceAll('0.1.0', version)
+      .replace(/image: .*/, `image: ${image}`);
+  }
+  const labels = { 'operators.operatorframework.io.bundle.package.v1': name };
+  return registry.add(`${name}-bundle:${version}`, files, labels);
+}
+
+/** Pushes each version of each package, and a catalog in which each replaces the one before. */
+export async function pushOperators(
+  registry: Registry,
+  names: readonly string[],
+  versions: readonly string[],
+): Promise<{ catalog: string; bundles: string[] }> {
+  const documents: object[] = [];
+  const bundles: string[] = [];
+  for (const name of names) {
+    const entries = versions.map((version, index) => ({
+      name: `${name}.v${version}`,
+      replaces: index > 0 ? `${name}.v${versions[index - 1]}` : undefined,
+    }));
+    documents.push({ schema: 'olm.package', name, defaultChannel: 'stable' });
+    documents.push({ schema: 'olm.channel', name: 'stable', package: name, entries });
+    for (const version of versions) {
+      const image = await pushExample(registry, name, version);
+      bundles.push(image);
+      const { csv, properties } = await readBundle(image, registry.options);
+      const { installModes } = csv.spec;
+      documents.push({
+        ...{ schema: 'olm.bundle', name: csv.metadata.name, package: name, image },
+        properties: [...properties, { type: 'olm.csv.metadata', value: { installModes } }],
+      });
+    }
+  }
+  const text = documents.map((each) => formatDocument(each, 'json')).join('');
+  const labels = { [CONFIGS_LABEL]: '/configs' };
+  const catalog = await registry.add('catalog:1', { 'configs/catalog.json': text }, labels);
+  return { catalog, bundles };
 }

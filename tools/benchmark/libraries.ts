@@ -1,6 +1,5 @@
 // Times the import of each built entry point, and the main calls that need no cluster:
 // npm run build && npm run tool -- tools/benchmark/libraries.ts [bundle]
-import { execFileSync } from 'node:child_process';
 import { readdir, readFile } from 'node:fs/promises';
 import { readBundle } from '@olm-ts/bundle';
 import { joinChunks, splitIntoChunks } from '@olm-ts/bundle/chunks';
@@ -9,22 +8,34 @@ import { copyOf } from '@olm-ts/copied-csv';
 import { bundleObjects } from '@olm-ts/installer';
 import { contentHash } from '@olm-ts/naming';
 import { diff } from '@olm-ts/semantic-diff';
-import { generateBundle, generateCrd } from './inputs.ts';
-import { Timings } from './timing.ts';
+import { generateBundle, generateCrd, SIZES } from './inputs.ts';
+import { addCost, measureNode } from './measure-process.ts';
+import { milliseconds, Timings } from './timing.ts';
 
-const RUNS = 5;
+const RUNS = 3;
 const PACKAGES = new URL('../../packages/', import.meta.url);
+const imports = new Timings();
 const timings = new Timings();
+
+/** Each in a process of its own, from start to exit. */
+async function timeImport(row: string, script: string): Promise<void> {
+  for (let run = 0; run < RUNS; run++)
+    addCost(imports, row, 'Process', await measureNode(['--input-type=module', '-e', script]));
+}
 
 async function timeImports(folder: string): Promise<void> {
   const manifest = await readFile(new URL(`${folder}/package.json`, PACKAGES), 'utf8');
   const { name, exports } = JSON.parse(manifest) as { name: string; exports: object };
-  for (const entry of Object.keys(exports).map((path) => name + path.slice(1))) {
-    const script = `const start = performance.now(); await import('${entry}'); console.log(performance.now() - start)`;
-    for (let run = 0; run < RUNS; run++) {
-      const printed = execFileSync(process.execPath, ['--input-type=module', '-e', script]);
-      timings.add(`import ${entry}`, 'usual', Number(printed));
-    }
+  for (const entry of Object.keys(exports).map((path) => name + path.slice(1)))
+    await timeImport(`\`${entry}\``, `import '${entry}'`);
+}
+
+async function timeCall(row: string, size: string, call: () => unknown): Promise<void> {
+  for (let run = 0; run < RUNS; run++) {
+    const before = process.cpuUsage();
+    const ms = await milliseconds(call);
+    const { user, system } = process.cpuUsage(before);
+    addCost(timings, row, size, { ms, cpuMs: (user + system) / 1000 });
   }
 }
 
@@ -47,15 +58,16 @@ async function timeCalls(column: string, source: string, crdFields?: number): Pr
     'contentHash of a CRD': () => contentHash(largest),
     'diff of a CRD': () => diff(largest, live),
   };
-  for (const [name, call] of Object.entries(calls))
-    for (let run = 0; run < RUNS; run++) await timings.time(name, column, call);
+  for (const [name, call] of Object.entries(calls)) await timeCall(name, column, call);
 }
 
 const [given] = process.argv.slice(2);
-if (given) await timeCalls('given', given);
+if (given) await timeCalls('Given', given);
 else {
+  await timeImport('Nothing', '0');
   for (const folder of await readdir(PACKAGES)) await timeImports(folder);
-  await timeCalls('usual', await generateBundle('0.1.0', 1), 1500);
-  await timeCalls('ten times', await generateBundle('0.1.0', 10), 15_000);
+  imports.print('Import');
+  for (const { size, scale } of SIZES)
+    await timeCalls(size, await generateBundle('0.1.0', scale), 1500 * scale);
 }
-timings.print();
+timings.print('Call');

@@ -1,6 +1,25 @@
 // Signs images in a test registry as cosign does, with keys and authorities that are made here.
-import { createHash, generateKeyPairSync, sign, X509Certificate } from 'node:crypto';
+import {
+  createHash,
+  generateKeyPairSync,
+  sign,
+  X509Certificate,
+  type KeyObject,
+} from 'node:crypto';
 import { parseReference, resolveDigest } from '@olm-ts/oci';
+import type { startRegistry } from './registry.ts';
+
+type Registry = Awaited<ReturnType<typeof startRegistry>>;
+type Signer = ReturnType<typeof keySigner> & {
+  log?: ReturnType<typeof newLog>;
+  certificate?: X509Certificate;
+};
+interface Claims {
+  digest: string;
+  reference: string;
+  predicateType: string;
+  alter: (payload: Buffer) => Buffer;
+}
 
 const MANIFEST = 'application/vnd.oci.image.manifest.v1+json';
 const BUNDLE = 'application/vnd.dev.sigstore.bundle.v0.3+json';
@@ -9,9 +28,9 @@ const IN_TOTO = 'application/vnd.in-toto+json';
 /** A certificate's list of timestamps, with one from a log that nobody trusts. */
 const FOREIGN_STAMP = Buffer.from(`04330031002f${'00'.repeat(43)}04030000`, 'hex');
 
-const base64 = (bytes) => Buffer.from(bytes).toString('base64');
-const sha256 = (bytes) => createHash('sha256').update(bytes).digest();
-const derOf = (key) => key.export({ type: 'spki', format: 'der' });
+const base64 = (bytes: Uint8Array | string) => Buffer.from(bytes).toString('base64');
+const sha256 = (bytes: Buffer | string) => createHash('sha256').update(bytes).digest();
+const derOf = (key: KeyObject) => key.export({ type: 'spki', format: 'der' });
 const newPair = () => generateKeyPairSync('ec', { namedCurve: 'P-256' });
 
 /** A signer with a key. `pem` is what a policy trusts, and `name` what status calls it. */
@@ -19,7 +38,7 @@ export function keySigner({ privateKey, publicKey } = newPair(), hash = 'sha256'
   return {
     pem: publicKey.export({ type: 'spki', format: 'pem' }),
     name: `key sha256:${sha256(derOf(publicKey)).toString('hex')}`,
-    sign: (bytes) => sign(hash, bytes, privateKey),
+    sign: (bytes: Buffer) => sign(hash, bytes, privateKey),
   };
 }
 
@@ -32,7 +51,7 @@ function newLog() {
   return {
     pem: key.pem,
     trusted: { baseUrl: 'https://rekor.test', publicKey, logId: { keyId: base64(id) } },
-    add(entry) {
+    add(entry: object) {
       const body = JSON.stringify(entry);
       const integratedTime = Math.floor(Date.now() / 1000);
       const payload = {
@@ -71,7 +90,7 @@ export async function startSigstore() {
     extensions: [new x509.BasicConstraintsExtension(true)],
   });
   const log = newLog();
-  const certificates = [{ rawBytes: base64(root.rawData) }];
+  const certificates = [{ rawBytes: base64(new Uint8Array(root.rawData)) }];
   return {
     log,
     caPem: root.toString(),
@@ -79,7 +98,7 @@ export async function startSigstore() {
       tlogs: [log.trusted],
       certificateAuthorities: [{ certChain: { certificates } }],
     }),
-    async signer(identity, issuer) {
+    async signer(identity: string, issuer: string) {
       const pair = newPair();
       const type = identity.includes('://') ? 'url' : 'email';
       const issued = await x509.X509CertificateGenerator.create({
@@ -98,7 +117,7 @@ export async function startSigstore() {
   };
 }
 
-function logged({ log }, signed, signature) {
+function logged({ log }: Signer, signed: Buffer, signature: string) {
   const spec = {
     data: { hash: { algorithm: 'sha256', value: sha256(signed).toString('hex') } },
     signature: { content: signature },
@@ -106,7 +125,7 @@ function logged({ log }, signed, signature) {
   return log?.add({ apiVersion: '0.0.1', kind: 'hashedrekord', spec });
 }
 
-function tagLayer(signer, { digest, reference, alter }) {
+function tagLayer(signer: Signer, { digest, reference, alter }: Claims) {
   const critical = {
     identity: { 'docker-reference': reference },
     image: { 'docker-manifest-digest': digest },
@@ -127,14 +146,14 @@ function tagLayer(signer, { digest, reference, alter }) {
   };
 }
 
-function bundleLayer(signer, { digest, predicateType, alter }) {
+function bundleLayer(signer: Signer, { digest, predicateType, alter }: Claims) {
   const subject = [{ digest: { sha256: digest.split(':')[1] } }];
   const payload = Buffer.from(JSON.stringify({ subject, predicateType, predicate: {} }));
   const signed = Buffer.from(`DSSEv1 ${IN_TOTO.length} ${IN_TOTO} ${payload.length} ${payload}`);
   const sig = base64(signer.sign(signed));
   const entry = logged(signer, signed, sig);
   const logEntry = entry && {
-    logId: signer.log.trusted.logId,
+    logId: signer.log?.trusted.logId,
     kindVersion: { kind: 'hashedrekord', version: '0.0.1' },
     integratedTime: entry.payload.integratedTime,
     inclusionPromise: { signedEntryTimestamp: entry.promise },
@@ -158,7 +177,13 @@ function bundleLayer(signer, { digest, predicateType, alter }) {
  * Adds a signature to an image, and resolves with the image's digest. `claims` may give the signed
  * `digest`, `reference` or `predicateType` another value, and `alter` the payload once it is signed.
  */
-export async function signImage(registry, image, signer, format = 'bundle', claims = {}) {
+export async function signImage(
+  registry: Registry,
+  image: string,
+  signer: Signer,
+  format = 'bundle',
+  claims: Partial<Claims> = {},
+) {
   const digest = await resolveDigest(image, registry.options);
   const { repository } = parseReference(image);
   const { bytes, ...layer } = (format === 'tag' ? tagLayer : bundleLayer)(signer, {
@@ -169,14 +194,17 @@ export async function signImage(registry, image, signer, format = 'bundle', clai
     ...claims,
   });
   const tag = `${repository}:${digest.replace(':', '-')}${format === 'tag' ? '.sig' : ''}`;
-  const before = JSON.parse(registry.blobs.get(registry.tags.get(tag)) ?? '{}');
+  const before = JSON.parse(String(registry.blobs.get(registry.tags.get(tag) ?? '') ?? '{}')) as {
+    layers?: object[];
+    manifests?: object[];
+  };
   const manifest = {
     schemaVersion: 2,
     mediaType: MANIFEST,
     config: registry.put({}),
     ...(format === 'bundle' && {
       artifactType: BUNDLE,
-      subject: { mediaType: MANIFEST, digest, size: registry.blobs.get(digest).length },
+      subject: { mediaType: MANIFEST, digest, size: registry.blobs.get(digest)?.length },
     }),
     layers: [...(before.layers ?? []), { ...layer, ...registry.put(bytes) }],
   };
