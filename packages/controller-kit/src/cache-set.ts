@@ -1,7 +1,7 @@
 import { kinds, typeMeta, type KubeObject, type ResourceType } from '@olm-ts/api';
-import { Informer, onAbort, toError, type InformerOptions } from '@olm-ts/kube';
+import { Informer, onAbort, SharePool, toError, type InformerOptions } from '@olm-ts/kube';
 import type { CacheDefinition, Runtime } from './runtime.ts';
-import { DEFAULT_SHARE, MAX_PAGE_BYTES, MIB, OVER_SHARE_REASON } from './shares.ts';
+import { DEFAULT_SHARE, MAX_PAGE_BYTES, MIB, OVER_SHARE_REASON, totalOfShares } from './shares.ts';
 
 /** Declares a cache. Controllers that import the same definition share its watch. */
 export function defineCache<T extends KubeObject, U extends KubeObject = T>(
@@ -31,7 +31,8 @@ export function createCacheSet(
   const informers = new Map<object, AnyInformer>();
   const started = new Set<AnyInformer>();
   /** By namespace, what is wrong with each cache that must be whole and is not. */
-  const excesses = new Map<string, Set<string>>();
+  const excesses = new Map<string, Map<object, string>>();
+  const sharePool = new SharePool(totalOfShares());
   const listeners = new Set<(namespace: string) => void>();
 
   function shareOptions<T extends KubeObject, U extends KubeObject>(
@@ -42,11 +43,16 @@ export function createCacheSet(
     return {
       maxPageBytes: MAX_PAGE_BYTES,
       shareOf: (namespace) => (trustedNamespaces.includes(namespace) ? undefined : share),
+      sharePool,
       onShareChange(namespace, isOver) {
         const selected = typeof labelSelector === 'string' ? ` that match ${labelSelector}` : '';
+        const size =
+          sharePool.limit < share.bytes
+            ? `less than the usual ${share.bytes / MIB} MiB, since all namespaces together fill the ${Math.round(sharePool.bytes / MIB)} MiB that it has for them. Delete some here or elsewhere, or give it more memory.`
+            : `${share.objects} objects or ${share.bytes / MIB} MiB. Delete some, or make them smaller.`;
         const message =
           `Namespace ${namespace} has more ${type.kind} objects${selected} than ${name} reads for one namespace: ` +
-          `${share.objects} objects or ${share.bytes / MIB} MiB. Delete some, or make them smaller.`;
+          size;
         if (isOver) {
           log.warn({ namespace, kind: type.kind }, message);
           const subject = {
@@ -56,16 +62,16 @@ export function createCacheSet(
           recordEvent(subject, { type: 'Warning', reason: OVER_SHARE_REASON, message });
         }
         if (!mustBeWhole) return;
-        const messages = excesses.get(namespace) ?? new Set<string>();
-        if (isOver) excesses.set(namespace, messages.add(message));
-        else if (messages.delete(message) && messages.size === 0) excesses.delete(namespace);
+        const messages = excesses.get(namespace) ?? new Map<object, string>();
+        if (isOver) excesses.set(namespace, messages.set(definition, message));
+        else if (messages.delete(definition) && messages.size === 0) excesses.delete(namespace);
         for (const listener of listeners) listener(namespace);
       },
     };
   }
 
   const shares: Runtime['shares'] = {
-    excessIn: (namespace) => [...(excesses.get(namespace) ?? [])].sort()[0],
+    excessIn: (namespace) => [...(excesses.get(namespace)?.values() ?? [])].sort()[0],
     onChange(listener) {
       listeners.add(listener);
       return () => listeners.delete(listener);

@@ -47,7 +47,7 @@ export {
 } from './errors.ts';
 export type { ChangeListener } from './informer/cache.ts';
 export { Informer, type InformerHealth, type InformerOptions } from './informer/informer.ts';
-export type { Share } from './informer/shares.ts';
+export { SharePool, type Share } from './informer/shares.ts';
 export type { Indexes } from './informer/store.ts';
 export type { LeaderOptions } from './leader/lease.ts';
 export { installCrds, isEstablished } from './install-crds.ts';

@@ -7,6 +7,7 @@ import { expect, test } from 'vitest';
 import type { WatchEvent } from '../client/collections.ts';
 import { configMap } from '../testing/cluster.ts';
 import { Cache } from './cache.ts';
+import { SharePool } from './shares.ts';
 
 const at = (name: string, version: number, uid = name) =>
   configMap('ns', name, `v${version}`, { uid, resourceVersion: String(version) });
@@ -226,3 +227,26 @@ test('only a change that makes room calls for a refill', async () => {
   expect([resize('a', 10), resize('b', 10)]).toEqual([true, true]);
   expect(cache.applyEvent({ type: 'DELETED', object: at('c', 9) })).toBe(true);
 });
+
+test.each(['a list', 'events'])(
+  'namespaces that fill the pool by %s give way to a small one that comes last',
+  async (way) => {
+    const sharePool = new SharePool(200_000);
+    const options = { shareOf: () => ({ objects: 100, bytes: 50_000 }), sharePool };
+    const [flooded, other] = [new Cache(options), new Cache(options)];
+    const flood = Array.from({ length: 2000 }, (_, i) =>
+      configMap(`t${Math.floor(i / 40)}`, `c${i}`, 'x'.repeat(500), { resourceVersion: `${i}` }),
+    );
+    if (way === 'a list') await flooded.applyList(listAt(2000, flood));
+    else for (const object of flood) flooded.applyEvent(added(object));
+    other.applyEvent(added(at('small', 3000)));
+
+    expect([contents(other), other.isOverShare('ns')]).toEqual([{ small: 'v3000' }, false]);
+    expect(flooded.store.size).toBeGreaterThan(100);
+    expect(flooded.store.size).toBeLessThan(200);
+    expect(flooded.namespacesOverShare()).toHaveLength(50);
+
+    for (const object of flood) flooded.applyEvent({ type: 'DELETED', object });
+    expect(sharePool.limit).toBe(Infinity);
+  },
+);

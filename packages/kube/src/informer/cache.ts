@@ -6,7 +6,7 @@ import type { Write } from '../client/write-feed.ts';
 import { toError } from '../errors.ts';
 import { OwnWrites } from './own-writes.ts';
 import { scopeMatcher } from './scope.ts';
-import { Shares, type ShareOf } from './shares.ts';
+import { Shares, type ShareOf, type SharePool } from './shares.ts';
 import { Store, type Indexes } from './store.ts';
 
 export type ChangeListener<T> = (current: T | undefined, previous: T | undefined) => void;
@@ -23,6 +23,8 @@ export interface CacheOptions<T, U> extends Scope {
    * exist, and are read again once there is room. Ask `isOverShare` before you rely on an absence.
    */
   readonly shareOf?: ShareOf | undefined;
+  /** A total that these shares have in common with those of other caches. */
+  readonly sharePool?: SharePool | undefined;
   /** Called when a namespace goes over its share, and when it fits again. */
   readonly onShareChange?: ((namespace: string, isOver: boolean) => void) | undefined;
   /**
@@ -33,6 +35,13 @@ export interface CacheOptions<T, U> extends Scope {
 }
 
 type Change<U> = readonly [current: U | undefined, previous: U | undefined];
+
+/** A list that is being read, and is not yet in the store. */
+interface Listing<U extends KubeObject> {
+  readonly listed: Store<U>;
+  readonly shares: Shares;
+  readonly over: Set<string>;
+}
 
 const CHANGES_PER_TURN = 1000;
 
@@ -53,12 +62,23 @@ export class Cache<T extends KubeObject, U extends KubeObject> {
   readonly #leftOut = new Map<string, number>();
   /** For each namespace that is being read again, the names that have changed since that began. */
   readonly #refills = new Map<string, Set<string>>();
+  #listing: Listing<U> | undefined;
 
   constructor(options: CacheOptions<T, U>) {
     this.store = new Store(options.indexes);
     this.#options = options;
     this.#inScope = scopeMatcher(options);
-    this.#shares = new Shares(options.shareOf);
+    this.#shares = new Shares(options.shareOf, options.sharePool);
+    // A list mostly holds the very objects of the store, so only the larger of the two counts.
+    options.sharePool?.join({
+      bytes: () => Math.max(this.#shares.bytes, this.#listing?.shares.bytes ?? 0),
+      largest: () => Math.max(this.#shares.largest, this.#listing?.shares.largest ?? 0),
+      shed: () => this.#shed(),
+    });
+  }
+
+  namespacesOverShare(): string[] {
+    return [...this.#leftOut.keys()];
   }
 
   isOverShare(namespace: string): boolean {
@@ -73,21 +93,7 @@ export class Cache<T extends KubeObject, U extends KubeObject> {
 
   /** Reads a whole list aside, then swaps it in at once. Resolves with its resource version. */
   async applyList(pages: AsyncIterable<Page<T>>): Promise<string> {
-    const listed = new Store<U>();
-    const shares = new Shares(this.#options.shareOf);
-    const over = new Set<string>();
-    let resourceVersion = '';
-    for await (const page of pages) {
-      resourceVersion = page.resourceVersion;
-      for (const object of page) {
-        const known = this.store.get(object.metadata);
-        const unchanged = known?.metadata.resourceVersion === object.metadata.resourceVersion;
-        const kept = known && unchanged ? known : this.#trim(object);
-        if (!kept || this.#ownWrites.wasDeleted(object.metadata)) continue;
-        if (shares.take(kept)) listed.set(kept);
-        else over.add(object.metadata.namespace ?? '');
-      }
-    }
+    const { listed, over, resourceVersion } = await this.#readAside(pages);
     this.#ownWrites.reach(resourceVersion);
     this.#refills.clear();
     for (const namespace of this.#leftOut.keys()) if (!over.has(namespace)) this.#fits(namespace);
@@ -98,6 +104,7 @@ export class Cache<T extends KubeObject, U extends KubeObject> {
       .filter(({ metadata }) => !this.#ownWrites.wasDeleted(metadata))
       .map(({ metadata }) => this.#put(metadata, listed.get(metadata)));
     await this.#announceInTurns(changes);
+    this.#options.sharePool?.relax();
     return resourceVersion;
   }
 
@@ -115,7 +122,7 @@ export class Cache<T extends KubeObject, U extends KubeObject> {
           if (!mayGoOn()) return;
           const isKnown = this.store.get(metadata) !== undefined || changed.has(metadata.name);
           if (isKnown || this.#ownWrites.wasDeleted(metadata)) continue;
-          this.#announce(this.#put(metadata, this.#trim(object)));
+          this.#change(metadata, this.#trim(object));
         }
       }
       if (mayGoOn()) this.#fits(namespace);
@@ -131,8 +138,9 @@ export class Cache<T extends KubeObject, U extends KubeObject> {
     const used = this.#shares.bytesUsedBy(metadata.namespace);
     if (type === 'BOOKMARK') this.#ownWrites.reach(metadata.resourceVersion ?? '');
     else if (this.#ownWrites.admitEvent(metadata, type === 'DELETED')) {
-      this.#announce(this.#put(metadata, type === 'DELETED' ? undefined : this.#trim(object)));
+      this.#change(metadata, type === 'DELETED' ? undefined : this.#trim(object));
     }
+    if (type === 'DELETED') this.#options.sharePool?.relax();
     if (type !== 'MODIFIED') return type === 'DELETED';
     const isKept = this.store.get(metadata) !== undefined;
     return isKept && (!wasKept || this.#shares.bytesUsedBy(metadata.namespace) < used);
@@ -149,8 +157,54 @@ export class Cache<T extends KubeObject, U extends KubeObject> {
       const seen = { ...(!this.#options.metadataOnly && write.object), apiVersion, kind, metadata };
       // The writer is free to change the object that it got back.
       const kept = this.#inScope(write.object) ? this.#trim(structuredClone(seen) as T) : undefined;
-      this.#announce(this.#put(metadata, kept));
+      this.#change(metadata, kept);
     }
+  }
+
+  async #readAside(pages: AsyncIterable<Page<T>>) {
+    const { shareOf, sharePool } = this.#options;
+    const listed = new Store<U>();
+    const shares = new Shares(shareOf, sharePool);
+    const over = new Set<string>();
+    let resourceVersion = '';
+    this.#listing = { listed, shares, over };
+    try {
+      for await (const page of pages) {
+        resourceVersion = page.resourceVersion;
+        for (const object of page) {
+          const known = this.store.get(object.metadata);
+          const unchanged = known?.metadata.resourceVersion === object.metadata.resourceVersion;
+          const kept = known && unchanged ? known : this.#trim(object);
+          if (!kept || this.#ownWrites.wasDeleted(object.metadata)) continue;
+          if (shares.take(kept)) listed.set(kept);
+          else over.add(object.metadata.namespace ?? '');
+        }
+        sharePool?.squeeze();
+      }
+    } finally {
+      this.#listing = undefined;
+    }
+    return { listed, over, resourceVersion };
+  }
+
+  #shed(): void {
+    for (const { metadata } of this.#shares.excessOf(this.store)) {
+      this.#leaveOut(metadata.namespace ?? '');
+      this.#announce(this.#put(metadata, undefined));
+    }
+    if (!this.#listing) return;
+    const { listed, shares, over } = this.#listing;
+    for (const object of shares.excessOf(listed)) {
+      over.add(object.metadata.namespace ?? '');
+      shares.release(object);
+      listed.delete(object.metadata);
+    }
+  }
+
+  /** Stores and announces one object, and keeps the pool within its total. */
+  #change(name: ObjectName, offered: U | undefined): void {
+    this.#announce(this.#put(name, offered));
+    this.#options.sharePool?.squeeze();
   }
 
   #trim(object: T): U | undefined {

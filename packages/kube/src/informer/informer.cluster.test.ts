@@ -7,6 +7,7 @@ import {
   Informer,
   pause,
   runAsLeader,
+  SharePool,
   waitFor,
   type InformerOptions,
   type KubeClient,
@@ -39,6 +40,26 @@ async function watchThroughProxy(options: InformerOptions<ConfigMap, ConfigMap> 
 }
 
 describe('Informer', () => {
+  test('reads what the pool left out, once another namespace has made room', async () => {
+    const other = await newNamespace(admin);
+    const large = (namespace, name) =>
+      configMap(namespace, name, 'x'.repeat(10_000), { labels: { pooled: 'yes' } });
+    const objects = [large(namespace, 'a'), large(namespace, 'b')];
+    const flood = ['a', 'b', 'c'].map((name) => large(other, name));
+    const informer = new Informer(admin, kinds.ConfigMap, {
+      labelSelector: 'pooled',
+      shareOf: () => ({ objects: 10, bytes: 100_000 }),
+      sharePool: new SharePool(40_000),
+    });
+    for (const object of [...objects, ...flood]) await admin.create(object);
+    await informer.start(testSignal());
+    expect([informer.list(namespace).length, informer.isOverShare(namespace)]).toEqual([1, true]);
+
+    for (const { metadata } of flood) await admin.delete(kinds.ConfigMap, metadata);
+    await expect.poll(() => informer.isOverShare(namespace)).toBe(false);
+    expect(informer.list(namespace)).toHaveLength(2);
+  });
+
   test('asks again for a page that is too large, and misses nothing', async () => {
     for (const name of 'abcdef') await admin.create(configMap(namespace, name, 'x'.repeat(3000)));
     const options = { namespace, pageSize: 8, maxPageBytes: 2000 };

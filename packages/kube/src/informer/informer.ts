@@ -41,6 +41,8 @@ export class Informer<T extends KubeObject = KubeObject, U extends KubeObject = 
   readonly #cache: Cache<T, U>;
   /** For each namespace that is being refilled, whether it has changed since the last try began. */
   readonly #refillsDue = new Map<string, boolean>();
+  /** The namespaces that wait for their turn to be refilled, since the pool has room again. */
+  readonly #waitingForRoom = new Set<string>();
   #health: InformerHealth = { synced: false, stale: true };
   #run: { signal: AbortSignal; synced: Promise<void> } | undefined;
 
@@ -60,6 +62,7 @@ export class Informer<T extends KubeObject = KubeObject, U extends KubeObject = 
     if (this.#run && !this.#run.signal.aborted) return this.#run.synced;
     const synced = new Promise<void>((resolve, reject) => {
       const unsubscribe = this.#client.onWrite(this.type, (write) => this.#cache.applyWrite(write));
+      const stopRefills = this.#options.sharePool?.onRoom(() => void this.#refillAll(signal));
       this.#follow(signal, resolve)
         .catch((error: unknown) => {
           if (this.#run?.synced === synced) {
@@ -68,7 +71,10 @@ export class Informer<T extends KubeObject = KubeObject, U extends KubeObject = 
           }
           reject(toError(error));
         })
-        .finally(unsubscribe);
+        .finally(() => {
+          unsubscribe();
+          stopRefills?.();
+        });
     });
     this.#run = { signal, synced };
     return synced;
@@ -167,6 +173,17 @@ export class Informer<T extends KubeObject = KubeObject, U extends KubeObject = 
       await pause(Math.max(REFILL_PAUSE_MS, (Date.now() - start) * REFILL_REST_FACTOR), signal);
     }
     this.#refillsDue.delete(namespace);
+  }
+
+  /** One at a time, since each may read a full share. */
+  async #refillAll(signal: AbortSignal): Promise<void> {
+    const isRunning = this.#waitingForRoom.size > 0;
+    for (const namespace of this.#cache.namespacesOverShare()) this.#waitingForRoom.add(namespace);
+    if (isRunning) return;
+    for (const namespace of this.#waitingForRoom) {
+      await this.#refill(namespace, signal);
+      this.#waitingForRoom.delete(namespace);
+    }
   }
 
   #markStale(error: Error): void {
