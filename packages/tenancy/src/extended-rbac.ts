@@ -25,6 +25,8 @@ export interface Destination {
   readonly namespace: string;
   /** The operator's copy there. It owns the RBAC, so that deleting it revokes access. */
   readonly copy?: KubeObject | undefined;
+  /** The labels that make cluster-wide RBAC a component of its Operator. */
+  readonly componentLabels?: Readonly<Record<string, string>> | undefined;
 }
 
 /** The Role for a permission in a target, or its ClusterRole if the operator is global. */
@@ -62,7 +64,8 @@ export function extendedBinding(
 function extendedMetadata(csv: ClusterServiceVersion, name: string, to: Destination): Metadata {
   const origin = csv.metadata.namespace;
   const labels = { ...MANAGED, ...ownerLabels(csv) };
-  if (!to.namespace) return { name, labels: { ...labels, [PROMOTED_FROM]: origin } };
+  if (!to.namespace)
+    return { name, labels: { ...to.componentLabels, ...labels, [PROMOTED_FROM]: origin } };
   return {
     name,
     namespace: to.namespace,

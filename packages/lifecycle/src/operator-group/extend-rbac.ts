@@ -1,6 +1,7 @@
 import { keyOf, type KubeObject } from '@olm-ts/api';
 import { ensureObject, underFreeName } from '@olm-ts/applier';
 import { deleteEach, isSameJson, type Visit } from '@olm-ts/controller-kit';
+import { componentLabelsOf } from '@olm-ts/installer';
 import {
   CLUSTER,
   extendedBinding,
@@ -37,7 +38,8 @@ export async function extendRbac(runtime: Runtime, visit: Visit<RbacPlan>, isHel
   const installer = installerClient(runtime, plan.group);
   const copy = runtime.peek(copyCache).get({ name: source.name, namespace: target });
   const isOwnCopy = copy?.fingerprint.origin === source.namespace;
-  const to = { namespace: target, copy: isOwnCopy ? copy : undefined };
+  const componentLabels = componentLabelsOf(csv.metadata);
+  const to = { namespace: target, copy: isOwnCopy ? copy : undefined, componentLabels };
   const optionsFor = <T extends KubeObject>(live: T | undefined) => ({
     live,
     mayAdopt: (found: T) => found === live || extendsCsv(found, source),
