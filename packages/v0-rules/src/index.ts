@@ -22,7 +22,12 @@ export { operatorsFoundedBy, operatorStatus } from './csv/operator.ts';
 export { isOwnedBy, owningCsvs } from './csv/ownership.ts';
 export type { Relink } from './csv/replacement.ts';
 export { apiNamesOf, apisToDiscover } from './csv/requirements.ts';
-export { afterTransition, statusAfterPass, type Transition } from './csv/transitions.ts';
+export {
+  afterTransition,
+  rewordingDelayMs,
+  statusAfterPass,
+  type Transition,
+} from './csv/transitions.ts';
 export { draftPlan, recordOf, triggersFor, type PlanRequest } from './plan/draft-plan.ts';
 export {
   isStepWritten,

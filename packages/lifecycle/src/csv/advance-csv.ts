@@ -14,6 +14,7 @@ import {
   installOf,
   needsForeignRbac,
   recheckAt,
+  rewordingDelayMs,
 } from '@olm-ts/v0-rules';
 import { csvCache, installPlanCache, subscriptionCache } from '../runtime/caches.ts';
 import type { Runtime } from '../runtime/context.ts';
@@ -65,7 +66,8 @@ export async function advanceCsv(
     signal: runtime.signal,
   };
   const pass = await runPhases(writer, view, assessment);
-  const status = await recordProgress(runtime, csv, pass.path, pass.assessment);
+  const delayMs = rewordingDelayMs(csv.status ?? {}, pass.path, new Date());
+  const status = await recordProgress(runtime, csv, delayMs ? [] : pass.path, pass.assessment);
   // A new phase brings one more pass, which sees what changed elsewhere during this one.
   const waits = status.phase === 'Pending' || status.phase === 'Failed';
   if (waits) waiting.set(key, 'cluster');
@@ -84,6 +86,7 @@ export async function advanceCsv(
     const requeueAfterMs = await advanceCrds(runtime, writer, { view, components, waitedMs });
     if (requeueAfterMs) return { requeueAfterMs };
   }
+  if (delayMs) return { requeueAfterMs: delayMs };
   const due = memory.repairsPausedUntil(new Date()) ?? recheckAt(csv, status, pass.assessment);
   return due && { requeueAfterMs: Math.min(due.getTime() - Date.now(), LONGEST_WAIT_MS) };
 }

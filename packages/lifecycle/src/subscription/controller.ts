@@ -76,7 +76,7 @@ async function reconcileNamespace(context: Context, namespace: string) {
     const { subscription } = progress;
     const facts = { view, deployments, verdict: verdicts.get(subscription.metadata.name) };
     const status = subscriptionStatus(progress, facts, new Date());
-    const delayMs = reportDelayMs(subscription, status, new Date());
+    const delayMs = reportDelayMs(progress, status, new Date());
     if (delayMs > 0) return void waits.push(delayMs);
     if (status !== subscription.status) subscriptionTime.charge(namespace, REPORT_MS);
     await writeStatus(context, subscription, status);

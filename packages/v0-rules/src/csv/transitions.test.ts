@@ -1,6 +1,11 @@
 import { NOW } from '@olm-ts/testing/cluster-views';
 import { expect, test } from 'vitest';
-import { afterTransition, statusAfterPass, worthRecording } from './transitions.ts';
+import {
+  afterTransition,
+  rewordingDelayMs,
+  statusAfterPass,
+  worthRecording,
+} from './transitions.ts';
 
 const step = (phase, reason, message = '') => ({ phase, reason, message });
 const LATER = new Date('2030-01-02T00:00:00Z');
@@ -15,6 +20,18 @@ test.each([
   expect(status).toMatchObject({ ...transition, conditions: { length: entries } });
   expect(new Date(status.lastTransitionTime)).toEqual(since);
   expect(new Date(status.lastUpdateTime)).toEqual(LATER);
+});
+
+// prettier-ignore
+test.each([
+  { name: 'a new message waits', next: step('Installing', 'A', 'more'), delayMs: 1500 },
+  { name: 'not if it lasts', next: step('Installing', 'A', 'more'), afterMs: 2000, delayMs: 0 },
+  { name: 'nor a new reason', next: step('Installing', 'B'), delayMs: 0 },
+  { name: 'nor a new phase', next: step('Succeeded', 'A'), delayMs: 0 },
+  { name: 'nor the message of a failure', phase: 'Failed', next: step('Failed', 'A', 'more'), delayMs: 0 },
+])('during a rollout, $name', ({ phase = 'Installing', next, afterMs = 500, delayMs }) => {
+  const from = afterTransition({}, step(phase, 'A'), NOW);
+  expect(rewordingDelayMs(from, [next], new Date(+NOW + afterMs))).toBe(delayMs);
 });
 
 test('the history keeps the last twenty', () => {

@@ -1,4 +1,5 @@
 import { timestamp, type CsvStatus, type RequirementStatus } from '@olm-ts/api';
+import { stageDelayMs } from '../stage-delay.ts';
 
 const HISTORY_LIMIT = 20;
 
@@ -43,6 +44,13 @@ export function worthRecording(from: CsvStatus, path: readonly Transition[]): Tr
   const last = path.at(-1);
   if (last?.phase !== 'Failed' || !isAt(from, last)) return [...path];
   return from.message === last.message ? [] : [last];
+}
+
+/** How long a pass's outcome may wait: a rollout rewords what it waits for several times a second. */
+export function rewordingDelayMs(from: CsvStatus, path: readonly Transition[], now: Date): number {
+  const isRewording =
+    from.phase === 'Installing' && path.length > 0 && path.every((each) => isAt(from, each));
+  return isRewording ? stageDelayMs(from.lastUpdateTime, now) : 0;
 }
 
 /** What a pass observed, which goes into the status beside the phase. */

@@ -76,5 +76,25 @@ test.each([
   { name: 'nor a field', next: { ...ready('InstallWaiting'), installedCSV: 'app.v1' }, delayMs: 0 },
 ])('of what there is to report, $name', ({ next, atMs = 500, delayMs }) => {
   const before = subscription({ ...ready('Installing'), lastUpdated: new Date(0).toISOString() });
-  expect(reportDelayMs(before, next, new Date(atMs))).toBe(delayMs);
+  expect(reportDelayMs({ subscription: before }, next, new Date(atMs))).toBe(delayMs);
+});
+
+// prettier-ignore
+test.each([
+  { name: 'waits for its CSV', delayMs: 1500 },
+  { name: 'also after a slow pull', before: ready('BundleUnpacking'), delayMs: 1500 },
+  { name: 'is reported if that takes long', atMs: 2000, delayMs: 0 },
+  { name: 'is reported if it needs approval', status: { phase: 'RequiresApproval' }, delayMs: 0 },
+  { name: 'is reported if it stalls', status: { message: 'forbidden' }, delayMs: 0 },
+  { name: 'is reported if it ends an obstacle', before: ready('ResolutionFailed'), delayMs: 0 },
+  { name: 'is reported if it restores a CSV', before: { ...ready('Resolving'), installedCSV: 'app.v1' }, delayMs: 0 },
+])('a first plan $name', ({ before, status, atMs = 500, delayMs }) => {
+  const plan = {
+    metadata: { creationTimestamp: new Date(0).toISOString() },
+    spec: {},
+    status: { phase: 'Installing', plan: [{}], ...status },
+  };
+  const progress = { subscription: subscription(before), plan, pending: 'app.v1' };
+  const next = { ...ready('Installing'), currentCSV: 'app.v1' };
+  expect(reportDelayMs(progress, next, new Date(atMs))).toBe(delayMs);
 });

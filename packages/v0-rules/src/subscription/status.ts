@@ -11,7 +11,8 @@ import {
 import { describeProblem } from '@olm-ts/catalog';
 import { describeDiagnosis, diagnose, diagnoseUnplanned } from '@olm-ts/diagnosis';
 import { contentHash } from '@olm-ts/naming';
-import { hasFailed } from '../plan/plan-state.ts';
+import { hasFailed, isUnderWay } from '../plan/plan-state.ts';
+import { stageDelayMs } from '../stage-delay.ts';
 import { catalogCondition, catalogHealthOf, findCatalog } from './catalog-health.ts';
 import {
   addOnConditions,
@@ -147,22 +148,26 @@ export function subscriptionStatus(
   return before.runningVersion === runningVersion ? before : dated;
 }
 
-/** `lastUpdated` has whole seconds, so this is one to two. */
-const STAGE_REPORT_MS = 2000;
 const STAGE_CONDITIONS = ['Ready', 'InstallPlanPending'];
 
 /**
  * How long a new status may wait. A sound install passes several stages within a second, so a
- * change of stage alone is written only if it lasts. Obstacles, results and fields never wait.
+ * change of stage alone is written only if it lasts, and so is a first plan that is about to create
+ * its CSV. Obstacles, results and other fields never wait.
  */
-export function reportDelayMs(subscription: Subscription, next: SubscriptionStatus, now: Date) {
+export function reportDelayMs(
+  { subscription, installed, plan, pending }: Progress,
+  next: SubscriptionStatus,
+  now: Date,
+): number {
   const { status: before } = subscription;
   const isInStages = (each: Subscription) => readyOf(each)?.status === 'False' && !obstacleOf(each);
-  if (!before || before === next) return 0;
-  if (![subscription, { ...subscription, status: next }].every(isInStages)) return 0;
+  if (before === next || !isInStages({ ...subscription, status: next })) return 0;
+  if (before && !isInStages(subscription)) return 0;
+  const isFirst = !installed && !before?.installedCSV && !before?.installPlanRef;
+  if (isFirst && pending && plan && isUnderWay(plan))
+    return stageDelayMs(plan.metadata.creationTimestamp, now);
   const rest = ({ conditions, lastUpdated, ...fields }: SubscriptionStatus) =>
     contentHash([fields, conditions?.filter(({ type }) => !STAGE_CONDITIONS.includes(type))]);
-  if (rest(before) !== rest(next)) return 0;
-  const delayMs = Date.parse(before.lastUpdated ?? '') + STAGE_REPORT_MS - now.getTime();
-  return delayMs > 0 && delayMs <= STAGE_REPORT_MS ? delayMs : 0;
+  return before && rest(before) === rest(next) ? stageDelayMs(before.lastUpdated, now) : 0;
 }
