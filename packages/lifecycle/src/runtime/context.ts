@@ -55,8 +55,11 @@ export interface Runtime extends kit.Runtime {
 export interface InstallPriority {
   /** Waits for a turn to make writes that no install needs. With no install moving, that is now. */
   readonly yieldToInstalls: (writes: number) => Promise<void>;
-  /** Waits until no install is moving, without taking a turn. */
-  readonly awaitLull: (atMostMs: number) => Promise<void>;
+  /**
+   * Waits until no install is under way, without taking a turn. It gives up after `patienceMs`, or
+   * after six times that while installs take step after step.
+   */
+  readonly awaitLull: (patienceMs: number) => Promise<void>;
 }
 
 /** What the leader's controllers have. */

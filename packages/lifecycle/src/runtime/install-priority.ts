@@ -10,6 +10,9 @@ const WRITES_PER_SECOND_DURING_INSTALLS = 5;
 const STALLED_MS = 15_000;
 /** Installs come in series, from a dependency chain or a GitOps tool. The next may be about to begin. */
 const AFTERMATH_MS = 250;
+/** While installs follow one another's steps this closely, they are what keeps the API server busy. */
+const RUSH_GAP_MS = 750;
+const RUSH_PATIENCE_FACTOR = 6;
 const LOOK_EVERY_MS = 50;
 
 /** Leaves the API server to installs while there are any. Others take turns, in order. */
@@ -43,14 +46,25 @@ export function createInstallPriority(runtime: Runtime): InstallPriority {
     return scope.expectsMoreInstalls && performance.now() - lastEnd < AFTERMATH_MS;
   }
 
-  async function awaitLull(atMostMs: number): Promise<void> {
+  function isRushed(): boolean {
+    const since = performance.now() - RUSH_GAP_MS;
+    return [...lastMoves.values()].some((moved) => moved > since);
+  }
+
+  async function waitWhile(isBusy: () => boolean, atMostMs: number): Promise<void> {
     const end = performance.now() + atMostMs;
-    while (isInstalling() && performance.now() < end)
-      await sleep(LOOK_EVERY_MS, undefined, { signal });
+    while (isBusy() && performance.now() < end) await sleep(LOOK_EVERY_MS, undefined, { signal });
+  }
+
+  async function awaitLull(patienceMs: number): Promise<void> {
+    await waitWhile(isInstalling, patienceMs);
+    await waitWhile(isRushed, patienceMs * (RUSH_PATIENCE_FACTOR - 1));
   }
 
   let line = Promise.resolve();
   const yieldToInstalls = (writes: number) =>
-    (line = line.then(() => awaitLull((writes * 1000) / WRITES_PER_SECOND_DURING_INSTALLS)));
+    (line = line.then(() =>
+      waitWhile(isInstalling, (writes * 1000) / WRITES_PER_SECOND_DURING_INSTALLS),
+    ));
   return { awaitLull, yieldToInstalls };
 }
