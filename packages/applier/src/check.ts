@@ -4,6 +4,7 @@ import {
   type ClusterServiceVersion,
   type CustomResourceDefinition,
 } from '@olm-ts/api';
+import { together } from '@olm-ts/controller-kit';
 import { checkCrdUpgrade, checkCsv, isAddOn } from '@olm-ts/installer';
 import { crdOwnerOf, type Refusal } from '@olm-ts/installer/crd';
 import { ApiError, isForbidden, OwnedByAnotherError, type KubeClient } from '@olm-ts/kube';
@@ -11,6 +12,9 @@ import { pagesIn, readCrd } from './crd/access.ts';
 import { planCrd, type CrdPlan } from './crd/apply-crd.ts';
 import { asCrd, createLocator, locateAll } from './locate.ts';
 import type { Access, ObjectSet, Owner, PlannedObject } from './objects.ts';
+
+/** Each check holds a live CRD and a page of its objects. */
+const CRD_CHECKS_AT_ONCE = 4;
 
 /** What a check found. Warnings stop nothing. */
 export interface Findings {
@@ -72,7 +76,9 @@ const USUAL_REMEDY = 'Choose a version of the operator that fits this cluster, o
 async function checkOwners(access: Access, { owners, objects }: ObjectSet): Promise<Refusal[]> {
   const { client, signal } = access;
   const locate = createLocator(access, objects);
-  const { gitVersion: serverVersion } = await client.serverVersion({ signal });
+  const needsVersion = owners.some(({ csv }) => csv.spec.minKubeVersion);
+  const version = needsVersion ? await client.serverVersion({ signal }) : undefined;
+  const serverVersion = version?.gitVersion;
   const refusals: Refusal[] = [];
   for (const { csv } of owners) {
     for (const { reason, message, remedy = USUAL_REMEDY } of checkCsv(csv, { serverVersion })) {
@@ -140,13 +146,21 @@ export async function checkObjects(
   const refusals = located.filter((each) => !each.type && !maySkip(each)).map(unserved);
   const warnings: string[] = [];
   refusals.push(...(await checkOwners(access, set)));
-  for (const { object, owner } of objects) {
+  const unchecked = objects.flatMap(({ object, owner }) => {
     const crd = asCrd(object);
-    if (!crd) continue;
-    const { csv, toleratesMisfits } = owner ?? {};
-    const found = await checkCrd(client, crd, csv, { ...options, namespace, toleratesMisfits });
-    refusals.push(...found.refusals);
-    warnings.push(...found.warnings);
+    return crd ? { ...owner, crd } : [];
+  });
+  while (unchecked.length > 0) {
+    const checks = unchecked
+      .splice(0, CRD_CHECKS_AT_ONCE)
+      .map(({ crd, csv, toleratesMisfits }) =>
+        checkCrd(client, crd, csv, { ...options, namespace, toleratesMisfits }),
+      );
+    await together(checks);
+    for (const found of await Promise.all(checks)) {
+      refusals.push(...found.refusals);
+      warnings.push(...found.warnings);
+    }
   }
   return { refusals, warnings };
 }

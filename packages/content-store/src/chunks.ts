@@ -35,8 +35,17 @@ export async function readChunks(
 }
 
 /** A bundle's chunks in the order to write them: the first, which shows that all are there, last. */
-export async function bundleChunks(bundle: Bundle, place: ChunkPlace): Promise<ConfigMap[]> {
-  return (await splitIntoChunks(Buffer.from(JSON.stringify(bundle)), place)).reverse();
+export async function bundleChunks(
+  bundle: Bundle | Buffer,
+  place: ChunkPlace,
+): Promise<ConfigMap[]> {
+  const bytes = Buffer.isBuffer(bundle) ? bundle : bundleBytes(bundle);
+  return (await splitIntoChunks(bytes, place)).reverse();
+}
+
+/** What a bundle's chunks hold. */
+export function bundleBytes(bundle: Bundle): Buffer {
+  return Buffer.from(JSON.stringify(bundle));
 }
 
 /** The bundle in the bytes of its chunks. */

@@ -10,7 +10,7 @@ import {
 import { defineCache, deleteEach } from '@olm-ts/controller-kit';
 import { isAlreadyExists } from '@olm-ts/kube';
 import { boundedName } from '@olm-ts/naming';
-import { bundleChunks, parseBundle, readChunks } from '../chunks.ts';
+import { bundleBytes, bundleChunks, parseBundle, readChunks } from '../chunks.ts';
 import { isOwnedBySource, ownedMetadata } from '../pods/helper-pod.ts';
 import type { ContentSource, StoreRuntime } from '../source.ts';
 
@@ -26,6 +26,12 @@ export const chunkCache = defineCache(kinds.ConfigMap, {
   metadataOnly: true,
   indexes: { set: (chunk) => [keyOf(setOf(chunk))] },
 });
+
+/**
+ * What this process has just stored, by its first chunk as cached. An install reads it back twice
+ * within moments, and the next full garbage collection takes it.
+ */
+const justStored = new WeakMap<object, WeakRef<Buffer>>();
 
 export function setOf({ metadata }: Pick<ConfigMap, 'metadata'>): StoredBundle {
   return {
@@ -69,7 +75,8 @@ export async function storeBundle(
 ): Promise<string | undefined> {
   const { client, signal } = runtime;
   await discardChunks(runtime, place);
-  const chunks = await bundleChunks(bundle, place);
+  const bytes = bundleBytes(bundle);
+  const chunks = await bundleChunks(bytes, place);
   for (const chunk of chunks) {
     await client.create(chunk, { signal }).catch(async (error: unknown) => {
       if (!isAlreadyExists(error)) throw error;
@@ -78,7 +85,10 @@ export async function storeBundle(
       await client.create(chunk, { signal });
     });
   }
-  return chunks.map(chunkChecksum)[0];
+  const [checksum] = chunks.map(chunkChecksum);
+  const first = runtime.cache(chunkCache).get(place);
+  if (first && chunkChecksum(first) === checksum) justStored.set(first, new WeakRef(bytes));
+  return checksum;
 }
 
 /** The stored bundle. Chunks that are damaged or not genuine are deleted, to be stored anew. */
@@ -88,6 +98,9 @@ export async function readStoredBundle(
   isGenuine: (checksum: string | undefined) => boolean = () => true,
 ): Promise<Bundle | undefined> {
   const { client, signal } = runtime;
+  const cached = runtime.cache(chunkCache).get(stored);
+  const bytes = cached && isGenuine(chunkChecksum(cached)) && justStored.get(cached)?.deref();
+  if (bytes) return parseBundle(bytes);
   const first = await client.get(kinds.ConfigMap, stored, { signal });
   if (!first || !isChunk(first)) return undefined;
   if (!isGenuine(chunkChecksum(first))) {

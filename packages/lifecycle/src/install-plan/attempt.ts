@@ -40,13 +40,15 @@ async function check(context: Context, plan: InstallPlan, writer: Writer, set: r
   const { client, signal } = context;
   const { namespace, objects } = set;
   rules.refuseUnsupported(objects);
-  const { refusals, warnings } = await checkObjects(client, set, { signal });
   const csvs = context.cache(csvCache).list(namespace);
-  const obstacles = await rules.findObstacles(set, csvs, {
-    crd: (name) => context.cache(crdCache).get({ name }),
-    // The cache lacks those that people made.
-    deployment: (name) => client.get(kinds.Deployment, { namespace, name }, { signal }),
-  });
+  const [{ refusals, warnings }, obstacles] = await Promise.all([
+    checkObjects(client, set, { signal }),
+    rules.findObstacles(set, csvs, {
+      crd: (name) => context.cache(crdCache).get({ name }),
+      // The cache lacks those that people made.
+      deployment: (name) => client.get(kinds.Deployment, { namespace, name }, { signal }),
+    }),
+  ]);
   const claims = context.otherApi.installs().map(({ claim }) => claim);
   const all = [
     ...rules.claimedElsewhere(set, csvs, claims),
