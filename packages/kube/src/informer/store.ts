@@ -28,7 +28,11 @@ export class Store<T extends KubeObject> {
 
   list(namespace?: string): T[] {
     if (namespace !== undefined) return [...(this.#namespaces.get(namespace)?.values() ?? [])];
-    return [...this.#namespaces.values()].flatMap((objects) => [...objects.values()]);
+    // `flatMap` is several times slower, and reconcilers list on every pass.
+    const all: T[] = [];
+    for (const objects of this.#namespaces.values())
+      for (const object of objects.values()) all.push(object);
+    return all;
   }
 
   byIndex(name: string, key: string): T[] {

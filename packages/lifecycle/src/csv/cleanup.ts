@@ -10,7 +10,12 @@ import {
 import { findObjects, tearDown } from '@olm-ts/applier';
 import { defineCache, setFinalizer, type Watch } from '@olm-ts/controller-kit';
 import { SHAREABLE_KINDS, type LeavingCsv } from '@olm-ts/installer';
-import { clusterRoleBindingCache, clusterRoleCache, csvCache } from '../runtime/caches.ts';
+import {
+  clusterRoleBindingCache,
+  clusterRoleCache,
+  crdCache,
+  csvCache,
+} from '../runtime/caches.ts';
 import type { Runtime } from '../runtime/context.ts';
 import { apiServiceCache } from './caches.ts';
 
@@ -39,7 +44,10 @@ async function cachedKinds({ cache, signal }: Runtime) {
     cache(apiServiceCache),
     ...legacy,
   ];
-  return ({ kind }: ResourceType) => {
+  return ({ kind, group, plural }: ResourceType) => {
+    // Only OpenShift has the console's kinds.
+    const isCustom = group !== '' && !group.endsWith('.k8s.io');
+    if (isCustom && !cache(crdCache).get({ name: `${plural}.${group}` })) return [];
     const holders = caches.filter(({ type }) => type.kind === kind);
     return holders.length > 0 ? holders.flatMap<KubeObject>((each) => each.list()) : undefined;
   };
