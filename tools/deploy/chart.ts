@@ -26,6 +26,7 @@ const TEMPLATE: Installation = {
   defaultCatalog: true,
   replicas: value('replicas'),
   resources: value('resources'),
+  diskLimit: placeholder('text', '.Values.diskLimit'),
   nodeSelector: value('nodeSelector'),
   tolerations: items('tolerations'),
   affinity: value('affinity'),

@@ -26,6 +26,7 @@ const VALUES: Record<ValueName, object> = {
   defaultCatalog: flag,
   logLevel: { enum: ['debug', 'info', 'warn', 'error'] },
   resources: only({ requests: embedded, limits: embedded, claims: listOf(embedded) }),
+  diskLimit: { ...text, pattern: '^[1-9][0-9]*[MG]i$' },
   nodeSelector: textMap,
   tolerations: listOf(embedded),
   affinity: only({ nodeAffinity: embedded, podAffinity: embedded, podAntiAffinity: embedded }),

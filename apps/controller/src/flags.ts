@@ -21,6 +21,7 @@ export interface ControllerFlags {
   catalogMemoryTotal?: number;
   catalogDiskPerNamespace?: number;
   catalogDiskTotal?: number;
+  diskLimit?: number;
   port: number;
   packageService?: string;
   packagePort: number;
@@ -29,6 +30,9 @@ export interface ControllerFlags {
   ownerClusterRole?: string;
   logLevel: string;
 }
+
+/** What a kubelet keeps of a container's logs by default. */
+const LOGS_MIB = 50;
 
 function roomOption(room: 'memory' | 'disk', extent: 'per-namespace' | 'total', usual: number) {
   const whose = extent === 'total' ? 'all but the global namespace' : 'one namespace';
@@ -85,6 +89,7 @@ export function addControllerFlags(command: Command): Command {
     .addOption(roomOption('memory', 'total', 160))
     .addOption(roomOption('disk', 'per-namespace', 2048))
     .addOption(roomOption('disk', 'total', 5120))
+    .option('--disk-limit <size>', 'size of the temporary directory, such as 16Gi', parseMiB)
     .option('--port <number>', 'port of /metrics, /healthz and /readyz', parsePort, 8080)
     .option('--package-service <name>', 'serve the package API behind this Service')
     .option('--package-port <number>', 'port of the package API', parsePort, 5443)
@@ -105,9 +110,17 @@ export function addControllerFlags(command: Command): Command {
     );
 }
 
+/** A kubelet evicts a pod that passes either limit, and counts its logs and other files too. */
+function catalogDiskOf({ diskLimit = Infinity }: ControllerFlags): number | undefined {
+  // A node that does not count ephemeral storage gives 0.
+  const limit = Math.min(diskLimit, Number(process.env.EPHEMERAL_STORAGE_MIB) || Infinity);
+  return limit === Infinity ? undefined : Math.max(Math.floor(0.9 * limit) - LOGS_MIB, 1);
+}
+
 export function settingsOf(flags: ControllerFlags, defaults: Settings): Settings {
   const isInPod = Boolean(process.env.KUBERNETES_SERVICE_HOST);
   const { memory, disk } = defaults.catalogRoomMiB;
+  const catalogDiskMiB = catalogDiskOf(flags);
   return {
     ...defaults,
     namespace: flags.namespace,
@@ -117,6 +130,7 @@ export function settingsOf(flags: ControllerFlags, defaults: Settings): Settings
     insecureRegistries: flags.insecureRegistry ?? [],
     protectedNamespaces: flags.protectedNamespace ?? [],
     copyWritesPerSecond: flags.copyWritesPerSecond ?? defaults.copyWritesPerSecond,
+    catalogDiskMiB,
     catalogRoomMiB: {
       memory: {
         perNamespace: flags.catalogMemoryPerNamespace ?? memory.perNamespace,
@@ -124,7 +138,8 @@ export function settingsOf(flags: ControllerFlags, defaults: Settings): Settings
       },
       disk: {
         perNamespace: flags.catalogDiskPerNamespace ?? disk.perNamespace,
-        total: flags.catalogDiskTotal ?? disk.total,
+        // Tenants leave half to the global namespace.
+        total: flags.catalogDiskTotal ?? Math.min(disk.total, (catalogDiskMiB ?? Infinity) / 2),
       },
     },
     helperImage: flags.helperImage,
@@ -146,6 +161,12 @@ function parseMilliseconds(text: string): number {
   const milliseconds = parseDuration(text);
   if (milliseconds !== undefined && milliseconds > 0) return milliseconds;
   throw new InvalidArgumentError('Give a positive duration with a unit, such as 90s or 5m.');
+}
+
+function parseMiB(text: string): number {
+  const [, amount, unit] = /^([1-9]\d*)([MG])i$/.exec(text) ?? [];
+  if (amount) return Number(amount) * (unit === 'G' ? 1024 : 1);
+  throw new InvalidArgumentError('Give a whole number with Mi or Gi, such as 16Gi.');
 }
 
 function parsePort(text: string): number {

@@ -60,6 +60,8 @@ export interface StorePolicy {
   readonly ownPod?: string;
   /** Keeps catalogs across restarts, so that only changed images are pulled and changed files parsed. */
   readonly catalogCacheDirectory?: string | undefined;
+  /** What the files of all catalogs may take together, in the whole process. */
+  readonly catalogDiskMiB?: number | undefined;
   /** What the catalogs outside the global namespace may hold: in each namespace, and together. */
   readonly catalogRoomMiB: Readonly<
     Record<'memory' | 'disk', { readonly perNamespace: number; readonly total: number }>

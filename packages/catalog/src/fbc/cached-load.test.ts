@@ -5,7 +5,7 @@ import { directoryOf, jsonLines, namedCsv, soundPackage } from '@olm-ts/testing/
 import { startRegistry } from '@olm-ts/testing/registry';
 import { afterAll, beforeAll, beforeEach, expect, onTestFinished, test, vi } from 'vitest';
 import { formatDocument } from '../render/format-document.ts';
-import { loadImageCatalog } from '../sources/image.ts';
+import { limitCatalogDisk, loadImageCatalog } from '../sources/image.ts';
 import { loadCatalog } from '../sources/load-catalog.ts';
 import { inlineManifest } from './inline-manifests.ts';
 
@@ -129,4 +129,25 @@ test('a load that fails leaves nothing in the cache', async () => {
   const image = await registry.add('refused:1', { 'configs/a.json': '{}'.repeat(10_001) }, LABELS);
   await expect(loadCatalog(image, options)).rejects.toMatchObject({ code: 'CATALOG_TOO_LARGE' });
   expect(await readdir(directory)).toEqual([]);
+});
+
+test('under a disk limit, files that are not open make room, and what still does not fit is refused', async () => {
+  const image = await registry.add('limited:1', filesOf('x'), LABELS);
+  const load = (cacheKey) => opened(loadImageCatalog(image, { ...options, cacheKey }));
+  await (await load('left behind')).close();
+  const [leftBehind] = await readdir(directory);
+  const { length } = await readFile(join(directory, leftBehind));
+  limitCatalogDisk({ bytes: 2.5 * length, cacheDirectory: directory, remedy: 'Raise it.' });
+  onTestFinished(() => limitCatalogDisk(undefined));
+
+  const first = await load('first');
+  await load('first');
+  expect(await readdir(directory)).toContain(leftBehind);
+  await load('second');
+  expect(await readdir(directory)).not.toContain(leftBehind);
+  const refusal = { code: 'CATALOG_TOO_LARGE', message: expect.stringMatching(/disk.*Raise it/) };
+  await expect(load('third')).rejects.toMatchObject(refusal);
+  await expect(loadImageCatalog(image, registry.options)).rejects.toMatchObject(refusal);
+  expect(await readdir(directory)).toHaveLength(2);
+  expect(await documentsOf(first)).toHaveLength(12);
 });

@@ -1,6 +1,7 @@
 import type { Catalog } from '../catalog.ts';
 import { loadImage, type ImageCatalogOptions } from './image-files.ts';
 
+export { limitCatalogDisk, type DiskLimit } from '../store/disk-limit.ts';
 export type { ImageCatalogOptions };
 
 /**

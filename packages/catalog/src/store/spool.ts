@@ -7,6 +7,7 @@ import type { CacheFile, DigestCache } from '@olm-ts/oci';
 import type { CatalogMeter } from '../catalog.ts';
 import { CatalogError } from '../errors.ts';
 import { createPacer } from '../pacer.ts';
+import { openFiles, takeDisk } from './disk-limit.ts';
 
 export interface Span {
   readonly offset: number;
@@ -24,8 +25,13 @@ interface OpenFile {
   close(): Promise<void> | void;
 }
 
+function release(file: OpenFile): Promise<void> | void {
+  openFiles.delete(file.fd);
+  return file.close();
+}
+
 // A catalog that is dropped without `close` must not leak its file.
-const abandoned = new FinalizationRegistry<OpenFile>((file) => void file.close());
+const abandoned = new FinalizationRegistry<OpenFile>((file) => void release(file));
 
 /**
  * Append-only storage off the heap. It starts a temporary file only once it outgrows a small buffer,
@@ -151,7 +157,7 @@ export class Spool {
     this.#meter?.hold('memory', -inBuffer(this.length));
     abandoned.unregister(this);
     if (evict || this.#isDraft) await this.#cached?.remove();
-    await this.#file?.close();
+    if (this.#file) await release(this.#file);
   }
 
   /** The number of a file that was closed may be another file's by now. */
@@ -167,6 +173,7 @@ export class Spool {
   }
 
   #own(file: OpenFile): OpenFile {
+    openFiles.add(file.fd);
     abandoned.register(this, file, this);
     return (this.#file = file);
   }
@@ -188,6 +195,7 @@ export class Spool {
   #flush(more: Uint8Array = Buffer.alloc(0)): void {
     const parts = [this.#tail.subarray(0, this.#tailLength), more].filter(({ length }) => length);
     const length = this.#tailLength + more.length;
+    takeDisk(length);
     try {
       const { fd } = this.#file ?? this.#startFile();
       if (writevSync(fd, parts) < length) throw new Error('the disk is full');

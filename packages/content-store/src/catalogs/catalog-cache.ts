@@ -1,6 +1,6 @@
 import { keyOf } from '@olm-ts/api';
 import type { Catalog } from '@olm-ts/catalog';
-import { loadImageCatalog, type ImageCatalogOptions } from '@olm-ts/catalog/image';
+import { limitCatalogDisk, loadImageCatalog, type ImageCatalogOptions } from '@olm-ts/catalog/image';
 import { pause } from '@olm-ts/kube';
 import { DigestCache } from '@olm-ts/oci';
 import type { StoreRuntime } from '../source.ts';
@@ -12,13 +12,18 @@ const SWEEP_AFTER_MS = 10 * 60_000;
 /** The catalog that each key was last loaded for. An earlier one may have the same file open. */
 const latest = new Map<string, Catalog>();
 
-/** It needs no limit: it holds only the files of open catalogs, which take that room anyway. */
+/** Its limit is that of all catalogs' files, which `keepCatalogFiles` sets. */
 function cacheOf({ settings: { catalogCacheDirectory: directory } }: StoreRuntime) {
   return directory ? new DigestCache(directory, { maxBytes: Infinity }) : undefined;
 }
 
-/** Removes what an earlier process left for sources that are gone. */
-export async function sweepCatalogCache(runtime: StoreRuntime): Promise<void> {
+/** Limits the disk that catalogs take, and removes what an earlier process left for sources that are gone. */
+export async function keepCatalogFiles(runtime: StoreRuntime): Promise<void> {
+  const { catalogDiskMiB, catalogCacheDirectory: cacheDirectory } = runtime.settings;
+  const remedy =
+    "Make it smaller, delete another catalog, or raise the controller's diskLimit and any limit " +
+    'on its ephemeral-storage.';
+  if (catalogDiskMiB) limitCatalogDisk({ bytes: catalogDiskMiB * 2 ** 20, cacheDirectory, remedy });
   const cache = cacheOf(runtime);
   if (!cache) return;
   await pause(SWEEP_AFTER_MS, runtime.signal);

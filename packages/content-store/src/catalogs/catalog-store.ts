@@ -11,7 +11,7 @@ import {
   refuseImageless,
 } from '../pulling/image-policy.ts';
 import type { ContentSource, StoreRuntime } from '../source.ts';
-import { sweepCatalogCache } from './catalog-cache.ts';
+import { keepCatalogFiles } from './catalog-cache.ts';
 import { followConfigMap } from './follow-config-map.ts';
 import { followImage } from './follow-image.ts';
 import { followAddress } from './follow-server.ts';
@@ -182,7 +182,7 @@ export function createCatalogStore<Owner extends KubeObject>(
       if (source && !runtime.signal.aborted) update(state.source, source);
     }
   });
-  void sweepCatalogCache(runtime);
+  void keepCatalogFiles(runtime);
   // Each follower reports a failure to read them.
   readImageSettings(runtime).catch(() => undefined);
   runtime.signal.addEventListener('abort', () => [...slots.keys()].forEach(remove), { once: true });

@@ -8,7 +8,7 @@ import {
   type Service,
 } from '@olm-ts/api';
 import manifest from '../../package.json' with { type: 'json' };
-import { NAMES, PART_OF, POD_LABELS, VERSION_LABEL, type Installation } from './installation.ts';
+import { NAMES, PART_OF, POD_LABELS, STORAGE_VARIABLE, VERSION_LABEL, type Installation } from './installation.ts';
 
 const PORTS = [
   { name: 'metrics', containerPort: 8080 },
@@ -62,7 +62,7 @@ export function controllerDeployment(installation: Installation): Deployment {
           serviceAccountName: NAMES.serviceAccount,
           securityContext: { runAsNonRoot: true, seccompProfile: { type: 'RuntimeDefault' } },
           containers: [containerOf(installation)],
-          volumes: [{ name: 'tmp', emptyDir: {} }, ...volumes],
+          volumes: [{ name: 'tmp', emptyDir: { sizeLimit: installation.diskLimit } }, ...volumes],
           nodeSelector,
           topologySpreadConstraints: [
             {
@@ -94,6 +94,7 @@ function containerOf(installation: Installation): Container {
     'insecure-registry': installation.insecureRegistries.join(','),
     'protected-namespace': installation.protectedNamespaces.join(','),
     'log-level': installation.logLevel,
+    'disk-limit': installation.diskLimit,
   };
   const args = Object.entries(flags).flatMap(([flag, value]) =>
     value ? `--${flag}=${value}` : [],
@@ -103,7 +104,7 @@ function containerOf(installation: Installation): Container {
     name: NAMES.deployment,
     image: installation.image,
     args: [...args, ...installation.args],
-    ...(installation.env.length > 0 && { env: [...installation.env] }),
+    env: [STORAGE_VARIABLE, ...installation.env],
     ports: PORTS,
     livenessProbe: { ...probe('/healthz'), failureThreshold: 6 },
     readinessProbe: { ...probe('/readyz'), periodSeconds: 2, failureThreshold: 5 },

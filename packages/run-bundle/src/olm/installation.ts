@@ -13,6 +13,8 @@ export interface Installation extends Pick<
   readonly defaultCatalog: boolean;
   readonly logLevel: string;
   readonly resources: NonNullable<Container['resources']>;
+  /** The size of the pod's temporary directory, in `Mi` or `Gi`. Catalogs are held to it. */
+  readonly diskLimit: string;
   readonly nodeSelector: NonNullable<PodSpec['nodeSelector']>;
   readonly tolerations: NonNullable<PodSpec['tolerations']>;
   readonly affinity: NonNullable<PodSpec['affinity']>;
@@ -37,6 +39,7 @@ export const DEFAULT_INSTALLATION: Omit<Installation, 'image'> = {
   defaultCatalog: true,
   logLevel: 'info',
   resources: { requests: { cpu: '10m', memory: '128Mi' } },
+  diskLimit: '16Gi',
   nodeSelector: { 'kubernetes.io/os': 'linux' },
   tolerations: [],
   affinity: {},
@@ -59,6 +62,12 @@ export const NAMES = {
   packageService: 'olm-package-server',
   copyViewer: 'copied-csv-viewer',
 } as const;
+
+/** Tells the controller of a limit that `resources` or a LimitRange puts on its disk. */
+export const STORAGE_VARIABLE: EnvVar = {
+  name: 'EPHEMERAL_STORAGE_MIB',
+  valueFrom: { resourceFieldRef: { resource: 'limits.ephemeral-storage', divisor: '1Mi' } },
+};
 
 /** On everything that an installation makes. It tells our controller from upstream's. */
 export const PART_OF = { 'app.kubernetes.io/part-of': 'olm-ts' } as const;

@@ -16,6 +16,7 @@ test('every setting is read back from the Deployment that it made', () => {
     protectedNamespaces: ['console'],
     logLevel: 'debug',
     resources: { limits: { memory: '1Gi' } },
+    diskLimit: '4Gi',
     nodeSelector: { pool: 'system' },
     tolerations: [{ operator: 'Exists' }],
     imagePullSecrets: [{ name: 'login' }],

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual, parseArgs } from 'node:util';
 import type { Deployment } from '@olm-ts/api';
-import { DEFAULT_INSTALLATION, NAMES, type Installation } from './installation.ts';
+import { DEFAULT_INSTALLATION, NAMES, STORAGE_VARIABLE, type Installation } from './installation.ts';
 
 export type Setting = Exclude<keyof Installation, 'image' | 'namespace'>;
 
@@ -18,6 +18,7 @@ const SETTING_FLAGS = [
   'insecure-registry',
   'protected-namespace',
   'log-level',
+  'disk-limit',
 ];
 
 function readFlags(args: readonly string[]) {
@@ -61,7 +62,8 @@ export function settingsOf(deployment: Deployment): Omit<Installation, 'defaultC
     logLevel: flags.last('log-level') ?? DEFAULT_INSTALLATION.logLevel,
     args: flags.others,
     resources: container?.resources ?? {},
-    env: container?.env ?? [],
+    diskLimit: flags.last('disk-limit') ?? DEFAULT_INSTALLATION.diskLimit,
+    env: container?.env?.filter(({ name }) => name !== STORAGE_VARIABLE.name) ?? [],
     volumeMounts: container?.volumeMounts?.filter(isAdded) ?? [],
     volumes: pod?.volumes?.filter(isAdded) ?? [],
     nodeSelector: pod?.nodeSelector ?? {},

@@ -140,7 +140,7 @@ test('keeps flags and edits through an upgrade, and unsets them on request', asy
   expect(JSON.stringify(result)).not.toContain('secret');
   expect(result.controllers).toMatchObject([{ replicas: 1 }]);
   const container = await containerOf();
-  expect(container.env).toBeUndefined();
+  expect(container.env.map(({ name }) => name)).toEqual(['EPHEMERAL_STORAGE_MIB']);
   expect(container.args).toEqual(
     expect.arrayContaining(['--pull=auto', '--allow-registry=a.test']),
   );
