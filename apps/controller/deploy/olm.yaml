@@ -272,6 +272,13 @@ spec:
             - '--owner-cluster-role=system:controller:operator-lifecycle-manager'
             - '--pull=auto'
             - '--log-level=info'
+            - '--disk-limit=16Gi'
+          env:
+            - name: EPHEMERAL_STORAGE_MIB
+              valueFrom:
+                resourceFieldRef:
+                  resource: limits.ephemeral-storage
+                  divisor: 1Mi
           ports:
             - name: metrics
               containerPort: 8080
@@ -308,7 +315,8 @@ spec:
                 - ALL
       volumes:
         - name: tmp
-          emptyDir: {}
+          emptyDir:
+            sizeLimit: 16Gi
       nodeSelector:
         kubernetes.io/os: linux
       topologySpreadConstraints:

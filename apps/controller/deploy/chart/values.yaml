@@ -11,6 +11,7 @@ resources:
   requests:
     cpu: 10m
     memory: 128Mi
+diskLimit: 16Gi
 nodeSelector:
   kubernetes.io/os: linux
 tolerations: []

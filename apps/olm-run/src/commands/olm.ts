@@ -43,6 +43,7 @@ export function addOlmCommand(program: Command): void {
       addItems,
     )
     .addOption(pullSecretOption())
+    .option('--disk-limit <size>', 'most disk that each pod may use (at first: 16Gi)')
     .option('--default-catalog', 'add the OperatorHub.io catalog, as a first install does')
     .option('--no-default-catalog', 'leave out the OperatorHub.io catalog')
     .option(

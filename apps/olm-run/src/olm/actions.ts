@@ -26,6 +26,7 @@ interface InstallFlags extends CommonFlags {
   insecureRegistry?: string[];
   protectedNamespace?: string[];
   imagePullSecret?: string[];
+  diskLimit?: string;
   defaultCatalog?: boolean;
   reset?: InstallOlmOptions['reset'];
   dryRun?: boolean;
@@ -49,11 +50,11 @@ const pullSecretsOf = ({ imagePullSecret }: { imagePullSecret?: string[] }) =>
   imagePullSecret?.map((name) => ({ name }));
 
 export async function install(flags: InstallFlags): Promise<void> {
-  const { image, replicas, pull, defaultCatalog, reset, dryRun } = flags;
+  const { image, replicas, pull, diskLimit, defaultCatalog, reset, dryRun } = flags;
   const result = await runOnCluster(flags, ({ client, ...task }, announce) =>
     installOlm(client, {
       ...task,
-      ...{ image, replicas, pull, defaultCatalog, reset, dryRun },
+      ...{ image, replicas, pull, diskLimit, defaultCatalog, reset, dryRun },
       allowedRegistries: flags.allowRegistry,
       insecureRegistries: flags.insecureRegistry,
       protectedNamespaces: flags.protectedNamespace,

@@ -1,6 +1,10 @@
 import { keyOf } from '@olm-ts/api';
 import type { Catalog } from '@olm-ts/catalog';
-import { limitCatalogDisk, loadImageCatalog, type ImageCatalogOptions } from '@olm-ts/catalog/image';
+import {
+  limitCatalogDisk,
+  loadImageCatalog,
+  type ImageCatalogOptions,
+} from '@olm-ts/catalog/image';
 import { pause } from '@olm-ts/kube';
 import { DigestCache } from '@olm-ts/oci';
 import type { StoreRuntime } from '../source.ts';

@@ -8,7 +8,14 @@ import {
   type Service,
 } from '@olm-ts/api';
 import manifest from '../../package.json' with { type: 'json' };
-import { NAMES, PART_OF, POD_LABELS, STORAGE_VARIABLE, VERSION_LABEL, type Installation } from './installation.ts';
+import {
+  NAMES,
+  PART_OF,
+  POD_LABELS,
+  STORAGE_VARIABLE,
+  VERSION_LABEL,
+  type Installation,
+} from './installation.ts';
 
 const PORTS = [
   { name: 'metrics', containerPort: 8080 },

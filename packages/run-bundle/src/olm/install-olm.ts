@@ -117,6 +117,11 @@ function chooseSettings(
       `There is no setting "${unknown}" to reset. Choose from: ${SETTINGS.join(', ')}.`,
     );
   }
+  if (options.diskLimit !== undefined && !/^[1-9]\d*[MG]i$/.test(options.diskLimit)) {
+    throw invalidOption(
+      `The disk limit "${options.diskLimit}" is no whole number with Mi or Gi. Write it like 16Gi.`,
+    );
+  }
   const defaults = Object.fromEntries(reset.map((name) => [name, DEFAULT_INSTALLATION[name]]));
   return withOptions({ ...DEFAULT_INSTALLATION, ...before, ...defaults, image }, options);
 }

@@ -1,6 +1,11 @@
 import { isDeepStrictEqual, parseArgs } from 'node:util';
 import type { Deployment } from '@olm-ts/api';
-import { DEFAULT_INSTALLATION, NAMES, STORAGE_VARIABLE, type Installation } from './installation.ts';
+import {
+  DEFAULT_INSTALLATION,
+  NAMES,
+  STORAGE_VARIABLE,
+  type Installation,
+} from './installation.ts';
 
 export type Setting = Exclude<keyof Installation, 'image' | 'namespace'>;
 

@@ -132,7 +132,8 @@ test('keeps flags and edits through an upgrade, and unsets them on request', asy
     changes,
   });
   const args = edits.args.map((each) => each.replace(image, newer));
-  expect(await containerOf()).toMatchObject({ ...edits, args });
+  const env = expect.arrayContaining(edits.env);
+  expect(await containerOf()).toMatchObject({ ...edits, args, env });
   expect((await client.get(kinds.NetworkPolicy, policy)).spec.ingress).toEqual(ingress);
   expect((await installOlm(client, {})).changes).toEqual({ settings: [], objects: [] });
 
@@ -146,6 +147,7 @@ test('keeps flags and edits through an upgrade, and unsets them on request', asy
   );
   expect(container.args).not.toContain('3m');
   await expect(installOlm(client, { reset: ['typo'] })).rejects.toThrow(/"typo".*replicas/);
+  await expect(installOlm(client, { diskLimit: '1.5G' })).rejects.toThrow(/"1.5G".*16Gi/);
 });
 
 test("refuses to change or remove Helm's release, and names Helm's command", async () => {

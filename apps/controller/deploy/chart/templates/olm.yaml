@@ -313,10 +313,16 @@ spec:
             - "--insecure-registry={{ join "," .Values.insecureRegistries }}"
             - "--protected-namespace={{ join "," .Values.protectedNamespaces }}"
             - "--log-level={{ .Values.logLevel }}"
+            - "--disk-limit={{ .Values.diskLimit }}"
             {{- range .Values.args }}
             - {{ toJson . }}
             {{- end }}
           env:
+            - name: EPHEMERAL_STORAGE_MIB
+              valueFrom:
+                resourceFieldRef:
+                  resource: limits.ephemeral-storage
+                  divisor: 1Mi
             {{- range .Values.env }}
             - {{ toJson . }}
             {{- end }}
@@ -356,7 +362,8 @@ spec:
                 - ALL
       volumes:
         - name: tmp
-          emptyDir: {}
+          emptyDir:
+            sizeLimit: "{{ .Values.diskLimit }}"
         {{- range .Values.volumes }}
         - {{ toJson . }}
         {{- end }}

@@ -29,6 +29,11 @@ spec:
             - prepare-removal
             - "{{ .Release.Namespace }}"
           env:
+            - name: EPHEMERAL_STORAGE_MIB
+              valueFrom:
+                resourceFieldRef:
+                  resource: limits.ephemeral-storage
+                  divisor: 1Mi
             {{- range .Values.env }}
             - {{ toJson . }}
             {{- end }}
@@ -48,7 +53,8 @@ spec:
                 - ALL
       volumes:
         - name: tmp
-          emptyDir: {}
+          emptyDir:
+            sizeLimit: "{{ .Values.diskLimit }}"
         {{- range .Values.volumes }}
         - {{ toJson . }}
         {{- end }}
