@@ -77,6 +77,8 @@ export interface Catalog {
   readonly problems: readonly CatalogProblem[];
   /** The digest of the image, if the catalog was pulled. */
   readonly digest?: string;
+  /** Stands for the content, in keys for what is made of it. Given if it was loaded with a cache. */
+  readonly contentKey?: string;
   /** The meter that it was loaded with, for what a reader keeps as long as the catalog lives. */
   readonly meter?: CatalogMeter | undefined;
   /** The bundle's manifests, CSV included, if the catalog holds them inline. */

@@ -36,8 +36,8 @@ export async function validate(source: string, flags: Flags): Promise<void> {
 
 export function search(source: string, words: string[], flags: Flags): Promise<void> {
   const query = words.join(' ');
-  return withCatalog(source, flags, async (catalog, signal) => {
-    printResult(flags, await searchCatalog(catalog, query, { signal }), formatSearchResults);
+  return withCatalog(source, flags, async (catalog, signal, { cache }) => {
+    printResult(flags, await searchCatalog(catalog, query, { signal, cache }), formatSearchResults);
   });
 }
 

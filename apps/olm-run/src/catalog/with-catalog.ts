@@ -1,4 +1,4 @@
-import { describeProblem, loadCatalog, type Catalog } from '@olm-ts/catalog';
+import { describeProblem, loadCatalog, type CacheOptions, type Catalog } from '@olm-ts/catalog';
 import { pullOptionsOf, type RegistryFlags } from '../flags.ts';
 import { interruptSignal } from '../interruption.ts';
 import { printWarning } from '../terminal/output.ts';
@@ -6,19 +6,19 @@ import { safeLine } from '../terminal/text.ts';
 import { withCatalogCache } from './catalog-cache.ts';
 
 /** Loads a catalog for the length of `use`, and warns of the packages that were left out. */
-export async function withCatalog(
+export function withCatalog(
   source: string,
   flags: RegistryFlags & { cache?: boolean },
-  use: (catalog: Catalog, signal: AbortSignal) => Promise<void> | void,
+  use: (catalog: Catalog, signal: AbortSignal, options: CacheOptions) => Promise<void> | void,
 ): Promise<void> {
   const signal = interruptSignal();
-  const catalog = await withCatalogCache(flags, (options) =>
-    loadCatalog(source, { ...pullOptionsOf(flags), ...options, signal }),
-  );
-  try {
-    for (const problem of catalog.problems) printWarning(safeLine(describeProblem(problem)));
-    await use(catalog, signal);
-  } finally {
-    await catalog.close();
-  }
+  return withCatalogCache(flags, async (options) => {
+    const catalog = await loadCatalog(source, { ...pullOptionsOf(flags), ...options, signal });
+    try {
+      for (const problem of catalog.problems) printWarning(safeLine(describeProblem(problem)));
+      await use(catalog, signal, options);
+    } finally {
+      await catalog.close();
+    }
+  });
 }

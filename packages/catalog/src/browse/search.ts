@@ -1,6 +1,7 @@
 import { textOf } from '@olm-ts/api';
 import type { Catalog, CatalogPackage, ReadOptions } from '../catalog.ts';
 import { CatalogError } from '../errors.ts';
+import type { CacheOptions } from '../fbc/cached-load.ts';
 import { valuesOf } from '../fbc/properties.ts';
 import { createPacer } from '../pacer.ts';
 import { defaultHeadOf } from '../store/create-catalog.ts';
@@ -20,25 +21,38 @@ export interface SearchResult {
   readonly deprecation?: string;
 }
 
+type SearchOptions = ReadOptions & Pick<CacheOptions, 'cache'>;
+
 /**
  * The packages that have every word of `query`, in any letter case, in their name, display name,
  * keywords, APIs, provider or summary. The best matches come first. An empty query lists them all.
+ * With `cache`, the descriptions of a catalog that was loaded with a cache are read only once.
  */
 export async function searchCatalog(
   catalog: Catalog,
   query: string,
-  { signal }: ReadOptions = {},
+  options: SearchOptions = {},
 ): Promise<SearchResult[]> {
   const words = query.toLowerCase().split(/\s+/).filter(Boolean);
+  return (await summariesOf(catalog, options))
+    .map((result) => ({ result, distance: distanceOf(result, words) }))
+    .filter(({ distance }) => distance < Infinity)
+    .sort((a, b) => a.distance - b.distance)
+    .map(({ result }) => result);
+}
+
+async function summariesOf(catalog: Catalog, { signal, cache }: SearchOptions) {
+  const key = catalog.contentKey && `search ${catalog.contentKey}`;
+  const kept = key && (await cache?.get(key));
+  if (kept) return JSON.parse(kept.toString()) as SearchResult[];
   const pace = createPacer({ signal });
-  const matches = [];
+  const summaries: SearchResult[] = [];
   for (const pkg of catalog.packages.values()) {
     await pace();
-    const result = await summarise(catalog, pkg, signal);
-    const distance = distanceOf(result, words);
-    if (distance < Infinity) matches.push({ result, distance });
+    summaries.push(await summarise(catalog, pkg, signal));
   }
-  return matches.sort((a, b) => a.distance - b.distance).map(({ result }) => result);
+  if (key) await cache?.put(key, Buffer.from(JSON.stringify(summaries)));
+  return summaries;
 }
 
 async function summarise(catalog: Catalog, pkg: CatalogPackage, signal?: AbortSignal) {

@@ -4,6 +4,7 @@ import { DigestCache } from '@olm-ts/oci';
 import { directoryOf, jsonLines, namedCsv, soundPackage } from '@olm-ts/testing/catalog-documents';
 import { startRegistry } from '@olm-ts/testing/registry';
 import { afterAll, beforeAll, beforeEach, expect, onTestFinished, test, vi } from 'vitest';
+import { searchCatalog } from '../browse/search.ts';
 import { formatDocument } from '../render/format-document.ts';
 import { limitCatalogDisk, loadImageCatalog } from '../sources/image.ts';
 import { loadCatalog } from '../sources/load-catalog.ts';
@@ -150,4 +151,17 @@ test('under a disk limit, files that are not open make room, and what still does
   await expect(loadImageCatalog(image, registry.options)).rejects.toMatchObject(refusal);
   expect(await readdir(directory)).toHaveLength(2);
   expect(await documentsOf(first)).toHaveLength(12);
+});
+
+test('a search reads descriptions once for each content', async () => {
+  const root = await directoryOf({});
+  for (const displayName of ['Before', 'After']) {
+    const csv = inlineManifest(namedCsv('a', { displayName }));
+    await writeFile(join(root, 'a.json'), jsonLines(soundPackage('a', csv)));
+    const found = await searchCatalog(await opened(loadCatalog(root, options)), '', options);
+    expect(found).toMatchObject([{ displayName }]);
+    const closed = await loadCatalog(root, options);
+    await closed.close();
+    expect(await searchCatalog(closed, displayName, options)).toEqual(found);
+  }
 });

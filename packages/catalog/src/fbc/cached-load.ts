@@ -39,6 +39,10 @@ export interface Source {
   files(): CatalogFiles;
 }
 
+function keyFor(subject: string, { ignoresHeads }: LoadFilesOptions): string {
+  return `catalog ${FORMAT} ${subject}${ignoresHeads ? ' without heads' : ''}`;
+}
+
 /** Loads a catalog, with as little reading as the cache allows. A cache that fails only misses. */
 export async function loadThroughCache(
   source: Source,
@@ -46,7 +50,7 @@ export async function loadThroughCache(
 ): Promise<Catalog> {
   const { signal, meter } = options;
   if (!cache || options.inspect) return loadFiles(source.files(), options);
-  const key = `catalog ${FORMAT} ${cacheKey}${options.ignoresHeads ? ' without heads' : ''}`;
+  const key = keyFor(cacheKey, options);
   // A metered catalog is charged for all that it holds, so it shares nothing with another.
   const previous = meter ? undefined : options.previous;
   const found = await Spool.reopen(cache, key, meter);
@@ -60,7 +64,7 @@ export async function loadThroughCache(
       const assembly = { signal, previous, check: summary.problems };
       const catalog = await assembleCatalog(summary.files, indexing, assembly);
       isInUse = true;
-      return catalog;
+      return { ...catalog, contentKey: keyFor(summary.digest, options) };
     }
     if (meter) await found?.spool.close();
     const earlier = found && summary && !meter ? { ...found, files: summary.files } : undefined;
@@ -82,8 +86,9 @@ async function loadAndKeep(spool: Spool, source: Source, options: LoadFilesOptio
     const { catalog, files, cost } = await loadOnto(spool, source.files(), options);
     for (const part of files.flatMap(({ parts }) => parts)) part.draft = undefined;
     const { problems } = catalog;
-    await spool.commit({ digest: source.digestOf(files), files, problems, cost } satisfies Summary);
-    return catalog;
+    const digest = source.digestOf(files);
+    await spool.commit({ digest, files, problems, cost } satisfies Summary);
+    return { ...catalog, contentKey: keyFor(digest, options) };
   } catch (error) {
     await spool.close();
     throw error;

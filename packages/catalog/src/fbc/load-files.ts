@@ -77,8 +77,8 @@ function fingerprinted(file: CatalogFile): CatalogFile & { fingerprint(): Finger
   let size = 0;
   return {
     path: file.path,
-    async *chunks() {
-      for await (const chunk of file.chunks()) {
+    async *chunks(scratch) {
+      for await (const chunk of file.chunks(scratch)) {
         hash.update(chunk);
         size += chunk.length;
         yield chunk;
@@ -88,9 +88,13 @@ function fingerprinted(file: CatalogFile): CatalogFile & { fingerprint(): Finger
   };
 }
 
-export async function fingerprintOf(file: CatalogFile, onChunk?: (chunk: Buffer) => unknown) {
+/** Reads a file through `scratch`, or else keeps its chunks in `held`. */
+export async function fingerprintOf(
+  file: CatalogFile,
+  { scratch, held }: { scratch?: Buffer; held?: Buffer[] | undefined },
+) {
   const read = fingerprinted(file);
-  for await (const chunk of read.chunks()) onChunk?.(chunk);
+  for await (const chunk of read.chunks(scratch)) held?.push(chunk);
   return read.fingerprint();
 }
 
@@ -107,7 +111,7 @@ async function reuseIfSame(
   try {
     const again = scratch ? await stashFile(file, scratch) : file;
     const isHeld = file.size !== undefined && !scratch;
-    const { hash } = await fingerprintOf(again, (chunk) => isHeld && held.push(chunk));
+    const { hash } = await fingerprintOf(again, { held: isHeld ? held : undefined });
     if (hash !== known.hash) return await index(isHeld ? { ...file, chunks: () => held } : again);
   } finally {
     await scratch?.close();

@@ -13,7 +13,8 @@ export interface CatalogFile {
   readonly path: string;
   /** Given for a file that is arriving, and so can be read only once. */
   readonly size?: number;
-  chunks(): AsyncIterable<Buffer> | Iterable<Buffer>;
+  /** `scratch` is from a reader that is done with each chunk before it asks for the next. */
+  chunks(scratch?: Buffer): AsyncIterable<Buffer> | Iterable<Buffer>;
 }
 
 /** Copies a file to a spool, from where it can be read at any time. */

@@ -23,7 +23,7 @@ export async function directoryFiles(root: string, signal?: AbortSignal): Promis
       const relative = directory + child.name;
       if (child.isDirectory()) await walk(`${relative}/`);
       else if (child.isFile() || child.isSymbolicLink()) {
-        const chunks = () => readChunks(join(root, relative));
+        const chunks = (scratch?: Buffer) => readChunks(join(root, relative), scratch);
         files.push({ path: relative, chunks });
       }
     }
@@ -42,15 +42,15 @@ function childrenOf(path: string) {
   }
 }
 
-function* readChunks(path: string): Generator<Buffer> {
+function* readChunks(path: string, scratch?: Buffer): Generator<Buffer> {
   let file: number | undefined;
   try {
     const found = statSync(path);
     if (!found.isFile()) throw new Error('it links to no regular file');
     file = openSync(path, 'r');
     for (let left = found.size; left > 0;) {
-      const chunk = Buffer.allocUnsafe(Math.min(left, CHUNK_BYTES));
-      const length = readSync(file, chunk);
+      const chunk = scratch ?? Buffer.allocUnsafe(Math.min(left, CHUNK_BYTES));
+      const length = readSync(file, chunk, 0, Math.min(left, chunk.length), null);
       if (length === 0) return;
       left -= length;
       yield chunk.subarray(0, length);

@@ -20,9 +20,10 @@ export async function loadDirectoryCatalog(
   const files = await directoryFiles(directory, options.signal);
   async function currentDigest(): Promise<string> {
     const pace = createPacer(options);
+    const scratch = Buffer.allocUnsafe(256 * 1024);
     const fingerprints = [];
     for (const file of files) {
-      fingerprints.push(await fingerprintOf(file));
+      fingerprints.push(await fingerprintOf(file, { scratch }));
       await pace();
     }
     return digestOf(fingerprints);

@@ -19,7 +19,7 @@ import {
   type NamespaceRequest,
 } from './namespace-requests.ts';
 import { readObjectFiles } from './object-files.ts';
-import { previewExtensions, type ExtensionPreview } from './preview-extensions.ts';
+import type { ExtensionPreview } from './preview-extensions.ts';
 
 export interface PreviewOptions extends PullOptions, Pick<CacheOptions, 'cache'> {
   /** Each `[name=]directory-or-image`. Earlier ones have the higher priority. */
@@ -95,13 +95,17 @@ export async function previewResolution(options: PreviewOptions): Promise<Previe
     namespaces.push(previewOf(request.namespace, path));
   }
   const hasUnnamed = options.catalogs.some((text) => !parseCatalog(text).name);
-  const extensions = await previewExtensions(
-    objects.ClusterExtension,
-    { catalogs, hasUnnamed, declared: objects.ClusterCatalog, installed: additions.installed },
-    namespaces
-      .flatMap(({ outcomes }) => outcomes.map(({ operator }) => operator))
-      .flatMap(({ name }) => entries.find((each) => each.name === name) ?? []),
-  );
+  // v1's rules bring a schema library, which takes longer to load than a resolution does.
+  const v1 =
+    objects.ClusterExtension.length > 0 ? await import('./preview-extensions.ts') : undefined;
+  const extensions =
+    (await v1?.previewExtensions(
+      objects.ClusterExtension,
+      { catalogs, hasUnnamed, declared: objects.ClusterCatalog, installed: additions.installed },
+      namespaces
+        .flatMap(({ outcomes }) => outcomes.map(({ operator }) => operator))
+        .flatMap(({ name }) => entries.find((each) => each.name === name) ?? []),
+    )) ?? [];
   for (const { name, requires } of extensions.filter((each) => each.requires.length > 0))
     warnings.push(
       `ClusterExtension ${name} waits until the cluster has ${requires.join(' and ')}.`,
