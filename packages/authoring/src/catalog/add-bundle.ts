@@ -52,11 +52,7 @@ export async function addBundle(
     throw invalidInput(`The package of ${source} is not a DNS label. Rename it.`);
   const rendered = tidyBundle(bundleDocument(source, bundle, options), options);
 
-  const filed: FiledDocument[] = [];
-  if (await stat(directory).catch(absentIfMissing)) {
-    for await (const each of filedDocuments(directory, options.signal)) filed.push(each);
-  }
-  const own = filed.filter(({ document }) => packageOf(document) === bundle.package);
+  const { own, objectsByFile } = await readPackage(directory, bundle.package, options.signal);
   const present = own.map(({ document }) => document);
   const edits = planEdits(present, bundle, rendered, { ...options, channels });
   const replaced = new Set(edits.map(({ before }) => before));
@@ -70,7 +66,7 @@ export async function addBundle(
   const fileOf = ({ after }: Edit) =>
     files.get(identityOf(after)) ??
     (own.findLast(({ document }) => document.schema === after.schema) ?? own[0])?.file ??
-    `${bundle.package}/catalog.yaml`;
+    firstFileOf(bundle.package);
   return {
     package: bundle.package,
     bundle: rendered.name,
@@ -79,8 +75,27 @@ export async function addBundle(
       .flatMap(({ name, entries }) =>
         entries.filter((entry) => entry.name === rendered.name).map((entry) => ({ name, entry })),
       ),
-    written: await writeEdits(directory, filed, groupBy(edits, fileOf)),
+    written: await writeEdits(directory, objectsByFile, groupBy(edits, fileOf)),
   };
+}
+
+const firstFileOf = (packageName: string) => `${packageName}/catalog.yaml`;
+
+/** A package's objects, and the JSON of all that is in the files that may be edited. The rest is not kept. */
+async function readPackage(directory: string, packageName: string, signal?: AbortSignal) {
+  const own: FiledDocument[] = [];
+  const objectsByFile = new Map<string, Buffer[]>();
+  if (!(await stat(directory).catch(absentIfMissing))) return { own, objectsByFile };
+  let current: { file: string; objects: Buffer[] } | undefined;
+  for await (const each of filedDocuments(directory, signal)) {
+    if (current?.file !== each.file) current = { file: each.file, objects: [] };
+    current.objects.push(each.json);
+    const isOwn = packageOf(each.document) === packageName;
+    if (isOwn) own.push(each);
+    if (isOwn || each.file === firstFileOf(packageName))
+      objectsByFile.set(each.file, current.objects);
+  }
+  return { own, objectsByFile };
 }
 
 function planEdits(
@@ -151,7 +166,7 @@ function planEdits(
 /** Writes drafts first, so that a full disk cannot leave half a file. A file keeps its links and its mode. */
 async function writeEdits(
   directory: string,
-  filed: readonly FiledDocument[],
+  objectsByFile: Map<string, Buffer[]>,
   editsByFile: Map<string, Edit[]>,
 ) {
   const drafts = new Map<string, string>();
@@ -159,7 +174,7 @@ async function writeEdits(
     for (const [file, edits] of editsByFile) {
       const path = join(directory, file);
       const text = (await readTextIfPresent(path)) ?? '';
-      const objects = filed.filter((each) => each.file === file).map(({ json }) => json.toString());
+      const objects = (objectsByFile.get(file) ?? []).map(String);
       const target = (await realpath(path).catch(absentIfMissing)) ?? path;
       // Names that start with two dots are no part of a catalog.
       const draft = join(dirname(target), `..draft-${process.pid}-${drafts.size}`);

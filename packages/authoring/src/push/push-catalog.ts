@@ -24,9 +24,9 @@ export async function pushCatalog(
   image: string,
   options: PushCatalogOptions = {},
 ): Promise<string> {
-  const files: Record<string, Uint8Array> = {};
+  const files: Record<string, () => Promise<Buffer>> = {};
   for (const file of await directoryFiles(directory, options.signal)) {
-    files[`${CONFIGS}/${file.path}`] = await buffer(file.chunks() as AsyncIterable<Buffer>);
+    files[`${CONFIGS}/${file.path}`] = () => buffer(file.chunks() as AsyncIterable<Buffer>);
   }
   const Labels = { ...options.labels, [CONFIGS_LABEL]: CONFIGS };
   const { base = OPM_IMAGE } = options;

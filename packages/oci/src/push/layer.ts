@@ -1,17 +1,16 @@
+import { createHash } from 'node:crypto';
 import { buffer } from 'node:stream/consumers';
-import { promisify } from 'node:util';
-import { gzip } from 'node:zlib';
+import { pipeline } from 'node:stream/promises';
+import { createGzip } from 'node:zlib';
 import tar from 'tar-stream';
-import { digestOf } from '../content/bytes.ts';
 
-type Content = string | Uint8Array;
+/** A function is called when its file's turn comes, so that only one is in memory at a time. */
+type Content = string | Uint8Array | (() => Promise<Uint8Array>);
 
 /** Files by their path in the image. The default mode is 0o644. */
 export type LayerFiles = Readonly<Record<string, Content | { content: Content; mode: number }>>;
 
-/** A gzipped tar of files and their directories. The same files always give the same bytes. */
-export async function buildLayer(files: LayerFiles) {
-  const pack = tar.pack();
+async function addFiles(pack: tar.Pack, files: LayerFiles): Promise<void> {
   const mtime = new Date(0);
   const directories = new Set<string>();
   for (const [path, file] of Object.entries(files).sort(([a], [b]) => (a < b ? -1 : 1))) {
@@ -23,9 +22,25 @@ export async function buildLayer(files: LayerFiles) {
     }
     const { content, mode } =
       typeof file === 'object' && 'content' in file ? file : { content: file, mode: 0o644 };
-    pack.entry({ name, mode, mtime }, Buffer.from(content));
+    const bytes = Buffer.from(typeof content === 'function' ? await content() : content);
+    // A failure reaches whoever reads the pack.
+    await new Promise((resolve) => pack.entry({ name, mode, mtime }, bytes, resolve));
   }
   pack.finalize();
-  const packed = await buffer(pack as AsyncIterable<Uint8Array>);
-  return { bytes: await promisify(gzip)(packed), diffId: digestOf(packed) };
+}
+
+/** A gzipped tar of files and their directories. The same files always give the same bytes. */
+export async function buildLayer(files: LayerFiles) {
+  const pack = tar.pack();
+  const hash = createHash('sha256');
+  async function* hashed() {
+    for await (const chunk of pack as AsyncIterable<Buffer>) {
+      hash.update(chunk);
+      yield chunk;
+    }
+  }
+  addFiles(pack, files).catch((error: Error) => pack.destroy(error));
+  const gzip = createGzip({ chunkSize: 256 * 1024 });
+  const [bytes] = await Promise.all([buffer(gzip), pipeline(hashed, gzip)]);
+  return { bytes, diffId: `sha256:${hash.digest('hex')}` };
 }
