@@ -49,7 +49,9 @@ export async function readInstallations(
       ? readObjectFiles([source], 'default', signal)
       : readCluster(source, signal));
     const Subscription = objects.Subscription.filter(({ spec }) => offered.has(spec.name));
-    installations.push(...namespaceRequests({ ...objects, Subscription }, nothing, entries));
+    installations.push(
+      ...(await namespaceRequests({ ...objects, Subscription }, nothing, entries)),
+    );
   }
   return installations;
 }

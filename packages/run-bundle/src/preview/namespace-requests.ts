@@ -1,6 +1,5 @@
 import { parseTolerantVersion, type CatalogEntry, type KubeObject } from '@olm-ts/api';
 import type { InstalledOperator, SubscriptionRequest } from '@olm-ts/resolver';
-import { hidesGlobalCatalogs, viewNamespace } from '@olm-ts/v0-rules';
 import { invalidOption } from '../errors.ts';
 import type { FileObjects } from './object-files.ts';
 
@@ -21,33 +20,37 @@ export interface Additions {
 }
 
 /** One request for each namespace that has a Subscription, as they are resolved apart. */
-export function namespaceRequests(
+export async function namespaceRequests(
   objects: V0Objects,
   additions: Additions,
   entries: readonly CatalogEntry[],
-): NamespaceRequest[] {
+): Promise<NamespaceRequest[]> {
   const inFiles = new Set(objects.Subscription.map(({ metadata }) => metadata.namespace));
   const [only, ...others] = inFiles;
   const addedTo = additions.namespace ?? (only && others.length === 0 ? only : 'default');
 
-  return [...new Set([...inFiles, addedTo])]
-    .sort()
-    .map((namespace) => {
-      const request = fromFiles(objects, namespace, entries);
-      return namespace === addedTo ? withAdditions(request, additions) : request;
-    })
-    .filter(({ subscriptions }) => subscriptions.length > 0);
+  const requests = [];
+  for (const namespace of [...new Set([...inFiles, addedTo])].sort()) {
+    const request = await fromFiles(objects, namespace, entries);
+    requests.push(namespace === addedTo ? withAdditions(request, additions) : request);
+  }
+  return requests.filter(({ subscriptions }) => subscriptions.length > 0);
 }
 
-function fromFiles(objects: V0Objects, namespace: string, entries: readonly CatalogEntry[]) {
+async function fromFiles(objects: V0Objects, namespace: string, entries: readonly CatalogEntry[]) {
+  const { OperatorGroup, Subscription, ClusterServiceVersion } = objects;
+  if (OperatorGroup.length + Subscription.length + ClusterServiceVersion.length === 0)
+    return { namespace, subscriptions: [], installed: [], hidesGlobal: false };
+  // These take longer to load than a resolution does.
+  const { hidesGlobalCatalogs, viewNamespace } = await import('@olm-ts/v0-rules');
   const here = ({ metadata }: KubeObject) => metadata.namespace === namespace;
   // With no catalogs the view asks for no repair: without the plans, it could not tell if one is due.
   const { request, progress, groups, setAside } = viewNamespace({
     namespace,
-    groups: objects.OperatorGroup.filter(here),
+    groups: OperatorGroup.filter(here),
     catalogs: [],
-    subscriptions: objects.Subscription.filter(here),
-    csvs: objects.ClusterServiceVersion.filter(here),
+    subscriptions: Subscription.filter(here),
+    csvs: ClusterServiceVersion.filter(here),
     plans: [],
     hasCrd: () => true,
     planRetryMs: 0,

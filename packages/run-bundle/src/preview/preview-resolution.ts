@@ -78,7 +78,7 @@ export async function previewResolution(options: PreviewOptions): Promise<Previe
     installed: installed.map((each) => findInstalled(each, entries)),
   };
   const namespaces = [];
-  for (const request of namespaceRequests(objects, additions, entries)) {
+  for (const request of await namespaceRequests(objects, additions, entries)) {
     const pointed = pointAtCatalogs(request, catalogs, options.catalogs);
     const path = await upgradePath(pointed, { signal });
     if (request.hidesGlobal) {
