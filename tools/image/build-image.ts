@@ -8,11 +8,18 @@ const DIST = new URL('../../apps/controller/dist/', import.meta.url);
 /** The Dockerfile repeats these, and a test keeps the two alike. */
 export const BASE_IMAGE =
   'docker.io/library/node:24.22.1-slim@sha256:55fb5f5a527ea2c5c4a95f963e48ef90aa38c7b346054fdc8ee9957a2b55d205';
+export const NODE_FLAGS = [
+  '--max-semi-space-size=4',
+  // By default V8 lets the heap grow to four times what is live before it collects.
+  '--heap-growing-percent=50',
+  // Work comes in short bursts, in which inlining costs the compiler more time than it saves.
+  '--no-turbo-inlining',
+];
 export const RUN_CONFIG = {
   User: '65532:65532',
-  // By default V8 lets the heap grow to four times what is live before it collects.
-  Entrypoint: [NODE_PATH, '--max-semi-space-size=4', '--heap-growing-percent=50', '/app/main.js'],
-  Env: ['HOME=/tmp', 'MALLOC_ARENA_MAX=2', 'NODE_ENV=production'],
+  Entrypoint: [NODE_PATH, ...NODE_FLAGS, '/app/main.js'],
+  // With a fixed threshold, glibc gives each large buffer back to the system when it is freed.
+  Env: ['HOME=/tmp', 'MALLOC_ARENA_MAX=1', 'MALLOC_MMAP_THRESHOLD_=131072', 'NODE_ENV=production'],
   Cmd: [],
 };
 

@@ -17,13 +17,12 @@ import { catalogSource, pushCatalog } from '@olm-ts/testing/images';
 import { crd, csv, operatorGroup, subscription } from '@olm-ts/testing/objects';
 import { startRegistry } from '@olm-ts/testing/registry';
 import { median, milliseconds } from '../benchmark/timing.ts';
+import { NODE_FLAGS } from '../image/build-image.ts';
 import { misbehave, prepareUnwatchedFlood } from './unruly-tenant.ts';
 
 const BUILT_CONTROLLER = fileURLToPath(
   new URL('../../apps/controller/dist/main.js', import.meta.url),
 );
-/** As the image runs it. */
-const NODE_FLAGS = ['--max-semi-space-size=4', '--heap-growing-percent=50'];
 const MOST_MIB = 400;
 
 const { values } = parseArgs({

@@ -9,8 +9,9 @@ const program = new Command('olm-controller')
   .version(manifest.version);
 
 addControllerFlags(program).action(async (flags: ControllerFlags) => {
-  const { terminationSignal } = await import('@olm-ts/controller-kit');
+  const { releaseMemoryWhenIdle, terminationSignal } = await import('@olm-ts/controller-kit');
   const signal = terminationSignal();
+  releaseMemoryWhenIdle(signal);
   const { runController } = await import('./run-controller.ts');
   process.exitCode = await runController(flags, signal);
 });

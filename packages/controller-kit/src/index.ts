@@ -1,6 +1,7 @@
 export { defineCache } from './cache-set.ts';
 export type { Controller, Reconcile, Reconciler } from './controller.ts';
 export { defineFanOut, visitKey, type FanOut, type FanOutPlan, type Visit } from './fan-out.ts';
+export { releaseMemoryWhenIdle } from './idle-memory.ts';
 export { createManager } from './manager.ts';
 export type { Manager, ManagerOptions, Running, StartOptions } from './manager.ts';
 export { createPacer } from './pacer.ts';
