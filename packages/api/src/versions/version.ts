@@ -12,7 +12,8 @@ const NUMBER = /^(?:0|[1-9]\d{0,19})$/;
 const SHAPE = /^(\d+\.\d+\.\d+)(?:-([\dA-Za-z.-]+))?(?:\+([\dA-Za-z.-]+))?$/;
 
 function parseNumber(text: string): bigint | undefined {
-  return NUMBER.test(text) && BigInt(text) <= MAX_NUMBER ? BigInt(text) : undefined;
+  const number = NUMBER.test(text) ? BigInt(text) : undefined;
+  return number !== undefined && number <= MAX_NUMBER ? number : undefined;
 }
 
 function parseIdentifier(text: string): bigint | string | undefined {

@@ -153,7 +153,7 @@ export class FileIndexer {
       file,
       line,
       name: interner.text(bundle.name),
-      image: interner.text(bundle.image),
+      image: interner.unique(bundle.image),
       version: valuesOf(properties, 'olm.package')[0]?.version ?? '',
       properties,
     };

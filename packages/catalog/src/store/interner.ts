@@ -26,9 +26,14 @@ export class Interner {
   text(text: string): string {
     const known = this.#texts.get(text);
     if (known !== undefined) return known;
+    this.#texts.set(text, this.unique(text));
+    return text;
+  }
+
+  /** Counts a text that is unlikely to come again, and spares it the lookup. */
+  unique(text: string): string {
     this.#budget.spend('indexCharacters', text.length);
     this.#budget.keep(VALUE_BYTES);
-    this.#texts.set(text, text);
     return text;
   }
 
