@@ -32,4 +32,5 @@ export { formatDocument } from './render/format-document.ts';
 export { renderBundle } from './render/render-bundle.ts';
 export { renderCatalog, type RenderOptions } from './render/render-catalog.ts';
 export { catalogFromBytes, loadCatalog } from './sources/load-catalog.ts';
+export { Spool } from './store/spool.ts';
 export { validateCatalog } from './validate-catalog.ts';

@@ -4,7 +4,6 @@ import { pipeline } from 'node:stream/promises';
 import { toError } from '@olm-ts/kube';
 import { PACKAGE_API_VERSION, PACKAGE_GROUP, PACKAGE_RESOURCE } from '../names.ts';
 import type { PackageIndex } from '../packages/package-index.ts';
-import { apiDocuments } from './documents.ts';
 import type { Gatekeeper } from './gatekeeper.ts';
 import { iconReply } from './icon.ts';
 import { parsePackageRequest, type PackageRequest } from './package-request.ts';
@@ -21,7 +20,7 @@ export function createHandler(
   gatekeeper: Gatekeeper,
   onError: (error: Error) => void,
 ): RequestListener {
-  const documents = apiDocuments();
+  let documents: ReadonlyMap<string, object> | undefined;
   const underWay = new Map<string, Set<ServerResponse>>();
 
   function admit(namespace: string, response: ServerResponse): void {
@@ -45,6 +44,8 @@ export function createHandler(
 
     const user = await gatekeeper.authenticate(request);
     if (request.method !== 'GET') throw new Refusal(405, `${PACKAGE_RESOURCE} are read-only.`);
+    // Their schemas would slow the start of the process.
+    documents ??= (await import('./documents.ts')).apiDocuments();
     // Open to every user, as the API server's own discovery is.
     const document = documents.get(url.pathname.replace(/\/$/, ''));
     if (document) return jsonReply(document);
@@ -77,7 +78,7 @@ export function createHandler(
     }
     return asTable
       ? tableReply([listing], query.get('includeObject'))
-      : jsonReply(listing.manifest());
+      : jsonReply(await listing.manifest());
   }
 
   function failed(error: unknown): Reply {

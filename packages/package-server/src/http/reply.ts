@@ -31,17 +31,19 @@ export function streamedReply<T>(
   envelope: { readonly apiVersion: string; readonly kind: string },
   field: string,
   items: Iterable<T> | AsyncIterable<T>,
-  toJson: (item: T) => Buffer,
+  toJson: (item: T) => Promise<Buffer[]>,
 ): Reply {
   async function* body() {
     yield JSON.stringify({ ...envelope, metadata: {}, [field]: [] }).slice(0, -']}'.length);
     let batch: Buffer[] = [];
     let [count, size] = [0, 0];
     for await (const item of items) {
-      const json = toJson(item);
       if (count++ > 0) batch.push(COMMA);
-      batch.push(json);
-      if ((size += json.length) < BATCH_BYTES) continue;
+      for (const piece of await toJson(item)) {
+        batch.push(piece);
+        size += piece.length;
+      }
+      if (size < BATCH_BYTES) continue;
       yield Buffer.concat(batch);
       [batch, size] = [[], 0];
     }

@@ -34,13 +34,13 @@ export function tableReply(
     return { apiVersion, kind: 'PartialObjectMetadata', metadata: listing.metadata };
   };
   const table = { apiVersion, kind: 'Table', columnDefinitions: COLUMNS };
-  return streamedReply(table, 'rows', listings, (listing) => {
+  return streamedReply(table, 'rows', listings, async (listing) => {
     const { name, creationTimestamp } = listing.metadata;
     const age = creationTimestamp
       ? formatAge(Date.now() - Date.parse(creationTimestamp))
       : '<unknown>';
     const cells = [name, listing.source.spec.displayName ?? '', age];
-    return Buffer.from(JSON.stringify({ cells, object: objectOf(listing) }));
+    return [Buffer.from(JSON.stringify({ cells, object: await objectOf(listing) }))];
   });
 }
 

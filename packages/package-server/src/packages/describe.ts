@@ -1,20 +1,48 @@
-import { newestVersionFirst, type CatalogSource, type ClusterServiceVersion } from '@olm-ts/api';
-import type { CatalogChannel } from '@olm-ts/catalog';
-import { csvDescriptionSchema, type CsvDescription, type PackageChannel } from './schema.ts';
+import { newestVersionFirst, type ClusterServiceVersion } from '@olm-ts/api';
+import type { Catalog, CatalogChannel, CatalogPackage } from '@olm-ts/catalog';
+import { toError } from '@olm-ts/kube';
+import { deprecationOf, type DefaultHead } from './labels.ts';
+import {
+  csvDescriptionSchema,
+  textMap,
+  type CsvDescription,
+  type PackageChannel,
+} from './schema.ts';
 
-const DEFAULT_PLATFORM = {
-  'operatorframework.io/os': 'linux',
-  'operatorframework.io/arch': 'amd64',
-};
+/** Characters of one package's descriptions, in a metered catalog. Later channels go without. */
+const METERED_DESCRIPTIONS = 4 * 2 ** 20;
 
-/** What a package takes from the head of its default channel. */
-export interface DefaultHead {
-  readonly provider: NonNullable<CsvDescription['provider']>;
-  readonly labels: Readonly<Record<string, string>>;
+/** A package's channels as JSON. With a `failure`, some lack their description. */
+export async function describePackage(catalog: Catalog, pkg: CatalogPackage) {
+  let failure: Error | undefined;
+  let head: DefaultHead = { provider: {}, labels: {} };
+  const channels: PackageChannel[] = [];
+  const { meter } = catalog;
+  let room = METERED_DESCRIPTIONS;
+  for (const channel of pkg.channels) {
+    const isWanted = room > 0 || channel.name === pkg.defaultChannel;
+    const csv = !isWanted
+      ? undefined
+      : await catalog
+          .csvOf(
+            { package: pkg.name, channel: channel.name, name: channel.head },
+            { withoutIcon: true },
+          )
+          .catch((error: unknown) => void (failure = toError(error)));
+    await meter?.pace();
+    const described = describeChannel(channel, csv);
+    channels.push(described);
+    if (meter) room -= JSON.stringify(described.currentCSVDesc).length;
+    if (channel.name !== pkg.defaultChannel) continue;
+    const { provider = {} } = described.currentCSVDesc;
+    // Copied, because a string that was parsed from YAML keeps its whole document alive.
+    head = structuredClone({ provider, labels: textMap.parse(csv?.metadata?.labels) ?? {} });
+  }
+  return { head, json: Buffer.from(JSON.stringify(channels)), failure };
 }
 
 /** Without `head`, the channel is still listed, since it can still be subscribed to. */
-export function describeChannel(
+function describeChannel(
   channel: CatalogChannel,
   head: ClusterServiceVersion | undefined,
 ): PackageChannel {
@@ -33,27 +61,6 @@ export function describeChannel(
         deprecation: deprecationOf(deprecations?.bundle),
       })),
   };
-}
-
-export function labelsOf({ metadata }: CatalogSource, head: DefaultHead): Record<string, string> {
-  const labels: Record<string, string> = {
-    ...metadata.labels,
-    provider: head.provider.name ?? '',
-    'provider-url': head.provider.url ?? '',
-    ...head.labels,
-    // Last, so that a bundle cannot claim to come from another catalog.
-    catalog: metadata.name,
-    'catalog-namespace': metadata.namespace,
-  };
-  for (const [prefix, fallback] of Object.entries(DEFAULT_PLATFORM)) {
-    const declared = Object.keys(labels).some((key) => key.startsWith(prefix));
-    if (!declared) labels[`${prefix}.${fallback}`] = 'supported';
-  }
-  return labels;
-}
-
-export function deprecationOf(message: string | undefined) {
-  return message ? { message } : undefined;
 }
 
 function describeCsv(csv: ClusterServiceVersion | undefined): CsvDescription {

@@ -1,5 +1,5 @@
 import { catalogFromBytes } from '@olm-ts/catalog';
-import { expect, test, vi } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { catalogsOf, catalogState, packageDocuments } from '../testing/catalogs.ts';
 import { PackageIndex } from './package-index.ts';
 
@@ -105,6 +105,36 @@ test("a catalog's outage neither hides a package nor is remembered", async () =>
   csvOf.mockImplementationOnce((bundle) => state.catalog.csvOf(bundle));
   expect((await etcdIn(index)).status.provider.name).toBe('Example');
   expect((await etcdIn(index)).status.provider.name).toBe('Example');
+});
+
+test('an update describes only the packages that changed', async () => {
+  // Too large for a spool's buffer, so that they are read back from its file.
+  const description = 'é'.repeat(2 ** 18);
+  const state = await catalogState('olm/main', packageDocuments('etcd', { description }));
+  const added = await catalogState('olm/main', packageDocuments('redis'));
+  const index = indexOf([state]);
+  const before = await etcdIn(index);
+  expect(before.status.channels[0]!.currentCSVDesc.description).toBe(description);
+
+  const csvOf = vi.fn((bundle) => added.catalog.csvOf(bundle));
+  const packages = new Map([...state.catalog.packages, ...added.catalog.packages]);
+  state.catalog = { ...added.catalog, packages, csvOf };
+  const manifests = [];
+  for await (const listing of index.list({ namespace: 'a' }))
+    manifests.push(await listing.manifest());
+  expect(manifests).toMatchObject([before, { metadata: { name: 'redis' } }]);
+  expect(csvOf.mock.calls.map(([{ name }]) => name)).toEqual(['redis.v1.10.0']);
+});
+
+test('packages are still described when no temporary file can be written', async () => {
+  const description = 'x'.repeat(2 ** 19);
+  const state = await catalogState('olm/main', packageDocuments('etcd', { description }));
+  vi.stubEnv('TMPDIR', '/absent');
+  onTestFinished(() => void vi.unstubAllEnvs());
+  const onError = vi.fn();
+  const { status } = await etcdIn(indexOf([state], onError));
+  expect(status.channels[0]!.currentCSVDesc.description).toBe(description);
+  expect(onError.mock.lastCall![0].message).toContain('Set TMPDIR');
 });
 
 test('describes only so much of a metered package, and keeps only what there is room for', async () => {

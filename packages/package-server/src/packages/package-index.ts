@@ -4,11 +4,12 @@ import type { Catalog, CatalogPackage } from '@olm-ts/catalog';
 import type { Allowance } from '@olm-ts/policy';
 import { catalogNamespaces } from '@olm-ts/v0-rules';
 import { PACKAGE_API_VERSION } from '../names.ts';
-import { deprecationOf, labelsOf } from './describe.ts';
+import { deprecationOf, labelsOf } from './labels.ts';
 import { PackageContents } from './package-content.ts';
 import type { PackageManifest } from './schema.ts';
 
 const READ_AT_ONCE = 8;
+const MANIFEST_END = Buffer.from('}}');
 
 /** The catalogs to serve, as they are at the time of each request. */
 export interface Catalogs {
@@ -31,9 +32,9 @@ export interface Listing {
   readonly catalog: Catalog;
   readonly pkg: CatalogPackage;
   readonly metadata: PackageManifest['metadata'];
-  /** The manifest as JSON, made without parsing its descriptions. */
-  json(): Buffer;
-  manifest(): PackageManifest;
+  /** The manifest as pieces of JSON, made without parsing its descriptions. */
+  json(): Promise<Buffer[]>;
+  manifest(): Promise<PackageManifest>;
 }
 
 type AllowanceOf = (namespace: string) => Promise<Allowance | undefined>;
@@ -110,12 +111,12 @@ export class PackageIndex {
 
   async #listing(offer: Offer, namespace: string | undefined): Promise<Listing> {
     const { source, catalog, pkg } = offer;
-    const content = await this.#contents.get(catalog, pkg);
+    const { head, channelsJson } = await this.#contents.get(catalog, pkg);
     const metadata = {
       name: pkg.name,
       namespace: namespace ?? source.metadata.namespace,
       creationTimestamp: source.metadata.creationTimestamp,
-      labels: labelsOf(source, content),
+      labels: labelsOf(source, head),
     };
     const bare = (): PackageManifest => ({
       apiVersion: PACKAGE_API_VERSION,
@@ -127,18 +128,19 @@ export class PackageIndex {
         catalogSourceNamespace: source.metadata.namespace,
         catalogSourceDisplayName: source.spec.displayName ?? '',
         catalogSourcePublisher: source.spec.publisher ?? '',
-        provider: content.provider,
+        provider: head.provider,
         packageName: pkg.name,
         defaultChannel: pkg.defaultChannel,
         deprecation: deprecationOf(pkg.deprecation),
         channels: [],
       },
     });
-    const json = () => {
+    const json = async () => {
       const start = JSON.stringify(bare()).slice(0, -'[]}}'.length);
-      return Buffer.concat([Buffer.from(start), content.channelsJson(), Buffer.from('}}')]);
+      return [Buffer.from(start), await channelsJson(), MANIFEST_END];
     };
-    const manifest = () => JSON.parse(json().toString()) as PackageManifest;
+    const manifest = async () =>
+      JSON.parse(Buffer.concat(await json()).toString()) as PackageManifest;
     return { ...offer, metadata, json, manifest };
   }
 }

@@ -1,9 +1,9 @@
 import { pause } from '@olm-ts/kube';
 import type { Catalogs, PackageIndex } from './package-index.ts';
 
-const LOOK_EVERY_MS = 2000;
+const LOOK_EVERY_MS = 500;
 /** A process that was busier than this since the last look has better things to do. */
-const IDLE_UTILIZATION = 0.05;
+const IDLE_UTILIZATION = 0.1;
 
 /** Reads descriptions while the process is idle, so that the first list need not wait for them. */
 export async function readAhead(
