@@ -35,6 +35,8 @@ export interface StartOptions<Context extends Runtime> {
    * one with a long first list goes last. Those in an inner list start together.
    */
   readonly controllers: readonly (Controller<Context> | readonly Controller<Context>[])[];
+  /** These start before all others, with only their own caches. `leading` does not count them. */
+  readonly early?: readonly Controller<Context>[];
   /**
    * Only the replica that holds this Lease reconciles. Without one, this process always does. A
    * replica that loses it stands by with its caches, and sets the controllers up anew once it leads.
@@ -146,6 +148,8 @@ export function createManager(options: ManagerOptions): Manager {
         running.push(launch(addition(leader)).catch(onError));
       }
       try {
+        if (plan.early?.length)
+          await launch(plan.early.map((each) => prepareController(each, context)));
         for (const entry of plan.controllers) {
           await launch([entry].flat().map((each) => prepareController(each, context)));
           if (termSignal !== term.signal) additions.forEach(launchBeside);

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { chooseDetail, detailCondition } from './choose-detail.ts';
+import { chooseDetail, detailCondition, lastDetailOf } from './choose-detail.ts';
 import { copyOf } from './copy-of.ts';
 import { knownCopy } from './fingerprint.ts';
 import { original } from './testing/original.ts';
@@ -26,4 +26,12 @@ test.each([
 ])('%s, with %d MiB', (_, mib, inputs, detail) => {
   const usual = { hasConsole: false, consoleBytes: () => mib * 2 ** 20, copies: () => [] };
   expect(chooseDetail({ ...usual, ...inputs }).detail).toBe(detail);
+});
+
+test.each([
+  ['Auto', 'Minimal', 'Minimal'],
+  ['Console', 'Minimal', 'Console'],
+  [undefined, undefined, undefined],
+])('with %s set and %s reported, the last detail is %s', (set, copiedCSVDetail, detail) => {
+  expect(lastDetailOf({ ...asking(set).config, status: { copiedCSVDetail } })).toBe(detail);
 });

@@ -78,3 +78,9 @@ export function isConsoleCrd(name: string): boolean {
 export function consoleCopyBytes(csv: ClusterServiceVersion): number {
   return Buffer.byteLength(JSON.stringify(copyOf(csv, ''))) + SERVER_METADATA_BYTES;
 }
+
+/** The level of detail that is set, or else that `Auto` was last reported to stand for. */
+export function lastDetailOf(config: OLMConfig | undefined): CopyDetail | undefined {
+  const { detail } = copySettingsOf(config);
+  return detail === 'Auto' ? config?.status?.copiedCSVDetail : detail;
+}

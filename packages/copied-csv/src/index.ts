@@ -3,6 +3,7 @@ export {
   consoleCopyBytes,
   detailCondition,
   isConsoleCrd,
+  lastDetailOf,
   type DetailChoice,
 } from './choose-detail.ts';
 export {

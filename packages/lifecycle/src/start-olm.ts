@@ -3,6 +3,7 @@ import { createManager, type Logger, type Running } from '@olm-ts/controller-kit
 import type { KubeClient } from '@olm-ts/kube';
 import { startBundleStore, startCatalogStore } from './catalog-source/stores.ts';
 import { CONTROLLERS } from './controllers.ts';
+import { firstCopiesController } from './copies/first-copies.ts';
 import type { CatalogStore, Context, Runtime, Telemetry } from './runtime/context.ts';
 import { createInstallPriority } from './runtime/install-priority.ts';
 import { awaitHandOver, LEASE_NAME } from './runtime/leadership.ts';
@@ -53,6 +54,7 @@ export async function startOlm(options: OlmOptions): Promise<Olm> {
   const catalogs = startCatalogStore(runtime);
   const otherApi = options.otherApi?.(runtime, manager.add) ?? NO_OTHER_API;
   const running = await manager.start<Context>({
+    early: scope.duties.includes('copies') ? [firstCopiesController] : [],
     controllers: scope.duties.map((duty) => CONTROLLERS[duty]),
     lease: scope.takesLease ? { namespace, name: LEASE_NAME } : undefined,
     async beforeLease() {

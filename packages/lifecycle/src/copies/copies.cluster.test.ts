@@ -245,6 +245,31 @@ test('after a restart, installs do not wait for the copies to be read', async ()
   }
 });
 
+test('after a restart, new namespaces get their copies before the others are read', async () => {
+  await configure({});
+  const operator = await install('global');
+  await cluster.until(kinds.OLMConfig, CONFIG, (live) => live.status?.copiedCSVDetail);
+  await cluster.stop();
+  const tenants = [await cluster.namespace('tenant'), await cluster.namespace('tenant')];
+
+  const proxy = await startFaultyProxy(cluster.sandbox.kubeconfig);
+  proxy.fault = ({ url }, response) =>
+    url.includes('labelSelector=olm.copiedFrom') && refuse(response, 503, 'ServiceUnavailable');
+  const olm = await startOlm({ client: proxy.client });
+  try {
+    for (const tenant of tenants) await untilCopied(tenant, 1);
+    await untilCopied(await cluster.namespace('tenant'), 1);
+    const early = await copiesOf(cluster, operator);
+
+    proxy.fault = undefined;
+    await olm.idle();
+    expect(await copiesOf(cluster, operator)).toEqual(early);
+  } finally {
+    await olm.stop();
+    await cluster.start();
+  }
+});
+
 test('a selector limits the copies of global operators, and the OLMConfig names those', async () => {
   const [chosen, other] = [
     await cluster.namespace('in', { copies: 'yes' }),

@@ -17,5 +17,5 @@ export const copyCache = defineCache(kinds.ClusterServiceVersion, {
 export function findCopy(runtime: Runtime, name: ObjectName): KnownCopy | undefined {
   const unlabelled = runtime.cache(csvCache).get(name);
   if (unlabelled) return isCopiedCsv(unlabelled) ? knownCopy(unlabelled) : undefined;
-  return runtime.cache(copyCache).get(name);
+  return runtime.peek(copyCache).get(name);
 }

@@ -21,6 +21,7 @@ import {
   originalKeyOf,
   planCopies,
   planCopy,
+  type CopyDetail,
   type CopyPlan,
   type KnownCopy,
 } from '@olm-ts/copied-csv';
@@ -55,18 +56,27 @@ function isTaken(runtime: Runtime, name: ObjectName): boolean {
   return subscriptions.some(({ status }) => status?.currentCSV === name.name);
 }
 
-function planOf(runtime: Runtime, csv: ClusterServiceVersion, previous: CopyPlan | undefined) {
+/** Where one original has copies, and what they hold. */
+export function planOf(
+  runtime: Runtime,
+  csv: ClusterServiceVersion,
+  detail: CopyDetail,
+  previous?: CopyPlan,
+) {
   const { client, settings, signal } = runtime;
   const admission = admit(csv, csv.metadata.namespace, tenancyView(runtime));
   const member = { ...csv, metadata: { ...csv.metadata, annotations: admission.annotations } };
   return planCopies(member, {
     reach: reachOf(csv, admission),
     config: runtime.cache(olmConfigCache).get({ name: OLM_CONFIG_NAME }),
-    detail: copyDetail(runtime).current().detail,
+    detail,
     protectedNamespaces: settings.protectedNamespaces,
     previous,
+    // The cache lacks only the icon and the description, as a `Minimal` copy does.
     wholeSpec: async () =>
-      (await client.get(kinds.ClusterServiceVersion, csv.metadata, { signal }))?.spec,
+      detail === 'Minimal'
+        ? csv.spec
+        : (await client.get(kinds.ClusterServiceVersion, csv.metadata, { signal }))?.spec,
     now: () => new Date(),
   });
 }
@@ -140,7 +150,9 @@ export const copies = defineFanOut<CopyPlan, Context>({
     }
 
     return {
-      ...operatorSources<CopyPlan>(context, (csv, previous) => planOf(context, csv, previous)),
+      ...operatorSources<CopyPlan>(context, (csv, previous) =>
+        planOf(context, csv, detail.current().detail, previous),
+      ),
       watches: [
         onAdmissionChange,
         watchSource(detail, () => csvs.list()),
