@@ -37,7 +37,8 @@ const flags = new Command('npm run tool -- tools/benchmark/cluster.ts')
   )
   .option('--serial <count>', 'operators to install one at a time', Number, 7)
   .option('--burst <count>', 'operators to install at once', Number, 20)
-  .option('--namespaces <count>', 'namespaces that get copied CSVs', Number, 100)
+  .option('--namespaces <count...>', 'namespaces with copied CSVs, at each step', ['100'])
+  .option('--restarts <count>', 'restarts at each of those steps', Number, 3)
   .option('--olm-namespace <name>', 'the global catalog namespace', 'olm')
   .option('--opm-image <reference>', 'base for generated catalogs, if they run as pods')
   .option('--catalog <image>', 'a real catalog, in place of a generated one')
@@ -47,7 +48,8 @@ const flags = new Command('npm run tool -- tools/benchmark/cluster.ts')
     only?: Scenario[];
     serial: number;
     burst: number;
-    namespaces: number;
+    namespaces: string[];
+    restarts: number;
     olmNamespace: string;
     opmImage?: string;
     catalog?: string;
@@ -212,28 +214,47 @@ async function timeUpgrades(image: string): Promise<void> {
   });
 }
 
-async function timeCopies(): Promise<void> {
-  const tenants = numbered(`${run}-tenant`, flags.namespaces);
+async function timeCopies(tenants: readonly string[]): Promise<void> {
   await time(`${tenants.length} new namespaces to their copies`, async () => {
     for (const name of tenants) await apply(kinds.Namespace, { name });
     await untilCopied(tenants);
   });
 }
 
-async function timeRestart(): Promise<void> {
-  const late = `${run}-late`;
-  await time('Restart: old pods deleted to gone', deleteOlmPods);
+/** The new pods start while the old ones end, so each time is given from both moments. */
+async function timeRestart(title: string, late: string): Promise<void> {
+  await sleep(3000);
+  const deleted = performance.now();
+  await deleteOlmPods();
   await apply(kinds.Namespace, { name: late });
   await apply(
     kinds.OperatorGroup,
     { name: 'group', namespace: late },
     { targetNamespaces: [late] },
   );
+  async function timeUntil(end: string, work: () => Promise<void>) {
+    await time(`${title} to ${end}, from pods gone`, work);
+    timings.add(`${title} to ${end}, from pods deleted`, 'ms', performance.now() - deleted);
+  }
   await Promise.all([
-    time('Restart: from then to the first answer', () => untilAnswered(late)),
-    time("Restart: from then to a new namespace's copies", () => untilCopied([late])),
+    timeUntil('the first answer', () => untilAnswered(late)),
+    timeUntil("a new namespace's copies", () => untilCopied([late])),
   ]);
 }
+
+async function timeCopiesAndRestarts(): Promise<void> {
+  let existing = 0;
+  for (const count of flags.namespaces.map(Number)) {
+    await timeCopies(numbered(`${run}-tenant`, count).slice(existing));
+    existing = count;
+    for (const late of numbered(`${run}-late-${count}`, wants('restart') ? flags.restarts : 0))
+      await timeRestart(`Restart with ${count * packages.length} copies`, late);
+  }
+}
+
+// A run that fails or is stopped still shows what it has measured.
+process.once('exit', () => timings.print('Scenario'));
+process.once('SIGTERM', () => process.exit(1));
 
 if (wants('catalog', 'manifests', 'installs', 'upgrades', 'copies', 'restart')) {
   const [image = '', update] = flags.catalog ? [flags.catalog] : await generateCatalogs();
@@ -241,9 +262,7 @@ if (wants('catalog', 'manifests', 'installs', 'upgrades', 'copies', 'restart')) 
   if (wants('manifests')) await timePackageManifests();
   if (wants('installs', 'upgrades', 'copies', 'restart')) await timeInstalls();
   if (update) await timeUpgrades(update);
-  if (wants('copies', 'restart')) await timeCopies();
-  if (wants('restart')) await timeRestart();
+  if (wants('copies', 'restart')) await timeCopiesAndRestarts();
 }
 if (wants('bare')) await timeBareApply();
-timings.print('Scenario');
 client.close();
