@@ -34,8 +34,11 @@ function observe(context: Context, name: string) {
 
 async function reconcileOperator(context: Context, name: string): Promise<void> {
   const { client, signal } = context;
-  await delay(GATHER_MS, undefined, { signal });
-  await context.awaitLull(GATHER_DURING_INSTALLS_MS);
+  // An install's name has a dot. A person's own Operator has no burst of changes to wait for.
+  if (name.includes('.')) {
+    await delay(GATHER_MS, undefined, { signal });
+    await context.awaitLull(GATHER_DURING_INSTALLS_MS);
+  }
   const { isFounded, isInstall, components } = observe(context, name);
   let operator = context.cache(operatorCache).get({ name });
   if (!isFounded) {
