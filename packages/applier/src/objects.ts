@@ -17,6 +17,8 @@ export interface Owner extends InstallOwner {
   readonly replaces?: string | undefined;
   /** Its CRDs may be written although stored objects would not pass them. No value is lost. */
   readonly toleratesMisfits?: boolean | undefined;
+  /** The objects are written for it, but do not come from its bundle. */
+  readonly isAddedTo?: boolean | undefined;
 }
 
 /** One object to write. */

@@ -170,6 +170,7 @@ export async function writeCrd(
   const owner = shipper && {
     ...crdOwnerOf(shipper.csv, name, writing.namespace),
     toleratesMisfits: shipper.toleratesMisfits,
+    isAddedTo: shipper.isAddedTo,
   };
   const outcome = await applyCrd(writing, crd, owner, origin);
   // An operator finishes the changes to the CRDs that it declares. Nobody would come back for another.

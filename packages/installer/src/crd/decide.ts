@@ -18,7 +18,7 @@ import * as v from './versions.ts';
 
 const NOTHING = { refusals: [], warnings: [], readings: [] };
 const definitionBy = (owner: CrdOwner | undefined) =>
-  owner && { name: owner.name, version: owner.version };
+  owner && !owner.isAddedTo ? { name: owner.name, version: owner.version } : undefined;
 
 /**
  * Decides a write to a CRD, such that no stored value and no other install is harmed by it. Call it

@@ -44,3 +44,29 @@ test.each([
   expect(decision.needsOwnRights ? 'own rights' : outcome).toBe(want);
   expect(crdStateOf(decision.crd).origin).toEqual(after);
 });
+
+const written = (more, origin, live = undefined) => {
+  const wanted = crd('size');
+  const claim = { origin, isScoped: false };
+  return decideCrdWrite({ live, wanted, owner: app('a', 2, more), others: [], claim }).crd;
+};
+
+test('a label names the namespace that supplied a CRD, until a global package takes over', () => {
+  const local = written({}, A);
+  expect(local.metadata.labels['olm.supplied-by']).toBe('a');
+  expect(written({}, GLOBAL, local).metadata.labels).toEqual({ 'olm.managed': 'true' });
+});
+
+test('a bundle cannot name its own supplier', () => {
+  const wanted = crd('size');
+  wanted.metadata.labels = { 'olm.supplied-by': 'b' };
+  const live = written({}, GLOBAL);
+  const { crd: next } = decideCrdWrite({ live, wanted, owner: app('a', 3), others: [] });
+  expect(crdStateOf(next).origin).toEqual(GLOBAL);
+});
+
+test('a CRD that is added to a CSV from outside its bundle has that owner, but no definer', () => {
+  const added = written({ isAddedTo: true }, A, written({}, A));
+  expect(Object.values(added.metadata.annotations)).toEqual(['a/app.v2.0.0']);
+  expect(crdStateOf(added)).toEqual({ origin: A });
+});

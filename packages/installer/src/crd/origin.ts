@@ -2,7 +2,7 @@ import { ANNOTATIONS, keyOf, MANAGED, parseKey, type ObjectName } from '@olm-ts/
 import { installedAlongsideKey } from '@olm-ts/naming';
 import type { CrdWrite } from './decision.ts';
 import { isConvertedBy, isNewer, isSameOperator, type CrdOwner } from './owner.ts';
-import { CRD_STATE, crdStateOf, type CrdOrigin } from './state.ts';
+import { CRD_STATE, crdStateOf, SUPPLIED_BY, type CrdOrigin } from './state.ts';
 import type { Crd } from './versions.ts';
 
 const isOwnerRecord = (key: string) => key.startsWith(ANNOTATIONS.installedAlongsidePrefix);
@@ -17,6 +17,7 @@ export function recordedOwners({ metadata }: Pick<Crd, 'metadata'>): ObjectName[
 /** A CRD with that spec and a record of each live owner. It never gets an owner reference. */
 export function placeCrd({ live, wanted, owner, others }: CrdWrite, spec: Crd['spec']): Crd {
   const { [CRD_STATE]: forged, ...shipped } = wanted.metadata.annotations ?? {};
+  const { [SUPPLIED_BY]: claimed, ...labels } = wanted.metadata.labels ?? {};
   const annotations = Object.entries({ ...live?.metadata.annotations, ...shipped });
   const records = [...others, ...(owner ? [owner] : [])].map(
     (each) => [installedAlongsideKey(each), keyOf(each)] as const,
@@ -27,7 +28,7 @@ export function placeCrd({ live, wanted, owner, others }: CrdWrite, spec: Crd['s
     metadata: {
       ...live?.metadata,
       name: wanted.metadata.name,
-      labels: { ...live?.metadata.labels, ...wanted.metadata.labels, ...MANAGED },
+      labels: { ...live?.metadata.labels, ...labels, ...MANAGED },
       annotations: Object.fromEntries([
         ...annotations.filter(([key]) => !isOwnerRecord(key)),
         ...records,

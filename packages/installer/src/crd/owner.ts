@@ -19,6 +19,8 @@ export interface CrdOwner {
   readonly converter?: Conversion | undefined;
   /** Its administrator accepts stored objects that the new schema would reject, as long as none loses a value. */
   readonly toleratesMisfits?: boolean | undefined;
+  /** A plan that does not hold its bundle adds the CRD to it, so the definition is not that bundle's. */
+  readonly isAddedTo?: boolean | undefined;
 }
 
 /** A CSV as the owner of one CRD. A bundle's CSV does not know its `namespace` yet. */

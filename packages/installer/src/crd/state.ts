@@ -2,6 +2,8 @@ import { keyOf, parseJson, recordOf, type ObjectName } from '@olm-ts/api';
 import type { Crd } from './versions.ts';
 
 export const CRD_STATE = 'olm.crd-state';
+/** The `namespace` of a CRD's origin. It is a label, so that what a tenant supplied can be listed. */
+export const SUPPLIED_BY = 'olm.supplied-by';
 
 /** What is left of an upgrade once its plan has written the CRD. */
 export interface PendingChange {
@@ -52,16 +54,27 @@ export interface CrdState {
   readonly reopened?: readonly string[] | undefined;
 }
 
-/** What a CRD's `olm.crd-state` annotation says. */
+/** What a CRD's `olm.crd-state` annotation and `olm.supplied-by` label say. */
 export function crdStateOf(crd: Crd | undefined): CrdState {
   // Without a record nothing is dropped, so a mangled one is safe to forget.
-  return recordOf(parseJson(crd?.metadata.annotations?.[CRD_STATE] ?? '{}'));
+  const state = recordOf(parseJson(crd?.metadata.annotations?.[CRD_STATE] ?? '{}'));
+  const namespace = crd?.metadata.labels?.[SUPPLIED_BY];
+  return namespace ? { ...state, origin: { namespace } } : state;
 }
 
 export function withState(crd: Crd, change: CrdState): Crd {
-  const state = JSON.stringify({ ...crdStateOf(crd), ...change });
-  const annotations = { ...crd.metadata.annotations, [CRD_STATE]: state };
-  return { ...crd, metadata: { ...crd.metadata, annotations } };
+  const next = { ...crdStateOf(crd), ...change };
+  const supplier = next.origin?.namespace;
+  const state = JSON.stringify(supplier ? { ...next, origin: undefined } : next);
+  const { [CRD_STATE]: formerState, ...annotations } = crd.metadata.annotations ?? {};
+  const { [SUPPLIED_BY]: formerSupplier, ...labels } = crd.metadata.labels ?? {};
+  if (state !== '{}') annotations[CRD_STATE] = state;
+  if (supplier) labels[SUPPLIED_BY] = supplier;
+  // The server leaves an empty map out, and a settled CRD must compare as unchanged.
+  const unlessEmpty = (map: Record<string, string>) =>
+    Object.keys(map).length > 0 ? map : undefined;
+  const marks = { annotations: unlessEmpty(annotations), labels: unlessEmpty(labels) };
+  return { ...crd, metadata: { ...crd.metadata, ...marks } };
 }
 
 /** Whether a change to a CRD waits for that install to run. */

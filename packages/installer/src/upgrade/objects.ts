@@ -7,7 +7,7 @@ import {
   type ClusterServiceVersion,
   type KubeObject,
 } from '@olm-ts/api';
-import { CRD_STATE } from '../crd/state.ts';
+import { CRD_STATE, SUPPLIED_BY } from '../crd/state.ts';
 import { isKind } from '../plan/bundle-objects.ts';
 import { generatedRbac, PERMISSIONS_HASH } from '../plan/generated-rbac.ts';
 import { fieldChanges, type FieldChange } from './fields.ts';
@@ -29,6 +29,7 @@ const MARKS = new Set<string>([
   ANNOTATIONS.targetNamespaces,
   ANNOTATIONS.properties,
   CRD_STATE,
+  SUPPLIED_BY,
   PERMISSIONS_HASH,
 ]);
 const MARK_PREFIXES = [

@@ -73,7 +73,10 @@ export function objectSetOfSteps(loaded: readonly StepObject[], setting: PlanSet
   const placed = loaded.map(({ step, object }) => ({ step, object: place(object) }));
   // A plan that somebody else wrote may add to a CSV that it does not hold.
   const owners = new Map(
-    [...setting.csvs, ...csvs].map((csv) => [csv.metadata.name, ownerOfCsv(csv)]),
+    [...setting.csvs, ...csvs].map((csv) => [
+      csv.metadata.name,
+      { ...ownerOfCsv(csv), isAddedTo: !csvs.includes(csv) },
+    ]),
   );
   const objects = placed.map(({ step, object }) => {
     const declared = object.metadata.ownerReferences?.find(({ kind }) => kind === CSV.kind);
