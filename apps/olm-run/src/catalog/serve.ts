@@ -16,6 +16,13 @@ interface ServeFlags extends RegistryFlags {
 
 const POD_TERMINATION_LOG = '/dev/termination-log';
 
+const CONTAINER_MARKS = ['/.dockerenv', '/run/.containerenv'];
+
+/** The server asks for no login, so only a container, whose ports someone has to publish, is open. */
+export function defaultHost(env = process.env, exists: (path: string) => boolean = existsSync) {
+  return env.KUBERNETES_SERVICE_HOST || CONTAINER_MARKS.some(exists) ? undefined : 'localhost';
+}
+
 export async function serve(source: string, flags: ServeFlags): Promise<void> {
   try {
     await withCatalog(source, flags, (catalog, signal) => serveUntil(signal, catalog, flags));
@@ -40,8 +47,11 @@ async function serveUntil(signal: AbortSignal, catalog: Catalog, flags: ServeFla
     );
   }
   if (flags.cacheOnly) return;
-  const server = await serveCatalog(catalog, flags);
+  const host = flags.host ?? defaultHost();
+  const server = await serveCatalog(catalog, { port: flags.port, host });
   printText(`Serving ${catalog.packages.size} packages on port ${server.port}.`);
+  if (host && !flags.host)
+    printText('Only this machine can connect. For others, give --host 0.0.0.0.');
   if (!signal.aborted) await once(signal, 'abort');
   await server.close();
 }

@@ -141,7 +141,7 @@ function addServe(catalog: Command): Command {
     .description('Serve a catalog over the registry gRPC API')
     .argument(...CATALOG)
     .option('-p, --port <number>', 'port to listen on', parsePort, 50051)
-    .option('--host <address>', 'address to listen on (default: all interfaces)')
+    .option('--host <address>', 'address to listen on (default: localhost, or all in a container)')
     .option(
       '-t, --termination-log <file>',
       'also write a fatal error here (default in a pod: /dev/termination-log)',
