@@ -84,8 +84,8 @@ async function run(catalog: string, flags: MirrorFlags, task: TaskOptions) {
 
   const plainHttp = to.plainHttp || task.plainHttp;
   const copied = await copyToRegistry(plan, to.mirror, { ...task, plainHttp });
-  // Settings for a catalog that did not arrive would take the place of ones that work.
-  if (copied.catalogs.length < plan.catalogs.length) return resultOf(copied, to);
+  // Settings that lead to a missing image would take the place of ones that work.
+  if (copied.missing.length > 0) return resultOf(copied, to);
   const { settings, namespace } = flags;
   for (const [path, text] of clusterSettings(copied, { ...to, plainHttp, namespace })) {
     await replaceFile(join(settings, path), text);

@@ -74,7 +74,7 @@ export function describeMirror(result: ReturnType<typeof resultOf>): string {
         `  kubectl apply --server-side --field-manager olm-mirror-${catalogs[0]?.name ?? 'images'} -f ${settings}`,
     missing.length > 0 &&
       [
-        'These images are missing, so the mirror is not complete:',
+        'These images are missing, so the mirror is not complete, and no cluster settings are written for it:',
         ...missing.map(({ image, reason }) => `  ${safeLine(`${image}: ${reason}`)}`),
         'Run it again once they can be had. --exclude leaves out a related image that is not needed.',
       ].join('\n'),
