@@ -173,6 +173,11 @@ test('the guard holds back what a removal by kubectl must not take, and a last p
   await expect.poll(() => refusal(kinds.Namespace, { name: 'operators' })).toContain('it is kept');
   const group = { namespace: 'operators', name: 'global-operators' };
   expect(await refusal(kinds.OperatorGroup, group)).toContain('allow-deletion');
+  for (const name of [
+    'clusterserviceversions.operators.coreos.com',
+    'clusterextensions.olm.operatorframework.io',
+  ])
+    expect(await refusal(kinds.CustomResourceDefinition, { name })).toContain('--delete-operators');
   const account = { namespace: 'system', name: 'olm-operator-serviceaccount' };
   expect(await refusal(kinds.ServiceAccount, account)).toContain('olm uninstall');
   await client.patch(kinds.Deployment, CONTROLLER, { spec: { replicas: 0 } });

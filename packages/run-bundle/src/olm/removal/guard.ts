@@ -1,4 +1,4 @@
-import { kinds, OLM_GROUP, resourceType, typeMeta, type KubeObject } from '@olm-ts/api';
+import { kinds, OLM_GROUP, resourceType, typeMeta, v1Kinds, type KubeObject } from '@olm-ts/api';
 import { ensureObject, isForbidden, pause, type KubeClient } from '@olm-ts/kube';
 import type { Connection } from '../../cluster/cluster-task.ts';
 import { NAMES, PART_OF } from '../installation.ts';
@@ -11,6 +11,7 @@ const POLICY = resourceType(
   'validatingadmissionpolicies',
 );
 const BINDING = resourceType(ADMISSION, 'ValidatingAdmissionPolicyBinding', 'Cluster');
+const CRD = kinds.CustomResourceDefinition;
 const GUARD = { name: 'olm-ts-removal-guard' };
 
 /** The annotation that lets a guarded object be deleted. */
@@ -18,7 +19,8 @@ export const ALLOW_DELETION = 'olm-ts.dev/allow-deletion';
 
 /**
  * `kubectl delete -f olm.yaml` deletes all that the file names, at once. This policy holds back
- * what would take operators along, and what the controller needs to take its finalizers off.
+ * what would take operators along, and what the controller needs to take its finalizers off. It
+ * also holds OLM's CRDs, with which every operator would go.
  */
 function guardObjects(namespace: string) {
   const { operatorsNamespace, serviceAccount, clusterRole, clusterRoleBinding, deployment } = NAMES;
@@ -40,9 +42,14 @@ function guardObjects(namespace: string) {
   const isOurs = Object.entries(PART_OF)
     .map(([key, value]) => `oldObject.metadata.?labels[?'${key}'].orValue('') == '${value}'`)
     .join(' && ');
+  const crds = [
+    ...Object.values(kinds).filter(({ group }) => group === OLM_GROUP),
+    ...Object.values(v1Kinds),
+  ].map(({ plural, group }) => `${plural}.${group}`);
+  const isV0Crd = `${isOneOf(CRD.plural)} && oldObject.spec.group == '${OLM_GROUP}'`;
   const allowed = [
     // The guard can outlive the controller, and upstream OLM uses the same names.
-    `!(${isOneOf('namespaces', 'operatorgroups')}) && !(${isOurs})`,
+    `!(${isOneOf('namespaces', 'operatorgroups')}) && !(${isV0Crd}) && !(${isOurs})`,
     `has(oldObject.metadata.annotations) && '${ALLOW_DELETION}' in oldObject.metadata.annotations`,
     'has(oldObject.metadata.deletionTimestamp)',
     `has(oldObject.metadata.namespace) && !(oldObject.metadata.namespace in ${namespaces})`,
@@ -58,11 +65,16 @@ function guardObjects(namespace: string) {
         rule('', 'serviceaccounts', serviceAccount),
         rule(kinds.ClusterRole.group, 'clusterroles', clusterRole),
         rule(kinds.ClusterRole.group, 'clusterrolebindings', clusterRoleBinding),
+        rule(CRD.group, CRD.plural, ...crds),
         rule('apps', 'deployments', deployment),
       ],
     },
     variables: [{ name: 'allowed', expression: allowed.join(' || ') }],
     validations: [
+      refuse(
+        isOneOf(CRD.plural),
+        'it is kept, since operators would go or fail with it. To remove them all, run "olm-run olm uninstall --delete-operators".',
+      ),
       refuse(
         isOneOf('namespaces', 'operatorgroups'),
         'it is kept, since the operators there would go or fail with it.',
