@@ -27,3 +27,4 @@ export {
   type SignatureLayer,
 } from './registry/signature-artifacts.ts';
 export { digestOf } from './content/bytes.ts';
+export { addressKind } from './registry/address-guard.ts';

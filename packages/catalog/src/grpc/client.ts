@@ -3,6 +3,7 @@ import type { Catalog, CatalogMeter, LoadOptions } from '../catalog.ts';
 import { CatalogError } from '../errors.ts';
 import { CATALOG_LIMITS, VALUE_BYTES } from '../limits.ts';
 import { countFields } from './count-fields.ts';
+import { GUARDED_SCHEME } from './guarded-resolver.ts';
 import { loadProtocol, MESSAGE_BYTES, type RegistryMethod } from './protocol.ts';
 import { readRegistry } from './read-registry.ts';
 
@@ -44,8 +45,7 @@ function definitionOf(method: RegistryMethod, meter: CatalogMeter | undefined) {
 }
 
 function clientFor(address: string, messageBytes: number): Client {
-  // The scheme keeps an address from a CatalogSource from naming a Unix socket.
-  return new Client(`dns:///${address}`, credentials.createInsecure(), {
+  return new Client(`${GUARDED_SCHEME}:///${address}`, credentials.createInsecure(), {
     'grpc.max_receive_message_length': Math.min(messageBytes, MESSAGE_BYTES),
     'grpc.initial_reconnect_backoff_ms': 200,
     'grpc.max_reconnect_backoff_ms': 5000,

@@ -30,7 +30,7 @@ export async function followAddress(follower: Follower, address: string): Promis
       loading.stop();
       const problem =
         `Cannot connect to the registry server at ${address}. ` +
-        'Check that it runs there, and that no NetworkPolicy blocks it.';
+        'Check that it runs there, that no NetworkPolicy blocks it, and that the address is not link-local.';
       follower.publish({ problem });
     }
   });
