@@ -14,17 +14,21 @@ import type { Access, ObjectSet, Writer } from './objects.ts';
 /** No namespace has this name, so a review there finds only what is held cluster-wide. */
 const NOWHERE = 'cluster.wide';
 
-/** What an account needs to install a set of objects for a group with these targets. It only reads. */
+/**
+ * What an account needs to install a set of objects for a group with these targets. It only reads.
+ * `withCrds` also counts the CRDs that OLM would write for a Subscription's account.
+ */
 export async function rightsToInstall(
   access: Access,
   set: ObjectSet,
   targets: Targets,
+  { withCrds = false } = {},
 ): Promise<Rights> {
   const { client, signal } = access;
   const objects = [];
   for (const { object, type } of await locateAll(access, set.objects)) {
     if (!type) continue;
-    if (asCrd(object)) {
+    if (asCrd(object) && !withCrds) {
       const live = await client
         .get(kinds.CustomResourceDefinition, object.metadata, { metadataOnly: true, signal })
         .catch(ignoring(isForbidden));
@@ -61,9 +65,14 @@ interface RulesReview {
  * What the writer's `installer` lacks of `rightsToInstall`. It `blocks` if the plan could run, but an
  * operator's own objects could then not be created. Undefined if the API server cannot list rights.
  */
-export async function missingRights(writer: Writer, set: ObjectSet, targets: Targets) {
+export async function missingRights(
+  writer: Writer,
+  set: ObjectSet,
+  targets: Targets,
+  options?: { withCrds: boolean },
+) {
   const { installer, signal } = writer;
-  const needed = await rightsToInstall(writer, set, targets);
+  const needed = await rightsToInstall(writer, set, targets, options);
   const held = new Map<string, PolicyRule[]>();
   for (const place of new Set(['', set.namespace, ...needed.keys()])) {
     const review = await installer

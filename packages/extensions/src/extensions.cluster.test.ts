@@ -340,7 +340,9 @@ describe.concurrent('an extension', () => {
   test('writes nothing that its serviceAccount may not', async () => {
     await offer('scoped', [bundle('scoped')]);
     const namespace = await request('scoped', { serviceAccount: { name: 'installer' } });
-    await reaches('scoped', 'Ready', 'PermissionDenied');
+    const { message } = await reaches('scoped', 'Ready', 'PermissionDenied');
+    for (const resource of ['customresourcedefinitions', 'deployments', 'serviceaccounts'])
+      expect(message.split('lacks these rights')[1]).toContain(resource);
     expect(await cluster.client.get(CRD, crdName('scoped'))).toBeUndefined();
     await cluster.client.create({
       ...typeMeta(kinds.ClusterRoleBinding),

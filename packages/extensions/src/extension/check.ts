@@ -8,11 +8,19 @@ import {
   type GroupVersionKind,
   type Property,
 } from '@olm-ts/api';
-import { checkObjects, mayDo, refusalOf, rehearseObjects, type Writer } from '@olm-ts/applier';
+import {
+  checkObjects,
+  mayDo,
+  missingRights,
+  refusalOf,
+  rehearseObjects,
+  type Writer,
+} from '@olm-ts/applier';
 import {
   belongsTo,
   checkCsv,
   csvOwner,
+  describeRights,
   isKind,
   mayAdopt,
   servesKind,
@@ -98,6 +106,21 @@ async function deniedCrds(context: ExtensionContext, candidate: Candidate): Prom
   return (await Promise.all(reviews)).flat();
 }
 
+/** The API server names one missing right at a time, so an account is told all that it lacks. */
+async function withAllRights({ extension, sets, writer }: Candidate, refusals: Refusal[]) {
+  const [first] = refusals;
+  const account = extension.spec.serviceAccount?.name;
+  if (first?.reason !== 'PermissionDenied' || !account) return refusals;
+  // The sets already hold the roles for the watched namespace, so nothing is extended.
+  const reviews = sets.map((set) => missingRights(writer, set, [], { withCrds: true }));
+  const lacks = (await Promise.all(reviews)).flatMap((missing) =>
+    missing?.rights.size ? describeRights(missing.rights) : [],
+  );
+  if (lacks.length === 0) return refusals;
+  const message = `${first.message}. In all, ServiceAccount ${extension.spec.namespace}/${account} lacks these rights. ${lacks.join(' ')}`;
+  return [{ ...first, message }, ...refusals.filter(({ reason }) => reason !== first.reason)];
+}
+
 /** All that is in the way of a release. Nothing is stored, so a refusal leaves the operator whole. */
 export async function checkRelease(
   context: ExtensionContext,
@@ -128,7 +151,8 @@ export async function checkRelease(
       ...sets.map((set) => rehearseObjects(writer, set, () => install.config)),
     ]);
     const failures = errors.flat().sort((a, b) => +isForbidden(b) - +isForbidden(a));
-    if (denied.length + failures.length > 0) return [...denied, ...failures.map(refusalOf)];
+    if (denied.length + failures.length > 0)
+      return withAllRights(candidate, [...denied, ...failures.map(refusalOf)]);
   }
   for (const message of findings.flatMap(({ warnings }) => warnings))
     context.recordEvent(extension, { type: 'Warning', reason: 'CRDValidation', message });
