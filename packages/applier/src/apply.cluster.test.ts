@@ -2,7 +2,7 @@ import { kinds, resourceType, typeMeta } from '@olm-ts/api';
 import { belongsTo } from '@olm-ts/installer';
 import { connect, installCrds, OwnedByAnotherError } from '@olm-ts/kube';
 import { startSandbox } from '@olm-ts/sandbox';
-import { afterAll, beforeAll, expect, test, vi } from 'vitest';
+import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
 import { applyObjects, checkObjects, rehearseObjects, removeObjects } from './index.ts';
 
 const ADDON = resourceType('applier.test/v1', 'Addon', 'Cluster');
@@ -107,6 +107,27 @@ test.each([
     return ['refused'];
   });
   expect(outcomes).toEqual([want]);
+});
+
+test('a removal takes the aggregated role that Kubernetes writes back', async () => {
+  const name = 'late';
+  const part = { name: 'late-part', labels: { to: name } };
+  await client.create({ ...typeMeta(kinds.ClusterRole), metadata: part, rules: [READS] });
+  const aggregationRule = { clusterRoleSelectors: [{ matchLabels: part.labels }] };
+  const set = await addon(name, [named(kinds.ClusterRole, name, { aggregationRule })]);
+  await apply(set);
+  const live = () => client.get(kinds.ClusterRole, { name });
+  await expect.poll(async () => (await live()).rules).toEqual([READS]);
+
+  const deleteNow = client.delete.bind(client);
+  const spy = vi.spyOn(client, 'delete').mockImplementationOnce(async (...call) => {
+    await deleteNow(...call);
+    const fieldManager = 'clusterrole-aggregation-controller';
+    await client.apply(named(kinds.ClusterRole, name, { rules: [READS] }), { fieldManager });
+  });
+  onTestFinished(() => spy.mockRestore());
+  expect(await remove(set)).toEqual([name]);
+  expect(await live()).toBeUndefined();
 });
 
 test('a kind that is not served is refused, or skipped if it is optional', async () => {

@@ -25,4 +25,5 @@ export { ensureObject, underFreeName } from './ensure-object.ts';
 export type { ObjectSet, Owner, OwnerApi, PlannedObject, Writer } from './objects.ts';
 export { findObjects, removeObjects, type Departure } from './remove.ts';
 export { mayDo, missingRights, rightsToInstall } from './rights.ts';
+export { removeRoleTraces } from './role-traces.ts';
 export { previewObject } from './write-object.ts';

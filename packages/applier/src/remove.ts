@@ -15,6 +15,7 @@ import { isForbidden, isNotFound } from '@olm-ts/kube';
 import { releaseConversions } from './crd/finish-crd.ts';
 import type { Access, Owner } from './objects.ts';
 import { removeAsSeen } from './recreate.ts';
+import { removeRoleTraces } from './role-traces.ts';
 
 export interface Searcher extends Access {
   /** Passes over the kinds that the client may not list, for a user who has an OLM to do the rest. */
@@ -72,6 +73,7 @@ export async function removeObjects(searcher: Searcher, departure: Departure): P
       return client.patch(type, metadata, patch, { signal });
     }),
   ]);
+  await removeRoleTraces(searcher, take);
   return take;
 }
 
@@ -96,7 +98,7 @@ export async function findObjects(
     const definers = crd ? operatorNamesOf(crd.metadata) : [];
     return objects
       .filter(({ metadata }) => !operatorNamesOf(metadata).some((each) => definers.includes(each)))
-      .map(({ metadata }) => ({ ...typeMeta(type), metadata, type }));
+      .map((object) => ({ ...object, ...typeMeta(type), type }));
   } catch (error) {
     if (isNotFound(error) || (skipForbidden && isForbidden(error))) return [];
     throw error;

@@ -4,7 +4,7 @@ import {
   fieldManagerOf,
   isKind,
   isMadeByOlm,
-  isTraceOf,
+  isRoleTrace,
   mergeWithLive,
   placeObject,
   type OwnerName,
@@ -71,7 +71,7 @@ export async function writeOwned(
       mayAdopt(live) {
         if (adopted || isMadeByOlm(live, api.kind) || isKind(live, kinds.ServiceAccount))
           return true;
-        if (isTraceOf(desired, live)) return true;
+        if (desired.aggregationRule && isRoleTrace(live)) return true;
         stranger = live;
         return false;
       },

@@ -64,7 +64,8 @@ export { changesImmutableField, withoutExclusiveClaims } from './plan/immutable-
 export {
   fieldManagerOf,
   isMadeByOlm,
-  isTraceOf,
+  isAggregatedRole,
+  isRoleTrace,
   MADE_BY_PLAN,
   mergeWithLive,
   placeObject,

@@ -106,15 +106,25 @@ export function mergeWithLive(
   return { ...desired, metadata: { ...metadata, annotations, ownerReferences: theirs } };
 }
 
+const isAggregator = (fields: unknown) =>
+  recordOf(fields).manager === 'clusterrole-aggregation-controller';
+
+/** Whether Kubernetes fills in the rules of this ClusterRole. Its metadata is enough to tell. */
+export function isAggregatedRole(object: KubeObject): boolean {
+  return (
+    isKind(object, kinds.ClusterRole) &&
+    Boolean(recordOf(object).aggregationRule ?? object.metadata.managedFields?.some(isAggregator))
+  );
+}
+
 /**
- * Whether `live` is only a trace of the aggregated ClusterRole `desired`. Kubernetes fills in such a
- * role's rules with an apply, which creates it again, bare, if it was deleted a moment before.
+ * Whether `live` is only a trace of an aggregated ClusterRole. Kubernetes fills in such a role's
+ * rules with an apply, which creates it again, bare, if it was deleted a moment before.
  */
-export function isTraceOf(desired: Manifest, live: Manifest): boolean {
-  if (!isKind(live, kinds.ClusterRole) || !desired.aggregationRule) return false;
+export function isRoleTrace(live: KubeObject): boolean {
+  if (!isKind(live, kinds.ClusterRole)) return false;
   const { labels, annotations, ownerReferences, managedFields } = live.metadata;
-  if (labels || annotations || ownerReferences || live.aggregationRule) return false;
-  return managedFields
-    ? managedFields.every((each) => recordOf(each).manager === 'clusterrole-aggregation-controller')
-    : !live.rules;
+  const { aggregationRule, rules } = recordOf(live);
+  if (labels || annotations || ownerReferences || aggregationRule) return false;
+  return managedFields ? managedFields.every(isAggregator) : !rules;
 }

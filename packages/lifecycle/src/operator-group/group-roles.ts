@@ -1,5 +1,5 @@
 import { kinds, labelledOwner, parseKey, type ClusterRole } from '@olm-ts/api';
-import { ensureObject } from '@olm-ts/applier';
+import { ensureObject, removeRoleTraces } from '@olm-ts/applier';
 import { deleteEach, watch } from '@olm-ts/controller-kit';
 import { satisfies } from '@olm-ts/kube';
 import { groupRoles } from '@olm-ts/tenancy';
@@ -38,7 +38,11 @@ export const groupRoleController: Controller = {
       };
       if (wanted()?.some(isOutdated)) await context.awaitLull(SELECTOR_DELAY_MS);
       const due = wanted();
-      if (!due) return deleteEach(context, kinds.ClusterRole, roles.byIndex('group', key));
+      if (!due) {
+        const leaving = roles.byIndex('group', key);
+        await deleteEach(context, kinds.ClusterRole, leaving);
+        return removeRoleTraces(context, leaving);
+      }
       for (const role of due) {
         // The name holds a hash of the group's, so nothing else has it by chance.
         const options = { live: roles.get(role.metadata), mayAdopt: () => true, signal };
