@@ -69,8 +69,7 @@ export function uninstallPackage(
         'NOT_REMOVED',
         `${name} was installed by a ClusterExtension. Run "kubectl delete clusterextension ${extension.metadata.name}", which keeps its custom resources.`,
       );
-    const root = await findRemovable(snapshot, namespace, name);
-    const dependencies = await dependenciesOf(snapshot, root);
+    const { root, dependencies } = await findRemovable(snapshot, namespace, name);
     const group = [root, ...dependencies].flatMap(({ csvs }) => csvs);
     // Undefined for a tenant, who cannot know what other namespaces use.
     const users = await otherUsers(task, group).catch(unlessHidden);
@@ -126,7 +125,7 @@ export function uninstallPackage(
 }
 
 /** An uninstall that was cut short has left CSVs with no Subscription, and can go on from those. */
-async function findRemovable(snapshot: Snapshot, namespace: string, name: string): Promise<Member> {
+async function findRemovable(snapshot: Snapshot, namespace: string, name: string) {
   const byPackage = memberOf(snapshot, name);
   const root =
     byPackage.csvs.length > 0
@@ -137,10 +136,11 @@ async function findRemovable(snapshot: Snapshot, namespace: string, name: string
       'NOT_REMOVED',
       `${root.package} was installed from a bundle. Run "olm-run cleanup ${root.package} -n ${namespace}".`,
     );
-  const leaving = new Set((await dependenciesOf(snapshot, root)).flatMap(({ csvs }) => csvs));
+  const dependencies = await dependenciesOf(snapshot, root);
+  const leaving = new Set(dependencies.flatMap(({ csvs }) => csvs));
   const others = snapshot.csvs.filter((csv) => !leaving.has(csv));
   const dependents = await needing(root, others);
-  if (dependents.length === 0) return root;
+  if (dependents.length === 0) return { root, dependencies };
   throw new RunError(
     'NOT_REMOVED',
     `${root.package} is required by ${dependents.join(', ')}. Uninstall that first. Nothing was changed.`,
