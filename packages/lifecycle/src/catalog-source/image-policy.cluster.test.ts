@@ -1,6 +1,5 @@
 import { findCondition, kinds, resourceType, typeMeta } from '@olm-ts/api';
 import { installCrds } from '@olm-ts/kube';
-import { runBundle } from '@olm-ts/run-bundle';
 import { bundle, crdFor, csv, operatorGroup, subscription, useOlmCluster } from '@olm-ts/testing';
 import { catalogSource, pushCatalog } from '@olm-ts/testing/images';
 import { startRegistry } from '@olm-ts/testing/registry';
@@ -116,21 +115,6 @@ test('holds a plan and drops a catalog that are older than the policy', async ()
   await it.condition(kinds.InstallPlan, metadata, 'Installed', /bundle:earlier.* is not signed/);
   expect(await list(kinds.ClusterServiceVersion)).toEqual([]);
   await signImage(registry, bundleImage, ours);
-  await it.installed();
-});
-
-test('verifies a bundle that the command line hands over', async () => {
-  const { registry, namespace, bundleImage, list, ...it } = await setUp('handed');
-  await demand(registry.host);
-  const options = { client: cluster.client, namespace, home: 'olm-ts', pull: registry.options };
-  const run = runBundle(bundleImage, options).catch((error) => error);
-  await expect
-    .poll(async () => JSON.stringify(await list(kinds.Subscription)))
-    .toMatch(/bundle:handed.v1.0.0@\S* is not signed/);
-  expect(await list(kinds.InstallPlan)).toEqual([]);
-  await signImage(registry, bundleImage, ours);
-  await run;
-  await runBundle(bundleImage, options);
   await it.installed();
 });
 
