@@ -7,9 +7,12 @@ import { assess, expectRecovery } from './invariants/readiness.ts';
 import { expectServing, guardServing, resumeGuard } from './invariants/serving.ts';
 import { expectValuesReadBack } from './invariants/values.ts';
 import { approve, OPERATIONS, publish, removeOperator } from './operations.ts';
+import { POLICY_OPERATIONS } from './policy-operations.ts';
 import { historyId, startTestbed } from './testbed.ts';
 import { Violation, World } from './world.ts';
 import { startWriter } from './writer.ts';
+
+const STEPS = { ...OPERATIONS, ...POLICY_OPERATIONS };
 
 const AT_REST_AFTER_MS = 600;
 /** A step may well follow a state that is stuck. Whether it is stuck is judged at the end. */
@@ -58,7 +61,7 @@ async function playSteps(world) {
     await rest(world, step.afterWrites);
     const site = world.sites[(step.site ?? 0) % world.sites.length];
     world.act(`${step.do} ${'site' in step && step.do !== 'install' ? site.namespace : ''}`);
-    await OPERATIONS[step.do](world, site, step, () => rest(world));
+    await STEPS[step.do](world, site, step, () => rest(world));
   }
   await rest(world);
 }

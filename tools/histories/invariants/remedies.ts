@@ -1,13 +1,12 @@
 import { fixOf, sizeField } from '../bundles.ts';
 import {
-  allowOnly,
   approve,
   editSubscription,
-  liftPolicy,
   publish,
   removeOperator,
   setUpgradeable,
 } from '../operations.ts';
+import { allowOnly, liftPolicy } from '../policy-operations.ts';
 import { storageOf } from '../world.ts';
 import { requestWidgets } from '../writer.ts';
 
