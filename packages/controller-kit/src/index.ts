@@ -5,6 +5,7 @@ export { releaseMemoryWhenIdle } from './idle-memory.ts';
 export { createManager } from './manager.ts';
 export type { Manager, ManagerOptions, Running, StartOptions } from './manager.ts';
 export { createPacer } from './pacer.ts';
+export { Reviewer, type Caller } from './reviewer.ts';
 export type { CacheDefinition, EventDetails, Logger, Runtime, Telemetry } from './runtime.ts';
 export { DEFAULT_SHARE, MAX_PAGE_BYTES, OVER_SHARE_REASON, WHILE_OVER_SHARE } from './shares.ts';
 export { terminationSignal } from './termination.ts';

@@ -2,19 +2,13 @@ import type { IncomingMessage } from 'node:http';
 import { unescape } from 'node:querystring';
 import type { TLSSocket } from 'node:tls';
 import type { ConfigMap } from '@olm-ts/api';
+import type { Caller } from '@olm-ts/controller-kit';
 
 /** Where the API server publishes how it identifies itself and its users to aggregated APIs. */
 export const AUTHENTICATION_CONFIG = {
   namespace: 'kube-system',
   name: 'extension-apiserver-authentication',
 };
-
-export interface User {
-  readonly username: string;
-  readonly uid?: string | undefined;
-  readonly groups?: readonly string[];
-  readonly extra?: Readonly<Record<string, readonly string[]>>;
-}
 
 export interface FrontProxy {
   readonly ca: string;
@@ -42,7 +36,7 @@ export function frontProxyOf(config: ConfigMap | undefined): FrontProxy | undefi
 }
 
 /** The user that the headers name, if the request comes from the API server's front proxy. */
-export function proxiedUser(request: IncomingMessage, proxy: FrontProxy): User | undefined {
+export function proxiedUser(request: IncomingMessage, proxy: FrontProxy): Caller | undefined {
   const socket = request.socket as TLSSocket;
   const caller = socket.authorized ? socket.getPeerCertificate().subject?.CN : undefined;
   if (typeof caller !== 'string') return undefined;
