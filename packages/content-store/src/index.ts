@@ -7,6 +7,7 @@ export {
   type CatalogState,
   type CatalogStore,
 } from './catalogs/catalog-store.ts';
+export { isPrivateCatalog } from './catalogs/private-catalogs.ts';
 export { removeCatalogPod, runCatalogPod } from './pods/catalog-pods.ts';
 export { catalogServiceName } from './pods/catalog-server.ts';
 export { catalogPodCache } from './pods/observed-pods.ts';

@@ -1,5 +1,6 @@
 import { kinds, resourceType, typeMeta, v1Kinds } from '@olm-ts/api';
 import { extensionCrds, olmCrds } from '@olm-ts/api/crds';
+import { Reviewer } from '@olm-ts/controller-kit';
 import { NEVER_READY } from '@olm-ts/sandbox';
 import { crd, crdFor, tenant, useOlmCluster } from '@olm-ts/testing';
 import { bundle } from '@olm-ts/testing/bundles';
@@ -8,6 +9,7 @@ import { operatorPod } from '@olm-ts/testing/operator-pod';
 import { startRegistry } from '@olm-ts/testing/registry';
 import { keySigner, signImage } from '@olm-ts/testing/signing';
 import { afterAll, describe, expect, test } from 'vitest';
+import { denialOf } from './catalog/catalog-access.ts';
 import { extensionApi } from './index.ts';
 
 const { ClusterCatalog, ClusterExtension } = v1Kinds;
@@ -92,6 +94,44 @@ test('an install makes few writes, and a settled one none, also across a restart
   await cluster.restart();
   await cluster.settle();
   expect(cluster.writes).toEqual([]);
+});
+
+test('a private catalog is read by port-forward, or with the right to get it', async () => {
+  const { client } = cluster;
+  const namespace = await cluster.namespace('reader');
+  await client.create({ ...typeMeta(kinds.ServiceAccount), metadata: { namespace, name: 'ann' } });
+  const path = `/api/v1/namespaces/${namespace}/serviceaccounts/ann/token`;
+  const { token } = (await client.request({ method: 'POST', path, body: { spec: {} } })).status;
+  const metadata = { name: namespace };
+  const catalogs = { apiGroups: [ClusterCatalog.group], resources: [ClusterCatalog.plural] };
+  const rules = [{ ...catalogs, verbs: ['get'], resourceNames: ['hers'] }];
+  await client.create({ ...typeMeta(kinds.ClusterRole), metadata, rules });
+  await client.create({
+    ...typeMeta(kinds.ClusterRoleBinding),
+    metadata,
+    roleRef: { kind: 'ClusterRole', name: namespace },
+    subjects: [{ kind: 'ServiceAccount', name: 'ann', namespace }],
+  });
+  async function statusOf(
+    name,
+    token = undefined,
+    { remoteAddress = '10.0.0.7', annotations = {} } = {},
+  ) {
+    const request = {
+      socket: { remoteAddress },
+      headers: token ? { authorization: `Bearer ${token}` } : {},
+    };
+    return (
+      (await denialOf(new Reviewer(client), request, { metadata: { name, annotations } }))
+        ?.status ?? 200
+    );
+  }
+  await expect.poll(() => statusOf('hers', token)).toBe(200);
+  expect(await statusOf('other', token)).toBe(403);
+  expect([await statusOf('hers'), await statusOf('hers', 'wrong')]).toEqual([401, 401]);
+  expect(await statusOf('hers', undefined, { remoteAddress: '::ffff:127.0.0.1' })).toBe(200);
+  const annotations = { 'olm-ts.dev/public': 'true' };
+  expect(await statusOf('hers', undefined, { annotations })).toBe(200);
 });
 
 test('it is healed and reconfigured without its catalog, after a restart too', async () => {

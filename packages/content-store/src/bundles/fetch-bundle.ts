@@ -11,7 +11,7 @@ import type { Trouble } from '../pods/observed-pods.ts';
 import { admittedImage } from '../pulling/admission.ts';
 import { readImageSettings, refuseImageless } from '../pulling/image-policy.ts';
 import { pathAfterFailure } from '../pulling/pull-path.ts';
-import { pinned, pullOptionsFor, pullPathFor } from '../pulling/registry-access.ts';
+import { pinned, pullOptionsFor, pullPathFor, verifiedRoute } from '../pulling/registry-access.ts';
 import type { ContentSource, PullPath, StoreRuntime } from '../source.ts';
 import { isStored, placeFor, storeBundle, type StoredBundle } from './bundle-chunks.ts';
 import { unpackOnNode } from './unpack-on-node.ts';
@@ -54,7 +54,8 @@ export function createFetcher(runtime: StoreRuntime) {
     // Nothing shows that a copy which was handed over is what its image holds.
     const mustPull = [image, undefined].some((name) => requirementsFor(policy, name).length > 0);
     if (!image || (findings?.isHandOver && !mustPull)) return storeInline(fetch);
-    const { verified, ...path } = await pullPathFor(runtime, source, image, 'bundle');
+    const chosen = await pullPathFor(runtime, source, image, 'bundle');
+    const { verified, ...path } = await verifiedRoute(runtime, source, chosen);
     const forNode = verified ? pinned(image, verified.digest) : image;
     return { ...(await fetchImage(fetch, path, forNode)), verified };
   }

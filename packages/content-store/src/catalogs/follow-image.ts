@@ -1,22 +1,21 @@
 import { CatalogError } from '@olm-ts/catalog';
 import { pause } from '@olm-ts/kube';
-import { resolveDigest } from '@olm-ts/oci';
+import { OciError, parseReference, resolveDigest, type PullOptions } from '@olm-ts/oci';
 import { verdictOf } from '../pulling/image-policy.ts';
 import { pathAfterFailure } from '../pulling/pull-path.ts';
-import { pullOptionsFor, pullPathFor } from '../pulling/registry-access.ts';
+import { pullOptionsFor, pullPathFor, verifiedRoute } from '../pulling/registry-access.ts';
 import { retryPauseMs } from '../pulling/retry-pause.ts';
 import type { PullPath } from '../source.ts';
 import { loadCached } from './catalog-cache.ts';
 import { followPod } from './follow-server.ts';
 import { findingsOf, latestTask, loadInTurn, type Follower } from './follower.ts';
+import { notingLogins } from './private-catalogs.ts';
 
 /** The catalog, unless a HEAD request shows that the one in use is still what the image holds. */
-async function pullIfChanged(follower: Follower, image: string) {
-  const { runtime, source, signal } = follower;
-  const options = pullOptionsFor(runtime, source, signal);
+async function pullIfChanged(follower: Follower, image: string, options: PullOptions) {
   const inUse = follower.state().catalog?.digest;
   if (inUse && inUse === (await resolveDigest(image, options))) return undefined;
-  const { directory, ignoresHeads } = source;
+  const { directory, ignoresHeads } = follower.source;
   const { catalog } = await loadInTurn(follower, async ({ meter }) => ({
     catalog: await loadCached(follower, image, { ...options, directory, ignoresHeads, meter }),
   }));
@@ -27,8 +26,12 @@ async function pullIfChanged(follower: Follower, image: string) {
  * Pulls a catalog image and polls it, or leaves that to a pod. After a failed pull both ways are
  * tried, and the first that gives content is kept, so a passing fault costs no pod for good.
  */
-export async function followImage(follower: Follower, image: string): Promise<void> {
-  const { runtime, source, signal } = follower;
+export async function followImage(plain: Follower, image: string): Promise<void> {
+  const { runtime, source, signal } = plain;
+  const { follower, options, noteRefusal } = notingLogins(
+    plain,
+    pullOptionsFor(runtime, source, signal),
+  );
   const { pollIntervalMs: intervalMs } = source;
   const viaPod = latestTask(follower);
   let isOnNode = false;
@@ -42,17 +45,18 @@ export async function followImage(follower: Follower, image: string): Promise<vo
   let hasPulled = false;
   for (let failures = 0; !signal.aborted;) {
     let path: PullPath | undefined;
-    // Known even if the signature is refused, so that a pod from before the policy is taken away.
-    const onNode = (chosen: PullPath) => (path = chosen);
     try {
-      const {
-        image: admitted,
-        verified,
-        ...way
-      } = await pullPathFor(runtime, source, image, 'catalog', onNode);
+      const chosen = await pullPathFor(runtime, source, image, 'catalog');
+      // Known even if the signature is refused, so that a pod from before the policy is taken away.
+      if (chosen.path.way === 'node') path = chosen.path;
+      const { image: admitted, verified, ...way } = await verifiedRoute(runtime, source, chosen);
       path = way;
-      if (path.way === 'node') return turnToNode(path);
-      const catalog = await pullIfChanged(follower, admitted);
+      if (path.way === 'node') {
+        // The pod gets the same secrets. Only a cluster-scoped owner's content is ever withheld.
+        if (!source.owner.metadata.namespace) await options.credentials(parseReference(image));
+        return turnToNode(path);
+      }
+      const catalog = await pullIfChanged(follower, admitted, options);
       viaPod.stop();
       isOnNode = false;
       const signature = verified && verdictOf(verified);
@@ -62,6 +66,7 @@ export async function followImage(follower: Follower, image: string): Promise<vo
       failures = 0;
       await pause(intervalMs, signal);
     } catch (error) {
+      if (error instanceof OciError && error.code === 'LOGIN_REFUSED') noteRefusal();
       const mustRun = error instanceof CatalogError && error.code === 'CATALOG_NOT_FILE_BASED';
       const other = pathAfterFailure(error, runtime.settings);
       if (other && (mustRun || !hasPulled)) turnToNode(other);

@@ -95,3 +95,12 @@ test('the Service has dashes for dots, and belongs to an owner of any kind and s
     ownerReferences: [{ kind: 'Shelf', uid: 'source-uid' }],
   });
 });
+
+test.each([
+  { namespace: 'team', from: undefined },
+  { namespace: undefined, from: [{ podSelector: {} }] },
+])('the pod of an owner in $namespace may be dialled from $from', ({ namespace, from }) => {
+  const { owner } = contentSource();
+  const source = contentSource({ owner: { ...owner, metadata: { ...owner.metadata, namespace } } });
+  expect(catalogServerOf(source).policy.spec.ingress.map((rule) => rule.from)).toEqual([from]);
+});

@@ -56,7 +56,13 @@ export function catalogServerOf(source: ContentSource): CatalogServer {
       spec: {
         podSelector: { matchLabels: selector },
         policyTypes: ['Ingress', 'Egress'],
-        ingress: [{ ports: [port] }],
+        // The pod of a cluster-scoped owner runs beside OLM, which decides who else may read it.
+        ingress: [
+          {
+            ports: [port],
+            ...(!source.owner.metadata.namespace && { from: [{ podSelector: {} }] }),
+          },
+        ],
       },
     },
   };

@@ -100,12 +100,22 @@ interface Route extends PullPath {
   readonly verified?: VerifiedImage | undefined;
 }
 
-async function directRoute(
+/** A way to pull the image that was `asked` for, before any signature is checked. */
+interface Choice {
+  readonly path: PullPath;
+  readonly asked: string;
+  /** What admission made of it. */
+  readonly admitted: string;
+}
+
+/** Throws unless the image is signed as a policy asks. Every pull of content goes through here. */
+export async function verifiedRoute(
   runtime: StoreRuntime,
   source: ContentSource,
-  path: PullPath,
-  { asked, admitted }: Record<'asked' | 'admitted', string>,
+  { path, asked, admitted }: Choice,
 ): Promise<Route> {
+  if (path.way === 'node')
+    return { ...path, image: asked, verified: await verifyForNode(runtime, source, asked) };
   const { policy } = await readImageSettings(runtime);
   const own = [...new Set([asked, admitted])].flatMap((name) => requirementsFor(policy, name));
   const rules = await clusterRulesFor(runtime, source.namespace);
@@ -124,16 +134,14 @@ async function directRoute(
 
 /**
  * The way that a source's image, or one of its bundles, is to be pulled first. Throws if a direct
- * pull would get round the cluster's admission, or if the image is not signed as a policy asks.
- * Every pull of content asks here first, so rules about images belong here.
+ * pull would get round the cluster's admission.
  */
 export async function pullPathFor(
   runtime: StoreRuntime,
   source: ContentSource,
   image: string,
   use: ImageUse,
-  onNode?: (path: PullPath) => void,
-): Promise<Route> {
+): Promise<Choice> {
   const { settings } = runtime;
   let path = pathAskedFor(source, settings) ?? (await allowedPathFor(runtime, source, image));
   let admitted = image;
@@ -142,9 +150,7 @@ export async function pullPathFor(
     // Admission may have named another registry.
     path = await allowedPathFor(runtime, source, admitted);
   }
-  if (path.way === 'direct') return directRoute(runtime, source, path, { asked: image, admitted });
-  onNode?.(path);
-  return { ...path, image, verified: await verifyForNode(runtime, source, image) };
+  return { path, asked: image, admitted };
 }
 
 /** As for a kubelet, a pull secret that is missing or malformed holds no login. */

@@ -13,9 +13,14 @@ const files = await catalogFromBytes(Buffer.from(text));
 const states = {
   files: { catalog: files },
   pod: { catalog: { ...files, documents: undefined } },
+  private: { catalog: files },
   moving: { former: { catalog: files } },
 };
-const handler = createCatalogHandler((name) => ({ source: {}, ...states[name] }), console.error);
+const handler = createCatalogHandler(
+  (name) => ({ source: { metadata: { name } }, ...states[name] }),
+  async (_, { metadata }) => metadata.name === 'private' && { status: 401, message: 'No.' },
+  console.error,
+);
 const server = createServer(handler).listen(0, '127.0.0.1');
 await once(server, 'listening');
 afterAll(async () => {
@@ -64,6 +69,7 @@ test.each([
   ['metas?kind=x', {}, 'files', 400],
   ['all', { method: 'POST' }, 'files', 405],
   ['all', {}, 'absent', 404],
+  ['all', { method: 'HEAD' }, 'private', 401],
   ['other', {}, 'files', 404],
 ])('it refuses %s %j of %s', async (path, options, name, status) => {
   expect((await get(path, options, name)).status).toBe(status);

@@ -4,6 +4,7 @@ import { createGzip } from 'node:zlib';
 import { getOrCreate, type ClusterCatalog } from '@olm-ts/api';
 import type { Catalog } from '@olm-ts/catalog';
 import type { CatalogState } from '@olm-ts/content-store';
+import type { Denial } from './catalog-access.ts';
 import { documentsOf } from './documents.ts';
 
 const ROUTE = /^\/catalogs\/([^/]+)\/api\/v1\/(all|metas)$/;
@@ -23,6 +24,11 @@ async function* asLines(documents: AsyncIterable<Buffer>) {
 /** OLM v1's catalog API: `all` and `metas`, as JSON lines that are read from disk as they are sent. */
 export function createCatalogHandler(
   find: (name: string) => Served | undefined,
+  deny: (
+    request: IncomingMessage,
+    source: ClusterCatalog,
+    catalog: Catalog,
+  ) => Promise<Denial | undefined>,
   onError: (error: unknown) => void,
 ): RequestListener {
   const firstServed = new WeakMap<Catalog, number>();
@@ -37,7 +43,8 @@ export function createCatalogHandler(
     );
   }
 
-  async function handle({ method, url = '', headers }: IncomingMessage, response: ServerResponse) {
+  async function handle(request: IncomingMessage, response: ServerResponse) {
+    const { method, url = '', headers } = request;
     const [path = '', query] = url.split(/\?(.*)/);
     const [, name = '', endpoint] = ROUTE.exec(path) ?? [];
     const { source, former, catalog = former?.catalog } = find(name) ?? {};
@@ -47,6 +54,9 @@ export function createCatalogHandler(
     const parameters = endpoint === 'metas' ? [...new URLSearchParams(query)] : [];
     if (parameters.some(([key]) => !FILTERS.includes(key)))
       return refuse(response, 400, `The only parameters are ${FILTERS.join(', ')}.`);
+
+    const denial = await deny(request, source, catalog);
+    if (denial) return refuse(response, denial.status, denial.message);
 
     const modified = modifiedAt(source, catalog);
     response.setHeader('last-modified', new Date(modified).toUTCString());

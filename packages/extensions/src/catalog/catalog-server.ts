@@ -1,12 +1,14 @@
 import { once } from 'node:events';
 import { createServer } from 'node:https';
 import { kinds } from '@olm-ts/api';
-import { defineCache } from '@olm-ts/controller-kit';
+import { isPrivateCatalog } from '@olm-ts/content-store';
+import { defineCache, Reviewer } from '@olm-ts/controller-kit';
 import { onAbort } from '@olm-ts/kube';
 import type { Context, ExtensionOptions } from '../context.ts';
+import { denialOf } from './catalog-access.ts';
 import { createCatalogHandler } from './catalog-handler.ts';
 
-/** Anyone in the cluster may read, as with upstream, so what readers can hold is bounded. */
+/** Anyone in the cluster may connect, as with upstream, so what readers can hold is bounded. */
 const MAX_CONNECTIONS = 64;
 const IDLE_LIMIT_MS = 30_000;
 
@@ -17,7 +19,13 @@ export async function serveCatalogs(
 ): Promise<void> {
   const { settings, catalogs, log, signal } = context;
   const onError = (err: unknown) => log.warn({ err }, 'the catalog API met an error');
-  const handler = createCatalogHandler((name) => catalogs.get({ name }), onError);
+  const reviewer = new Reviewer(context.client);
+  const handler = createCatalogHandler(
+    (name) => catalogs.get({ name }),
+    async (request, source, catalog) =>
+      isPrivateCatalog(catalog) ? denialOf(reviewer, request, source) : undefined,
+    onError,
+  );
   const server = createServer({ handshakeTimeout: IDLE_LIMIT_MS }, handler);
   server.maxConnections = MAX_CONNECTIONS;
   server.setTimeout(IDLE_LIMIT_MS);

@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { findCondition, kinds, typeMeta } from '@olm-ts/api';
 import { catalogFromBytes } from '@olm-ts/catalog';
 import { serveCatalog } from '@olm-ts/catalog/server';
+import { isPrivateCatalog } from '@olm-ts/content-store';
 import { installCrds } from '@olm-ts/kube';
 import { bundle, crd, csv, operatorGroup, subscription, useOlmCluster } from '@olm-ts/testing';
 import { catalogFilesOf, catalogSource, pushCatalog } from '@olm-ts/testing/images';
@@ -34,6 +35,7 @@ async function setUp(settings = undefined) {
     list: (type, labelSelector = undefined) =>
       cluster.client.list(type, { namespace, labelSelector }),
     entries: () => cluster.olm.catalogs.get(name)?.catalog?.entries.map((entry) => entry.name),
+    isPrivate: () => isPrivateCatalog(cluster.olm.catalogs.get(name).catalog),
     async status(state, check = () => true) {
       const matches = ({ status }) =>
         status?.connectionState?.lastObservedState === state && check(status);
@@ -73,11 +75,12 @@ test('installs a large bundle with no pod, and collects its chunks', async () =>
 });
 
 test('polls by HEAD, writes nothing until the tag moves, also across a restart', async () => {
-  const { registry, namespace, create, status, entries, list } = await setUp();
+  const { registry, namespace, create, status, entries, list, isPrivate } = await setUp();
   await create({ image: await pushCatalog(registry, [bundle(csv('a'))]), ...POLLED });
   await status('READY');
   await cluster.restart();
   await expect.poll(entries).toEqual(['a.v1.0.0']);
+  expect(isPrivate()).toBe(false);
   registry.requests.length = 0;
   await expect.poll(() => registry.requests.length).toBeGreaterThanOrEqual(10);
   expect(new Set(registry.requests)).toEqual(new Set(['HEAD /v2/catalog/manifests/latest']));
@@ -116,7 +119,7 @@ test('names a bundle that the registry refuses, and installs once it recovers', 
 });
 
 test("turns to a pod when a login is refused, and back when the source's secret works", async () => {
-  const { registry, namespace, create, status, list } = await setUp({ login: LOGIN });
+  const { registry, namespace, create, status, list, isPrivate } = await setUp({ login: LOGIN });
   await create({ image: await pushCatalog(registry, [bundle(csv('a'))]), secrets: ['login'] });
   const waiting = await status('CONNECTING');
   expect(waiting.conditions[0]).toMatchObject({
@@ -135,6 +138,7 @@ test("turns to a pod when a login is refused, and back when the source's secret 
     stringData: { '.dockerconfigjson': JSON.stringify(registry.dockerConfig) },
   });
   expect(JSON.stringify(await status('READY'))).not.toContain(LOGIN.password);
+  expect(isPrivate()).toBe(true);
   await expect.poll(() => list(kinds.Service)).toEqual([]);
   expect([await list(kinds.Pod), await list(kinds.NetworkPolicy)]).toEqual([[], []]);
 });
