@@ -45,7 +45,7 @@ const UNITS = {
 /** The most that one parsed value takes on the heap, as an empty object in a list does. */
 export const VALUE_BYTES = 64;
 /** Parsing less text than this takes too little memory to be worth counting its values. */
-export const SMALL_TEXT = 32 * 1024;
+const SMALL_TEXT = 32 * 1024;
 
 /** What each unit takes on the heap, with what a resolver later builds on it. */
 const HEAP_BYTES: Partial<Record<keyof typeof UNITS, number>> = {
