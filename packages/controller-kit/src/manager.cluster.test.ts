@@ -211,3 +211,26 @@ test('a replica that loses its Lease stands by with its caches, and leads again'
   expect(heard).toEqual(['2 meanwhile']);
   expect(running.isLeading()).toBe(true);
 });
+
+test('early controllers go first, but not for long, and a function holds back the rest', async () => {
+  await create(kinds.ConfigMap, 'a');
+  const order = [];
+  let release;
+  const held = new Promise((resolve) => (release = resolve));
+  const noting = (name, until) =>
+    controller(name, { for: configMaps, reconcile: async () => (order.push(name), until) });
+  const running = await start({
+    early: [noting('early', held)],
+    warmUp: () => order.push('warm-up'),
+    controllers: [noting('first'), () => held, noting('last')],
+  });
+  try {
+    await running.leading;
+    await vi.waitFor(() => expect(order).toEqual(['early', 'warm-up', 'first']));
+    expect(running.queueDepths()).not.toHaveProperty('last');
+  } finally {
+    release();
+  }
+  await running.idle();
+  expect(order.at(-1)).toBe('last');
+});

@@ -3,6 +3,7 @@ import { setMaxListeners } from 'node:events';
 import { hostname } from 'node:os';
 import {
   KubeError,
+  pause,
   runAsLeader,
   untilReachable,
   withinScope,
@@ -32,11 +33,19 @@ export interface ManagerOptions extends CacheSetOptions {
 export interface StartOptions<Context extends Runtime> {
   /**
    * Each starts once the caches that it asks for have synced, and after those listed before it. So
-   * one with a long first list goes last. Those in an inner list start together.
+   * one with a long first list goes last. Those in an inner list start together. A function
+   * holds back those after it until it resolves.
    */
-  readonly controllers: readonly (Controller<Context> | readonly Controller<Context>[])[];
-  /** These start before all others, with only their own caches. `leading` does not count them. */
+  readonly controllers: readonly (
+    Controller<Context> | readonly Controller<Context>[] | ((term: AbortSignal) => Promise<void>)
+  )[];
+  /**
+   * These start before all others, with only their own caches, and have the process to themselves
+   * until they are idle or for a quarter of a second. `leading` does not count them.
+   */
   readonly early?: readonly Controller<Context>[];
+  /** For reading ahead. It is called after `early`, and whenever another replica is seen to lead. */
+  readonly warmUp?: (() => void) | undefined;
   /**
    * Only the replica that holds this Lease reconciles. Without one, this process always does. A
    * replica that loses it stands by with its caches, and sets the controllers up anew once it leads.
@@ -87,6 +96,8 @@ export interface Manager {
 type Prepared = ReturnType<typeof prepareController>;
 /** Sets up controllers that were added. */
 type Addition = (leader: Runtime) => Prepared[];
+
+const HEAD_START_MS = 250;
 
 const ignore = () => undefined;
 const CONSOLE: Logger = {
@@ -148,9 +159,18 @@ export function createManager(options: ManagerOptions): Manager {
         running.push(launch(addition(leader)).catch(onError));
       }
       try {
-        if (plan.early?.length)
-          await launch(plan.early.map((each) => prepareController(each, context)));
+        if (plan.early?.length) {
+          const early = plan.early.map((each) => prepareController(each, context));
+          await launch(early);
+          const idle = Promise.all(early.map(({ queue }) => queue.onIdle()));
+          await Promise.race([idle, pause(HEAD_START_MS, term.signal)]);
+        }
+        plan.warmUp?.();
         for (const entry of plan.controllers) {
+          if (typeof entry === 'function') {
+            await entry(term.signal);
+            continue;
+          }
           await launch([entry].flat().map((each) => prepareController(each, context)));
           if (termSignal !== term.signal) additions.forEach(launchBeside);
           launchAddition = launchBeside;
@@ -173,13 +193,13 @@ export function createManager(options: ManagerOptions): Manager {
     async function run(): Promise<void> {
       const work = (leadership: AbortSignal) => withinScope(leadership, lead);
       if (!plan.lease) return work(signal);
-      const { lease, beforeLease } = plan;
+      const { lease, beforeLease, warmUp: onFollow } = plan;
       const identity = `${hostname()}_${randomUUID()}`;
       const onError = (err: Error) => log.warn({ err }, 'waiting for the API server');
       while (!signal.aborted) {
         if (beforeLease) await untilReachable(beforeLease, { signal, onError });
         try {
-          return await runAsLeader(client, { ...lease, identity, signal }, work);
+          return await runAsLeader(client, { ...lease, identity, signal, onFollow }, work);
         } catch (err) {
           if (!(err instanceof KubeError && err.code === 'LEADERSHIP_LOST')) throw err;
           log.warn({ err }, 'standing by until the Lease is held again');

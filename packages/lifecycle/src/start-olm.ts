@@ -10,7 +10,7 @@ import { awaitHandOver, LEASE_NAME } from './runtime/leadership.ts';
 import { NO_OTHER_API, type AddControllers, type OtherApi } from './runtime/other-api.ts';
 import { scopeOf } from './runtime/scope.ts';
 import { DEFAULT_SETTINGS, type Settings } from './runtime/settings.ts';
-import { warmCaches } from './runtime/warm-caches.ts';
+import { catalogsHadTheirTurn, warmCaches, warmFirstCaches } from './runtime/warm-caches.ts';
 
 /** Starts a second API on every replica. */
 export type StartOtherApi = (runtime: Runtime, addControllers: AddControllers) => OtherApi;
@@ -53,13 +53,19 @@ export async function startOlm(options: OlmOptions): Promise<Olm> {
   const runtime = { ...manager.runtime, settings, scope };
   const catalogs = startCatalogStore(runtime);
   const otherApi = options.otherApi?.(runtime, manager.add) ?? NO_OTHER_API;
+  const afterCatalogs = (signal: AbortSignal) => catalogsHadTheirTurn(catalogs, signal);
+  const hasCopies = scope.duties.includes('copies');
   const running = await manager.start<Context>({
-    early: scope.duties.includes('copies') ? [firstCopiesController] : [],
-    controllers: scope.duties.map((duty) => CONTROLLERS[duty]),
+    early: hasCopies ? [firstCopiesController] : [],
+    controllers: scope.duties.flatMap((duty) => [
+      ...(duty === 'copies' ? [afterCatalogs] : []),
+      CONTROLLERS[duty],
+    ]),
+    warmUp: hasCopies ? () => warmCaches(runtime, catalogs) : undefined,
     lease: scope.takesLease ? { namespace, name: LEASE_NAME } : undefined,
     async beforeLease() {
       await awaitHandOver(runtime);
-      warmCaches(runtime);
+      warmFirstCaches(runtime);
       await otherApi.ready;
     },
     contextOf(term) {

@@ -13,6 +13,14 @@ import { writeCopy } from './write-copy.ts';
 const COPIES_AT_ONCE = 12;
 const WRITES_PER_COPY = 2;
 
+export const FIRST_COPIES_CACHES = [
+  caches.csvCache,
+  caches.namespaceCache,
+  caches.olmConfigCache,
+  caches.operatorGroupCache,
+  caches.subscriptionCache,
+];
+
 const lastChangedFirst = (a: KubeObject, b: KubeObject) =>
   Number(b.metadata.resourceVersion) - Number(a.metadata.resourceVersion);
 
@@ -62,7 +70,7 @@ export const firstCopiesController: Controller = {
     const isNeeded = () => !context.peek(copyCache).health.synced && !context.signal.aborted;
     const pace = createPacer(context.settings.copyWritesPerSecond, context.signal);
     return {
-      reads: [caches.csvCache, caches.operatorGroupCache, caches.subscriptionCache],
+      reads: FIRST_COPIES_CACHES,
       watches: [
         watch(
           namespaces,
