@@ -34,7 +34,7 @@ async function fill(
   const { client, signal } = context;
   const serving = enrolledOriginals(context).filter((csv) => {
     const targets = annotatedTargets(csv);
-    return targets === 'all' || targets.includes(namespace);
+    return !csv.metadata.deletionTimestamp && (targets === 'all' || targets.includes(namespace));
   });
   if (serving.length === 0) return false;
   const options = { namespace, metadataOnly: true, signal };
