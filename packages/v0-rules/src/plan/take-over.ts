@@ -47,6 +47,10 @@ export async function respectHolds(
   }
 }
 
+function plannedLineage(csv: ClusterServiceVersion, csvs: Csvs) {
+  return planTakeOver(csv, csvs)?.lineage ?? lineageOf(csv, csvs);
+}
+
 /** What would leave one of the plan's new CSVs waiting for good. */
 export async function findObstacles(
   { owners, objects }: PlanObjects,
@@ -75,9 +79,15 @@ export async function findObstacles(
     const deployments = await Promise.all(
       deploymentsOf(csv).map(async ({ name }) => ({ live: await live.deployment(name) })),
     );
-    const lineage = planTakeOver(csv, csvs)?.lineage ?? lineageOf(csv, csvs);
+    const lineage = plannedLineage(csv, csvs);
+    // One plan may move a CRD between operators, so each claims what its next version will.
+    const strangers = lineage.strangers.map((stranger) => {
+      const next = owners.find((it) => plannedLineage(it.csv, csvs).ancestors.includes(stranger));
+      return next ? { ...stranger, spec: next.csv.spec } : stranger;
+    });
     const conflict =
-      crdConflict(csv, lineage) ?? objectConflict(installOf(csv, lineage), deployments);
+      crdConflict(csv, { ...lineage, strangers }) ??
+      objectConflict(installOf(csv, lineage), deployments);
     if (!conflict) continue;
     const message = `${csv.metadata.name}: ${conflict}`;
     obstacles.push({ reason: 'OwnerConflict', message, remedy: 'Or use another namespace.' });
