@@ -13,7 +13,7 @@ import { bundleObjects, csvOwner, isKind, isOptional, type BundleContent } from 
 import { admit, type Refused, type TenancyView } from '@olm-ts/tenancy';
 import { isStepDone } from './plan-state.ts';
 import { originOf, type PlanNamespaces } from './provenance.ts';
-import { InvalidStepError, type StepObject } from './steps.ts';
+import { InvalidStepError, kindOfStep, type StepObject } from './steps.ts';
 
 const CSV = kinds.ClusterServiceVersion;
 const CRD = kinds.CustomResourceDefinition;
@@ -125,6 +125,6 @@ const READ_BY_PODS = [kinds.ConfigMap.kind, kinds.Secret.kind, 'PriorityClass'];
 export function owesPodInputs({ status }: InstallPlan, csvName: string): boolean {
   return (status?.plan ?? []).some(
     (step) =>
-      step.resolving === csvName && READ_BY_PODS.includes(step.resource.kind) && !isStepDone(step),
+      step.resolving === csvName && READ_BY_PODS.includes(kindOfStep(step)) && !isStepDone(step),
   );
 }
