@@ -21,3 +21,10 @@ test('settings are written only once the mirror is complete', async () => {
   await near.add('app:1', { app: 'binary' });
   expect(await mirror()).toEqual({ exitCode: 0, hasSettings: true });
 });
+
+test('a registry without TLS is refused with the flag that allows it', async () => {
+  const catalog = await pushCatalog(near, [bundle('plain', '1.0.0')]);
+  const { exitCode, stderr } = await olmRun(['mirror', catalog, '--package', 'plain', '--dry-run']);
+  expect(exitCode).toBe(1);
+  expect(stderr).toMatch(/speaks plain HTTP[^]*--use-http/);
+});
