@@ -29,6 +29,8 @@ function withoutHistory(object, liveUids) {
   delete metadata.generation;
   for (const owner of metadata.ownerReferences ?? []) owner.exists = liveUids.has(owner.uid);
   if (kind === 'ClusterServiceVersion') delete status?.conditions;
+  // A conversion deletes any plan that its Subscription happened to make meanwhile. This counts those.
+  if (kind === 'Subscription' && !status?.installPlanRef) delete status?.installPlanGeneration;
   if (kind === 'Deployment') delete object.status;
   for (const step of status?.plan ?? []) if (step.status === 'Present') step.status = 'Created';
   return object;
