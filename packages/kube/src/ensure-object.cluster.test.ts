@@ -63,6 +63,19 @@ test.each([
     expect((await ensure(deployment(namespace, {}), { live })).outcome).toBe('unchanged');
 });
 
+test('outlasts a burst of writes by another', async () => {
+  const desired = configMap(await newNamespace(client), 'busy', 'new');
+  await ensure({ ...desired, data: { value: 'old' } });
+  let burst = 7;
+  async function update(object, _live, call) {
+    const labels = { left: String(burst) };
+    if (burst-- > 0) await other.patch(kinds.ConfigMap, desired.metadata, { metadata: { labels } });
+    return client.update(object, call);
+  }
+  const { object } = await ensure(desired, { update });
+  expect(object).toMatchObject({ metadata: { labels: { left: '1' } }, data: { value: 'new' } });
+});
+
 test('does not write to an object only to give it a record', async () => {
   const desired = deployment(await newNamespace(client), {
     readinessProbe: { httpGet: { port: 1 } },

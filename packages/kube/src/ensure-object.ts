@@ -1,7 +1,9 @@
 import { scryptSync } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { keyOf, type KubeObject, type ResourceType } from '@olm-ts/api';
 import { boundedName, contentHash } from '@olm-ts/naming';
 import { diff, merge, recordFields, type MergeOptions } from '@olm-ts/semantic-diff';
+import { backoffMs } from './backoff.ts';
 import type { KubeClient } from './client/kube-client.ts';
 import type { WriteOptions } from './client/options.ts';
 import { hasStatus, ignoring, isAlreadyExists, isConflict, isForbidden } from './errors.ts';
@@ -13,7 +15,9 @@ const FIELDS = 'olm.fields';
 const ADMITTED = 'olm.admitted-hash';
 
 /** How often an update is tried when others write between our read and our write. */
-const ATTEMPTS = 5;
+const ATTEMPTS = 10;
+/** Writes come in bursts, as a Deployment's status does while it scales. Pauses outlast one. */
+const PAUSE_MS = { first: 5, longest: 1000 };
 
 /** An object is in the way, and `mayAdopt` refused it. */
 export class OwnedByAnotherError extends Error {
@@ -106,6 +110,8 @@ export async function ensureObject<T extends KubeObject>(
     } catch (error) {
       // A caller that gave `live` may have decided by it, and must look again itself.
       if (options.live || !isConflict(error) || attempt === ATTEMPTS) throw error;
+      const pauseMs = backoffMs(attempt, PAUSE_MS.first, PAUSE_MS.longest);
+      await sleep(pauseMs, undefined, { signal: options.signal });
     }
   }
 }
