@@ -315,6 +315,8 @@ describe.concurrent('an extension', () => {
     const namespace = await request('late', { namespace: 'late' });
     await reaches('late', 'Ready', 'NamespaceNotFound');
     await edit('late', asks({ version: '2.0.0' }));
+    // Two watches have no order: the namespace could be seen before this edit.
+    await reaches('late', 'Progressing', 'Retrying');
     await cluster.client.create({ ...typeMeta(kinds.Namespace), metadata: { name: namespace } });
     const { spec } = wanted.csv.spec.install.spec.deployments[0];
     const metadata = { namespace, name: 'late' };
