@@ -180,7 +180,7 @@ describe('with a converter', () => {
   });
 
   test('an upgrade waits while a value would not survive, and the old API works', async () => {
-    const { it, pod, publish, one, shape } = await converting('lossy');
+    const { it, pod, publish, one, live, shape } = await converting('lossy');
     await publish('1.0.0', { v1: ['size', 'backup'] }, false);
     await it.subscribe('lossy');
     await it.ready('lossy');
@@ -192,6 +192,14 @@ describe('with a converter', () => {
       await it.condition('lossy', 'Ready', /would lose spec.backup/);
     });
     await expect.poll(() => one.patch('v1', touch())).toMatchObject({ spec: { size, backup: 1 } });
+
+    // A write that leaves the value there starts no new try, which would close v1 again.
+    const { generation } = (await live()).metadata;
+    await one.patch('v1', { spec: { size: size + 1 } });
+    await cluster.restart();
+    await cluster.settle();
+    expect((await live()).metadata.generation).toBe(generation);
+    await one.patch('v1', { spec: { size } });
 
     await one.patch('v1', { spec: { backup: null } });
     await it.ready('lossy', '2.0.0');

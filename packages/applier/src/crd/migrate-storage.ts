@@ -3,15 +3,16 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { keyOf, typeInCrd, type KubeObject } from '@olm-ts/api';
 import { together } from '@olm-ts/controller-kit';
 import {
-  contentHashOf,
   crdStateOf,
   FORCE_WRITE,
   hasWebhook,
   isReadOnly,
+  isStillLost,
   lostInRoundTrip,
   READ_ONLY_MESSAGE,
   storageOf,
   storedVersionsOf,
+  traceOfLoss,
   versionOf,
   withObstacle,
   withoutReopened,
@@ -115,7 +116,7 @@ function checkRoundTrip(access: Access, crd: Crd, version: string): Promise<void
     const wayOut = isHidden
       ? `${version} is not served, so any write to the object, such as a new label, gives that value up. Make one`
       : 'Remove that value';
-    const witness = { name, namespace, version, storage, hash: contentHashOf(before) };
+    const witness = { name, namespace, version, storage, ...traceOfLoss(before, path, new Date()) };
     throw new MigrationError({
       kind: 'LossyConversion',
       message: `risk of data loss updating "${crd.metadata.name}": ${before.kind} ${keyOf(before.metadata)} would lose ${path} on its way from stored version ${version} to ${storage}. ${wayOut}, or choose a version that keeps ${version}`,
@@ -147,7 +148,7 @@ export async function checkRoundTrips(access: Access, crd: Crd): Promise<void> {
   }
 }
 
-/** Throws the loss that an earlier try found, unless its object has changed. */
+/** Throws the loss that an earlier try found, unless a change to its object may have ended it. */
 export async function checkKnownLoss({ client, signal }: Access, crd: Crd, storage: string) {
   const { obstacle } = crdStateOf(crd);
   if (obstacle?.witness?.storage !== storage) return;
@@ -156,7 +157,7 @@ export async function checkKnownLoss({ client, signal }: Access, crd: Crd, stora
   if (!object) return;
   const isUnchanged = witness.resourceVersion
     ? object.metadata.resourceVersion === witness.resourceVersion
-    : contentHashOf(object) === witness.hash;
+    : isStillLost(witness, object, new Date());
   if (isUnchanged) throw new MigrationError(obstacle);
 }
 

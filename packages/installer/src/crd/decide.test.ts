@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { decideCrdWrite } from './decide.ts';
 import { recordedOwners } from './origin.ts';
-import { lostInRoundTrip } from './round-trip.ts';
+import { isStillLost, lostInRoundTrip, traceOfLoss } from './round-trip.ts';
 import { crdStateOf, withState } from './state.ts';
 import {
   afterChange,
@@ -241,4 +241,15 @@ test.each([
   { before: { a: '60s', b: ['x', 'y'] }, after: { a: '1m0s', b: ['y', 'x'] } },
 ])('$before coming back as $after loses $lost', ({ before, after, lost }) => {
   expect(lostInRoundTrip({ spec: before }, { spec: after })).toBe(lost);
+});
+
+test.each([
+  { change: 'nothing', spec: { size: 1, tiers: ['a'] }, minutes: 600, isLost: true },
+  { change: 'another field', spec: { size: 2, tiers: ['a'] }, minutes: 9, isLost: true },
+  { change: 'another field', spec: { size: 2, tiers: ['a'] }, minutes: 10, isLost: false },
+  { change: 'the value', spec: { size: 1, tiers: ['b'] }, minutes: 0, isLost: false },
+  { change: 'a removal', spec: { size: 1 }, minutes: 0, isLost: false },
+])('after $change and $minutes minutes, a loss stands: $isLost', ({ spec, minutes, isLost }) => {
+  const trace = traceOfLoss({ spec: { size: 1, tiers: ['a'] } }, 'spec.tiers[0]', new Date(0));
+  expect(isStillLost(trace, { spec }, new Date(minutes * 60_000))).toBe(isLost);
 });

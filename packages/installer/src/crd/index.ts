@@ -4,7 +4,7 @@ export { decideCrdWrite } from './decide.ts';
 export type { CrdClaim, CrdDecision, Refusal, StoredFacts } from './decision.ts';
 export { crdOwnerOf, type CrdOwner } from './owner.ts';
 export { recordedOwners } from './origin.ts';
-export { contentHashOf, lostInRoundTrip } from './round-trip.ts';
+export { isStillLost, lostInRoundTrip, traceOfLoss } from './round-trip.ts';
 export { crdStateOf, waitsFor, withObstacle, type CrdOrigin, type Obstacle } from './state.ts';
 export { surveyObjects } from './survey.ts';
 export {

@@ -21,14 +21,23 @@ export interface PendingChange {
 export interface Obstacle {
   readonly kind: 'ConverterFails' | 'RewriteFails' | 'LossyConversion';
   readonly message: string;
-  /** The object that would lose a value. Until it changes, another try is pointless. */
-  readonly witness?: ObjectName & {
-    readonly version: string;
-    readonly hash: string;
-    /** Set if it is stored in a version that is not served. Any write to it then ends the risk. */
-    readonly resourceVersion?: string | undefined;
-    readonly storage: string;
-  };
+  readonly witness?: Witness;
+}
+
+/** A value that would be lost, by its hash and that of its object's content, and when that was seen. */
+export interface LossTrace {
+  readonly path: string;
+  readonly valueHash: string;
+  readonly hash: string;
+  readonly at: number;
+}
+
+/** The object that would lose a value. */
+interface Witness extends ObjectName, LossTrace {
+  readonly version: string;
+  /** Set if it is stored in a version that is not served. Any write to it then ends the risk. */
+  readonly resourceVersion?: string | undefined;
+  readonly storage: string;
 }
 
 /**
