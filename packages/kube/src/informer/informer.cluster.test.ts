@@ -53,11 +53,17 @@ describe('Informer', () => {
     });
     for (const object of [...objects, ...flood]) await admin.create(object);
     await informer.start(testSignal());
-    expect([informer.list(namespace).length, informer.isOverShare(namespace)]).toEqual([1, true]);
+    async function makeRoom() {
+      expect([informer.list(namespace).length, informer.isOverShare(namespace)]).toEqual([1, true]);
+      for (const { metadata } of flood) await admin.delete(kinds.ConfigMap, metadata);
+      await expect.poll(() => informer.isOverShare(namespace)).toBe(false);
+      expect(informer.list(namespace)).toHaveLength(2);
+    }
+    await makeRoom();
 
-    for (const { metadata } of flood) await admin.delete(kinds.ConfigMap, metadata);
-    await expect.poll(() => informer.isOverShare(namespace)).toBe(false);
-    expect(informer.list(namespace)).toHaveLength(2);
+    // This time the room comes while the first refill rests.
+    for (const object of flood) await admin.create(object);
+    await makeRoom();
   });
 
   test('asks again for a page that is too large, and misses nothing', async () => {

@@ -178,7 +178,11 @@ export class Informer<T extends KubeObject = KubeObject, U extends KubeObject = 
   /** One at a time, since each may read a full share. */
   async #refillAll(signal: AbortSignal): Promise<void> {
     const isRunning = this.#waitingForRoom.size > 0;
-    for (const namespace of this.#cache.namespacesOverShare()) this.#waitingForRoom.add(namespace);
+    for (const namespace of this.#cache.namespacesOverShare()) {
+      this.#waitingForRoom.add(namespace);
+      // One whose turn is under way loses its place when that ends, so it goes round again now.
+      if (this.#refillsDue.has(namespace)) this.#refillsDue.set(namespace, true);
+    }
     if (isRunning) return;
     for (const namespace of this.#waitingForRoom) {
       await this.#refill(namespace, signal);
