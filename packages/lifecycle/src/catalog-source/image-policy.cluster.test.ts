@@ -5,6 +5,7 @@ import { catalogSource, pushCatalog } from '@olm-ts/testing/images';
 import { startRegistry } from '@olm-ts/testing/registry';
 import { keySigner, signImage } from '@olm-ts/testing/signing';
 import { expect, onTestFinished, test } from 'vitest';
+import { olmConfigCache } from '../runtime/caches.ts';
 
 const POLLED = { updateStrategy: { registryPoll: { interval: '1s' } } };
 const ON_NODE = { grpcPodConfig: { nodeSelector: { 'kubernetes.io/os': 'linux' } } };
@@ -18,8 +19,13 @@ const cluster = useOlmCluster({
   helperImage: 'example.test/olm:1',
 });
 
-const configure = (spec) =>
-  cluster.client.apply({ ...typeMeta(kinds.OLMConfig), metadata: { name: 'cluster' }, spec });
+/** Waits until the engine has it, since a catalog that is made next comes by another watch. */
+async function configure(spec) {
+  const config = { ...typeMeta(kinds.OLMConfig), metadata: { name: 'cluster' }, spec };
+  const { metadata } = await cluster.client.apply(config);
+  const seen = () => cluster.olm.runtime.peek(olmConfigCache).get(metadata)?.metadata.generation;
+  await expect.poll(seen).toBe(metadata.generation);
+}
 const demand = (scope, { pem } = ours) =>
   configure({ imagePolicy: [{ scopes: [scope], publicKeys: [pem] }] });
 

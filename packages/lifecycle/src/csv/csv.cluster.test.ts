@@ -207,6 +207,8 @@ test("OpenShift's cluster-wide proxy reaches operators that already run", async 
   await expect
     .poll(async () => (await ns.get(kinds.Deployment, 'app')).spec.template.spec.containers[0].env)
     .toContainEqual({ name: 'NO_PROXY', value: '.svc' });
+  // A CSV says Installing only after its Deployment is written.
+  await cluster.settle();
   const phases = async () => (await cluster.client.list(CSV)).map(({ status }) => status.phase);
   await expect.poll(phases).not.toContain('Installing');
 });

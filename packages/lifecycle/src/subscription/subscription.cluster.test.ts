@@ -25,13 +25,17 @@ describe.concurrent('installing', () => {
     expect,
   }) => {
     const widgets = crd('honest.test');
-    const it = await tenant(cluster, [bundle(csv('app', '1.0.0', { owns: [widgets] }), [widgets])]);
+    const held = csv('app', '1.0.0', { owns: [widgets], annotations: { [NEVER_READY]: 'true' } });
+    const it = await tenant(cluster, [bundle(held, [widgets])]);
     const seen = [];
     const stop = new AbortController();
     const informer = new Informer(cluster.client, Subscription, { namespace: it.namespace });
     informer.onChange((live) => live?.status && seen.push(live));
     await informer.start(stop.signal);
     await it.subscribe('app');
+    // A stage that is soon over gets no status, so the rollout is held until there is one.
+    await it.plan('app', '1.0.0', 'Complete');
+    await it.patch(CSV, 'app.v1.0.0', { metadata: { annotations: { [NEVER_READY]: null } } });
     const ready = await it.ready('app');
     await expect
       .poll(() => findCondition(seen.at(-1).status.conditions, 'Ready').status)

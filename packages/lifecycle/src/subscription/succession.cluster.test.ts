@@ -34,6 +34,12 @@ async function running(first = app('1.0.0'), spec = {}) {
     const condition = { type: 'Upgradeable', status, reason: 'Busy', message: 'migrating' };
     const conditions = [{ ...condition, lastTransitionTime: timestamp(new Date()) }];
     await it.patch(kinds.OperatorCondition, name, { spec: { conditions } });
+    // Two watches have no order: what a test does next could be seen before this.
+    await it.until(
+      kinds.OperatorCondition,
+      name,
+      (live) => live.status?.conditions?.[0]?.status === status,
+    );
   };
   return { ...it, first, only, reaches, upgradeable };
 }

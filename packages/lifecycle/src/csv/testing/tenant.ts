@@ -18,10 +18,15 @@ export async function tenant(cluster, { global = false, group = {} } = {}) {
       const status = live?.status;
       return status?.phase === phase && (!reason || status.reason === reason);
     });
+  async function createGroup() {
+    const { metadata } = await create(operatorGroup(namespace, { ...targets, ...group }));
+    // Two watches have no order, and a CSV that is seen before its group fails once.
+    return until(kinds.OperatorGroup, metadata.name, (live) => live.status);
+  }
 
   return {
     namespace,
-    group: group && (await create(operatorGroup(namespace, { ...targets, ...group }))),
+    group: group && (await createGroup()),
     create,
     until,
     reaches,
