@@ -46,6 +46,9 @@ export function printNote(message: string): void {
   process.stderr.write(`${safeText(message)}\n`);
 }
 
+/** By an error's code, what its message cannot say, since the libraries know no flags. */
+const HINTS = new Map<unknown, string>([['PLAIN_HTTP', 'The flag for that is --use-http.']]);
+
 /** Prints one message. Errors carry their cause and way out in it, so no stack is shown. */
 export function printError(thrown: unknown, { json }: { json: boolean }): void {
   const error = thrown instanceof Error ? thrown : new Error(String(thrown));
@@ -56,6 +59,6 @@ export function printError(thrown: unknown, { json }: { json: boolean }): void {
   }
   const text = process.env.OLM_RUN_DEBUG ? (error.stack ?? error.message) : error.message;
   process.stderr.write(`${paint('red', 'Error:', process.stderr)} ${safeText(text)}\n`);
-  // The libraries know no flags.
-  if (code === 'PLAIN_HTTP') printNote('The flag for that is --use-http.');
+  const hint = HINTS.get(code);
+  if (hint) printNote(hint);
 }
