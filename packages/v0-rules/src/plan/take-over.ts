@@ -47,10 +47,6 @@ export async function respectHolds(
   }
 }
 
-function plannedLineage(csv: ClusterServiceVersion, csvs: Csvs) {
-  return planTakeOver(csv, csvs)?.lineage ?? lineageOf(csv, csvs);
-}
-
 /** What would leave one of the plan's new CSVs waiting for good. */
 export async function findObstacles(
   { owners, objects }: PlanObjects,
@@ -65,8 +61,12 @@ export async function findObstacles(
     object.apiVersion === CRD.apiVersion && isKind(object, CRD) ? [object] : [],
   );
   const crd = (name: string) => shipped.find((it) => it.metadata.name === name) ?? live.crd(name);
+  const planned = owners.map(({ csv }) => ({
+    csv,
+    lineage: planTakeOver(csv, csvs)?.lineage ?? lineageOf(csv, csvs),
+  }));
   const obstacles = [];
-  for (const { csv } of owners) {
+  for (const { csv, lineage } of planned) {
     if (csvs.some(({ metadata }) => metadata.name === csv.metadata.name)) continue;
     for (const { name, version } of neededCrds(csv)) {
       if (crd(name)?.spec.versions.some((each) => each.served && each.name === version)) continue;
@@ -79,10 +79,9 @@ export async function findObstacles(
     const deployments = await Promise.all(
       deploymentsOf(csv).map(async ({ name }) => ({ live: await live.deployment(name) })),
     );
-    const lineage = plannedLineage(csv, csvs);
     // One plan may move a CRD between operators, so each claims what its next version will.
     const strangers = lineage.strangers.map((stranger) => {
-      const next = owners.find((it) => plannedLineage(it.csv, csvs).ancestors.includes(stranger));
+      const next = planned.find((it) => it.lineage.ancestors.includes(stranger));
       return next ? { ...stranger, spec: next.csv.spec } : stranger;
     });
     const conflict =
