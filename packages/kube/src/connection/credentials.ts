@@ -19,7 +19,7 @@ export function basicLogin(username = '', password = ''): string | undefined {
 }
 
 /** Tokens and certificates on disk are rotated in place. */
-const REREAD_FILES_MS = 60_000;
+export const REREAD_FILES_MS = 60_000;
 
 export function tokenFileCredentials(path: string): CredentialSource {
   return async () => ({

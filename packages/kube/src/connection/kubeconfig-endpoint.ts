@@ -2,7 +2,12 @@ import { readFile } from 'node:fs/promises';
 import { dirname, resolve } from 'node:path';
 import { importCommonJs, parseProxy, proxyFor } from '@olm-ts/network';
 import { KubeError, toError } from '../errors.ts';
-import { basicLogin, clientNodeCredentials, type CredentialSource } from './credentials.ts';
+import {
+  basicLogin,
+  clientNodeCredentials,
+  REREAD_FILES_MS,
+  type CredentialSource,
+} from './credentials.ts';
 import type { Endpoint } from './endpoint.ts';
 import { execCredentials } from './exec-credentials.ts';
 import {
@@ -138,10 +143,22 @@ function pluginOf({ fields, file }: Located<User>, cluster: Cluster, ca: Buffer 
 /** The auth-providers that client-node runs. Its `oidc` would spend kubectl's refresh token. */
 const CLIENT_NODE_PROVIDERS = ['gcp', 'azure'];
 
+async function certificateOf(user: Located<User>) {
+  const cert = await pemOf(user, 'client-certificate');
+  const key = cert && (await pemOf(user, 'client-key'));
+  if (cert && !key) throw new Error('client-certificate needs client-key. Add it');
+  return { cert: cert?.toString(), key: key?.toString() };
+}
+
+/** client-node is slow to load, so only the logins that need it use it. */
+async function providedCredentials(user: Located<User>): Promise<CredentialSource> {
+  const { kubeConfigOf } = await importCommonJs(() => import('./client-node-login.ts'));
+  return clientNodeCredentials(kubeConfigOf(user));
+}
+
 /** A certificate, and a token or a password. Files are read again, since they rotate in place. */
 async function writtenCredentials(user: Located<User>, server: URL): Promise<CredentialSource> {
-  if ((await pemOf(user, 'client-certificate')) && !(await pemOf(user, 'client-key')))
-    throw new Error('client-certificate needs client-key. Add it');
+  await certificateOf(user);
   const { exec, ...fields } = user.fields;
   const { name = '', config = {} } = sectionOf(AUTH_PROVIDER, fields['auth-provider']);
   const oidc =
@@ -152,26 +169,24 @@ async function writtenCredentials(user: Located<User>, server: URL): Promise<Cre
       `auth-provider "${name}" is not supported, nor is it by kubectl. Use your provider's exec plugin`,
     );
   }
-  const { kubeConfigOf } = await importCommonJs(() => import('./client-node-login.ts'));
-  const supplied = clientNodeCredentials(kubeConfigOf({ ...user, fields }));
-  // client-node reads neither `tokenFile` nor a login in the server's URL.
-  const { token, tokenFile } = fields;
+  const provider = fields['auth-provider'] && (await providedCredentials({ ...user, fields }));
+  const { token, tokenFile, username, password } = fields;
   const readToken = async () =>
     tokenFile
       ? readFile(beside(user.file, tokenFile), 'utf8').catch(
           (error: Error) => token ?? Promise.reject(error),
         )
       : token;
-  const inUrl = basicLogin(
-    decodeURIComponent(server.username),
-    decodeURIComponent(server.password),
-  );
+  const basic = username
+    ? basicLogin(username, password)
+    : basicLogin(decodeURIComponent(server.username), decodeURIComponent(server.password));
   return async (signal) => {
-    const login = await supplied(signal);
+    const provided = await provider?.(signal);
     const bearer = ((await readToken()) ?? (await oidc?.(signal)))?.trim();
     return {
-      ...login,
-      authorization: bearer ? `Bearer ${bearer}` : (login.authorization ?? inUrl),
+      ...(await certificateOf(user)),
+      authorization: bearer ? `Bearer ${bearer}` : (provided?.authorization ?? basic),
+      expiresAt: Date.now() + REREAD_FILES_MS,
     };
   };
 }
