@@ -11,5 +11,6 @@ export { isPrivateCatalog } from './catalogs/private-catalogs.ts';
 export { removeCatalogPod, runCatalogPod } from './pods/catalog-pods.ts';
 export { catalogServiceName } from './pods/catalog-server.ts';
 export { catalogPodCache } from './pods/observed-pods.ts';
+export { createPodRunner } from './pods/pod-runner.ts';
 export { olmConfigCache, readImageSettings, refuseImageless } from './pulling/image-policy.ts';
 export type { ContentSource, StorePolicy, StoreRuntime } from './source.ts';

@@ -1,8 +1,7 @@
 import { CATALOG_SERVICE, V1_LABELS, v1Kinds, type ClusterCatalog } from '@olm-ts/api';
 import { describeProblem } from '@olm-ts/catalog';
-import { catalogPodCache, removeCatalogPod, runCatalogPod } from '@olm-ts/content-store';
+import { catalogPodCache, createPodRunner, removeCatalogPod } from '@olm-ts/content-store';
 import { watchSource, writeStatus, type Controller } from '@olm-ts/controller-kit';
-import { isConflict } from '@olm-ts/kube';
 import { serviceCache } from '@olm-ts/lifecycle/shared';
 import { catalogStatus } from '@olm-ts/v1-rules';
 import { clusterCatalogCache } from '../caches.ts';
@@ -28,18 +27,17 @@ export const catalogController: Controller<Context> = {
   setUp(context) {
     const runtime = storeRuntimeFor(context, v1Kinds.ClusterCatalog);
     const all = context.cache(clusterCatalogCache);
-    const lastChecks = new Map<string, number>();
+    const pods = createPodRunner(runtime);
 
     async function reconcile(name: string) {
       const cached = all.get({ name });
-      if (!cached || cached.metadata.deletionTimestamp) return void lastChecks.delete(name);
+      if (!cached || cached.metadata.deletionTimestamp) return pods.forget({ name });
       if (context.upstream.isRunning()) return;
       const owner = await labelByName(context, cached);
       if (owner.metadata.generation !== cached.metadata.generation) return;
       const state = context.catalogs.get({ name });
       if (state && state.source.metadata.generation !== owner.metadata.generation) return;
       const { catalog, problem, path } = state ? inEffect(state) : {};
-      const ref = refOf(owner);
       const served = refOf(state?.former?.source ?? owner);
       const pinned = catalog?.digest && `${served.replace(/[:@][^/]*$/, '')}@${catalog.digest}`;
 
@@ -62,21 +60,10 @@ export const catalogController: Controller<Context> = {
         return;
       }
 
-      const { checkedAt } = await runCatalogPod(
-        runtime,
-        source,
-        ref,
-        lastChecks.get(name) ?? 0,
-      ).catch(async (error: Error) => {
-        if (!isConflict(error)) await report(`Cannot run the catalog's pod: ${error.message}`);
-        throw error;
+      return pods.run(source, {
+        image: refOf(owner),
+        report: (news) => report(news.problem ?? problem),
       });
-      lastChecks.set(name, checkedAt);
-      await report(problem);
-      const { pollIntervalMs } = source;
-      return pollIntervalMs
-        ? { requeueAfterMs: checkedAt + pollIntervalMs - Date.now() }
-        : undefined;
     }
 
     return {

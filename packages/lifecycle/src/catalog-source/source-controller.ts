@@ -9,12 +9,11 @@ import { describeProblem } from '@olm-ts/catalog';
 import {
   catalogPodCache,
   catalogServiceName,
+  createPodRunner,
   removeCatalogPod,
-  runCatalogPod,
 } from '@olm-ts/content-store';
 import { GRPC_PORT } from '@olm-ts/content-store/pod-layout';
 import { defineCache, ownersOf, watch, watchSource, writeStatus } from '@olm-ts/controller-kit';
-import { isConflict } from '@olm-ts/kube';
 import {
   catalogSourceStatus,
   expandImageTemplate,
@@ -78,7 +77,7 @@ export const catalogSourceController: Controller = {
   setUp(context) {
     const { client, signal, scope } = context;
     const runtime = storeRuntimeOf(context);
-    const lastChecks = new Map<string, number>();
+    const pods = createPodRunner(runtime);
     const namespaces = context.cache(namespaceCache);
     const isGoing = ({ metadata }: CatalogSource) =>
       metadata.deletionTimestamp ??
@@ -86,7 +85,7 @@ export const catalogSourceController: Controller = {
 
     async function reconcile(key: string) {
       const state = context.catalogs.get(parseKey(key));
-      if (!state || isGoing(state.source)) return void lastChecks.delete(key);
+      if (!state || isGoing(state.source)) return pods.forget(parseKey(key));
       const { source, catalog, problem, path, configMap, signature } = state;
       const { image } = source.spec;
       const template = await templateOf(context, source);
@@ -122,21 +121,11 @@ export const catalogSourceController: Controller = {
         return;
       }
 
-      const polledAt = Date.parse(source.status?.latestImageRegistryPoll ?? '') || 0;
-      const since = Math.max(lastChecks.get(key) ?? 0, polledAt);
-      const outcome = await runCatalogPod(runtime, content, image, since).catch(
-        async (error: Error) => {
-          if (!isConflict(error))
-            await report({ problem: `Cannot run the catalog's pod: ${error.message}` });
-          throw error;
-        },
-      );
-      lastChecks.set(key, outcome.checkedAt);
-      await report({ polled: outcome.polled }, outcome.owner as CatalogSource);
-      const { pollIntervalMs } = content;
-      return pollIntervalMs
-        ? { requeueAfterMs: outcome.checkedAt + pollIntervalMs - Date.now() }
-        : undefined;
+      return pods.run(content, {
+        image,
+        polledAt: Date.parse(source.status?.latestImageRegistryPoll ?? '') || 0,
+        report: (news, owner) => report(news, owner as CatalogSource),
+      });
     }
 
     return {
