@@ -28,6 +28,15 @@ test.each(['metricsService', 'podDisruptionBudget', 'podMonitor', 'prometheusRul
   },
 );
 
+test('the disk limit has its default also where an upgrade reuses older values', () => {
+  const uses = Object.values(files)
+    .join('')
+    .match(/{{[^}]*\.Values\.diskLimit[^}]*}}/g);
+  expect(new Set(uses)).toEqual(
+    new Set([`{{ .Values.diskLimit | default "${values.diskLimit}" }}`]),
+  );
+});
+
 test('each alert has a case in which it fires', () => {
   const { tests } = load(readFileSync(new URL('alerts.test.yaml', import.meta.url), 'utf8'));
   const firing = tests

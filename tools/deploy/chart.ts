@@ -26,7 +26,8 @@ const TEMPLATE: Installation = {
   defaultCatalog: true,
   replicas: value('replicas'),
   resources: value('resources'),
-  diskLimit: placeholder('text', '.Values.diskLimit'),
+  // `helm upgrade --reuse-values` gives a value that the installed chart lacks no default.
+  diskLimit: placeholder('text', `.Values.diskLimit | default "${DEFAULT_INSTALLATION.diskLimit}"`),
   nodeSelector: value('nodeSelector'),
   tolerations: items('tolerations'),
   affinity: value('affinity'),

@@ -313,7 +313,7 @@ spec:
             - "--insecure-registry={{ join "," .Values.insecureRegistries }}"
             - "--protected-namespace={{ join "," .Values.protectedNamespaces }}"
             - "--log-level={{ .Values.logLevel }}"
-            - "--disk-limit={{ .Values.diskLimit }}"
+            - "--disk-limit={{ .Values.diskLimit | default "16Gi" }}"
             {{- range .Values.args }}
             - {{ toJson . }}
             {{- end }}
@@ -363,7 +363,7 @@ spec:
       volumes:
         - name: tmp
           emptyDir:
-            sizeLimit: "{{ .Values.diskLimit }}"
+            sizeLimit: "{{ .Values.diskLimit | default "16Gi" }}"
         {{- range .Values.volumes }}
         - {{ toJson . }}
         {{- end }}

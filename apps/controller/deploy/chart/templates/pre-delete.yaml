@@ -54,7 +54,7 @@ spec:
       volumes:
         - name: tmp
           emptyDir:
-            sizeLimit: "{{ .Values.diskLimit }}"
+            sizeLimit: "{{ .Values.diskLimit | default "16Gi" }}"
         {{- range .Values.volumes }}
         - {{ toJson . }}
         {{- end }}
