@@ -207,7 +207,8 @@ describe('with a converter', () => {
     expect(await one.spec('v2')).toEqual({ capacity: size });
   });
 
-  test.concurrent.for([
+  // Not concurrent: the pod's `onTestFinished` would close both converters when one row ends.
+  test.for([
     { name: 'hidden', neverGives: undefined },
     { name: 'one-way', neverGives: 'size' },
   ])('objects leave a $name version that is not served', async ({ name, neverGives }) => {
@@ -220,9 +221,10 @@ describe('with a converter', () => {
     await pod.mount();
     await it.ready(name, '2.0.0');
     // Upstream stops serving a version without moving its objects.
-    const unserved = await live();
-    unserved.spec.versions.find((each) => each.name === 'v1').served = false;
-    await cluster.client.update(unserved);
+    const { metadata, spec } = await live();
+    const path = `/spec/versions/${spec.versions.findIndex((each) => each.name === 'v1')}/served`;
+    const unserve = [{ op: 'replace', path, value: false }];
+    await cluster.client.patch(CRD, metadata, unserve, { strategy: 'json' });
     converter.neverGives = neverGives;
     // Such a converter cannot be asked what a stored object would lose.
     if (neverGives) await expect.poll(() => one.patch('v2', touch())).toBeTruthy();
