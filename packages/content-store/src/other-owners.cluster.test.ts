@@ -1,5 +1,7 @@
 // The store must serve any API. A ClusterRole stands in for a cluster-scoped catalog object.
+import { randomBytes } from 'node:crypto';
 import { kinds, MANAGED_SELECTOR, typeMeta } from '@olm-ts/api';
+import { serveCatalog } from '@olm-ts/catalog/server';
 import { createManager, defineCache } from '@olm-ts/controller-kit';
 import { ensureObject } from '@olm-ts/kube';
 import { startSandbox } from '@olm-ts/sandbox';
@@ -7,7 +9,8 @@ import { expect, onTestFinished, test } from 'vitest';
 import { startRegistry } from '@olm-ts/testing/registry';
 import { pushCatalog } from '@olm-ts/testing/images';
 import { bundle, csv } from '@olm-ts/testing/index';
-import { createBundleStore, createCatalogStore, runCatalogPod } from './index.ts';
+import { createBundleStore, createCatalogStore, isPrivateCatalog, runCatalogPod } from './index.ts';
+import { GRPC_PORT } from './pods/pod-layout.ts';
 
 test('a cluster-scoped owner gets its catalog, its bundles and a sealed pod', async () => {
   const [sandbox, registry] = await Promise.all([startSandbox(), startRegistry()]);
@@ -58,4 +61,24 @@ test('a cluster-scoped owner gets its catalog, its bundles and a sealed pod', as
   const [pod] = await client.list(kinds.Pod, { namespace: 'default' });
   expect(pod.metadata.ownerReferences).toMatchObject([{ kind: 'ClusterRole', name: 'shelf' }]);
   expect(outcome.owner.metadata.annotations).toHaveProperty(['olm.catalog-pods']);
+
+  // A direct pull fails before the registry asks for a login, and the pod is given that login.
+  const podIP = ['127', ...randomBytes(2), 2].join('.');
+  const { catalog } = catalogs.get(metadata);
+  const server = await serveCatalog(catalog, { host: podIP, port: GRPC_PORT });
+  onTestFinished(() => server.close());
+  const status = { phase: 'Running', podIP, conditions: [{ type: 'Ready', status: 'True' }] };
+  await client.updateStatus({ ...pod, metadata: { ...pod.metadata, resourceVersion: '' }, status });
+  const auths = { [registry.host]: { username: 'ann', password: 'hunter2' } };
+  await client.create({
+    ...typeMeta(kinds.Secret),
+    metadata: { name: 'login', namespace: 'default' },
+    stringData: { '.dockerconfigjson': JSON.stringify({ auths }) },
+  });
+  registry.intercept = (_, response) => response.writeHead(503, { 'retry-after': '0' }).end();
+  const withLogin = (owner) => ({ ...sourceOf(owner), pullSecrets: ['login'] });
+  const viaNode = createCatalogStore(runtime, owners, withLogin);
+  await expect.poll(() => viaNode.get(metadata)?.catalog?.entries.length).toBe(1);
+  expect(viaNode.get(metadata).path.way).toBe('node');
+  expect([catalog, viaNode.get(metadata).catalog].map(isPrivateCatalog)).toEqual([false, true]);
 });

@@ -35,8 +35,11 @@ export async function followImage(plain: Follower, image: string): Promise<void>
   const { pollIntervalMs: intervalMs } = source;
   const viaPod = latestTask(follower);
   let isOnNode = false;
-  function turnToNode(path: PullPath): void {
+  async function turnToNode(path: PullPath): Promise<void> {
     if (isOnNode) return;
+    // The pod gets the same secrets. Only a cluster-scoped owner's content is ever withheld.
+    if (!source.owner.metadata.namespace)
+      await options.credentials(parseReference(image)).catch(noteRefusal);
     isOnNode = true;
     follower.publish({ path, problem: undefined, signature: undefined });
     viaPod.start((task) => followPod(task, image));
@@ -51,11 +54,7 @@ export async function followImage(plain: Follower, image: string): Promise<void>
       if (chosen.path.way === 'node') path = chosen.path;
       const { image: admitted, verified, ...way } = await verifiedRoute(runtime, source, chosen);
       path = way;
-      if (path.way === 'node') {
-        // The pod gets the same secrets. Only a cluster-scoped owner's content is ever withheld.
-        if (!source.owner.metadata.namespace) await options.credentials(parseReference(image));
-        return turnToNode(path);
-      }
+      if (path.way === 'node') return await turnToNode(path);
       const catalog = await pullIfChanged(follower, admitted, options);
       viaPod.stop();
       isOnNode = false;
@@ -69,7 +68,7 @@ export async function followImage(plain: Follower, image: string): Promise<void>
       if (error instanceof OciError && error.code === 'LOGIN_REFUSED') noteRefusal();
       const mustRun = error instanceof CatalogError && error.code === 'CATALOG_NOT_FILE_BASED';
       const other = pathAfterFailure(error, runtime.settings);
-      if (other && (mustRun || !hasPulled)) turnToNode(other);
+      if (other && (mustRun || !hasPulled)) await turnToNode(other);
       else if (!isOnNode) follower.publish({ ...(path && { path }), ...findingsOf(error) });
       await follower.shares.pauseAfter(error, retryPauseMs(failures++, error, intervalMs), signal);
       const { catalog, problem } = follower.state();
