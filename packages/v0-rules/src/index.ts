@@ -10,6 +10,7 @@ export { unpackTimingOf } from './catalog-source/unpack-timing.ts';
 export {
   assessCsv,
   awaitsItsPlan,
+  awaitsOnlyCrds,
   needsForeignRbac,
   needsOnlyRepairs,
   recheckAt,

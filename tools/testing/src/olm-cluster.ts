@@ -24,6 +24,8 @@ export function useOlmCluster(settings = {}, sandboxOptions = {}, otherApi = und
     olm: undefined,
     engineClient: undefined,
     writes: [],
+    /** `(controller, key)`, after each pass. */
+    onReconciled: undefined,
     /** `(call, send)`, for each request of the engine until it is restarted. */
     onRequest: undefined,
 
@@ -44,6 +46,7 @@ export function useOlmCluster(settings = {}, sandboxOptions = {}, otherApi = und
         settings: { uninstallGraceMs: 0, ...settings, ...changes },
         otherApi,
         log: TEST_LOG,
+        telemetry: { reconciled: (controller, key) => cluster.onReconciled?.(controller, key) },
       });
       await cluster.olm.leading;
     },

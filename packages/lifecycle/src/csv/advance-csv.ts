@@ -10,6 +10,7 @@ import { lineageOf } from '@olm-ts/installer';
 import {
   assessCsv,
   awaitsItsPlan,
+  awaitsOnlyCrds,
   configFor,
   installOf,
   needsForeignRbac,
@@ -52,10 +53,15 @@ export async function advanceCsv(
   let assessment = assessCsv(install, view, new Date());
 
   if (awaitsItsPlan(csv, assessment, runtime.cache(installPlanCache).list(namespace))) return;
-  const reliesOnOthers = needsForeignRbac(assessment);
-  if (reliesOnOthers) {
+  /** Where what others gave it may be. Most need only an account, such as `default`. */
+  let reliance: 'namespace' | 'cluster' | undefined;
+  if (needsForeignRbac(assessment)) {
     waiting.set(key, 'cluster');
-    view = { ...view, ...(await reader.foreignRbac()) };
+    const { account, rbac } = await reader.foreignRbac();
+    reliance = needsForeignRbac(assessCsv(install, { ...view, account }, new Date()))
+      ? 'cluster'
+      : 'namespace';
+    view = { ...view, account, rbac };
     assessment = assessCsv(install, view, new Date());
   }
 
@@ -70,12 +76,13 @@ export async function advanceCsv(
   const status = await recordProgress(runtime, csv, delayMs ? [] : pass.path, pass.assessment);
   // A new phase brings one more pass, which sees what changed elsewhere during this one.
   const waits = status.phase === 'Pending' || status.phase === 'Failed';
-  if (waits) waiting.set(key, 'cluster');
+  if (waits) waiting.set(key, awaitsOnlyCrds(status, pass.assessment) ? 'namespace' : 'cluster');
   // The rights that the group's account lacks may come from anyone's binding.
   if (status.reason === 'InstallComponentFailedNoRetry') await reader.foreignRbac();
   if (pass.retry) throw pass.retry;
 
-  if (!waits && !reliesOnOthers) waiting.delete(key);
+  if (!waits && reliance) waiting.set(key, reliance);
+  else if (!waits) waiting.delete(key);
   if (status.phase === 'Succeeded' && runtime.scope.collectsGarbage) {
     await claimLegacyBindings({ ...writer, client: runtime.client });
   }

@@ -54,6 +54,40 @@ describe('installing', () => {
     expect(history(waiting)).toContain('Failed/RequirementsNotMet');
   });
 
+  test("one that needs only a CRD or another's account sleeps through other installs", async () => {
+    const [running, pending, witness] = [
+      await tenant(cluster),
+      await tenant(cluster),
+      await tenant(cluster),
+    ];
+    await running.create({ ...typeMeta(kinds.ServiceAccount), metadata: { name: 'app' } });
+    await running.install(csv('app', '1.0.0', { permissions: [] }));
+    const widgets = crd(`${pending.namespace}.test`);
+    await pending.create(csv('app', '1.0.0', { owns: [widgets] }));
+    await witness.create(csv('app', '1.0.0', { permissions: READ_CONFIG_MAPS }));
+    for (const ns of [pending, witness]) await ns.reaches(V1, 'Pending', 'RequirementsNotMet');
+    await cluster.settle();
+
+    const passes = [];
+    cluster.onReconciled = (controller, key) => controller === 'csv' && passes.push(key);
+    const passesOf = ({ namespace }) => passes.filter((key) => key === `${namespace}/${V1}`).length;
+    for (let count = 0; count < 20; count++) {
+      const before = passesOf(witness);
+      await cluster.client.create({
+        ...typeMeta(kinds.ClusterRole),
+        metadata: { name: `other-${count}` },
+      });
+      await expect.poll(() => passesOf(witness), { interval: 5 }).toBeGreaterThan(before);
+    }
+    // A late event from its own namespace may still wake each.
+    for (const ns of [running, pending]) expect(passesOf(ns)).toBeLessThan(10);
+
+    await cluster.client.create(widgets);
+    await pending.reaches(V1, 'Succeeded');
+    await running.delete(kinds.ServiceAccount, 'app');
+    await running.reaches(V1, 'Pending', 'RequirementsNotMet');
+  });
+
   test('fails without an OperatorGroup, and installs once there is one', async () => {
     const ns = await tenant(cluster, { group: null });
     await ns.create(csv('app'));

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { KubeObject } from '@olm-ts/api';
+import { isConditionTrue, type KubeObject } from '@olm-ts/api';
 import type { Informer } from '@olm-ts/kube';
-import { csvCache, installPlanCache, subscriptionCache } from './caches.ts';
+import { crdCache, csvCache, installPlanCache, subscriptionCache } from './caches.ts';
 import type { InstallPriority, Runtime } from './context.ts';
 
 /** A trickle, so that even a stream of installs never stops the other work. */
@@ -37,6 +37,7 @@ export function createInstallPriority(runtime: Runtime): InstallPriority {
   track(runtime.cache(csvCache), ({ status }) =>
     [undefined, 'Pending', 'InstallReady', 'Installing'].includes(status?.phase),
   );
+  track(runtime.cache(crdCache), (crd) => !isConditionTrue(crd.status?.conditions, 'Established'));
 
   function isInstalling(): boolean {
     for (const [uid, moved] of lastMoves) {

@@ -112,6 +112,13 @@ export function needsForeignRbac({ requirements, lineage }: Assessment): boolean
   return lacksRights && lineage.descendants.length === 0;
 }
 
+/** Whether a CSV can go on only after a change to one of the CRDs that it names. */
+export function awaitsOnlyCrds({ phase }: CsvStatus, { requirements }: Assessment): boolean {
+  const unmet = requirements.filter((each) => !isMet(each));
+  const isCrd = ({ kind }: RequirementStatus) => kind === kinds.CustomResourceDefinition.kind;
+  return phase === 'Pending' && unmet.length > 0 && unmet.every(isCrd);
+}
+
 /** Whether a CSV is installed and whole, so that edits are reverted with no change of phase. */
 export function needsOnlyRepairs(
   { phase, reason }: CsvStatus,

@@ -1,7 +1,7 @@
 import { csvObjects, lineageOf } from '@olm-ts/installer';
 import { appCsv, NOW, viewOf, webhook } from '@olm-ts/testing/cluster-views';
 import { expect, test } from 'vitest';
-import { assessCsv, recheckAt } from './assess.ts';
+import { assessCsv, awaitsOnlyCrds, recheckAt } from './assess.ts';
 import { installOf } from './install.ts';
 
 const source = appCsv('app.v1', { webhookdefinitions: [webhook()] });
@@ -42,4 +42,15 @@ test.each([
 ])('a CSV that is %s sleeps until its next deadline', (phase, want) => {
   const status = { phase, lastTransitionTime: NOW.toISOString() };
   expect(recheckAt(source, status, assess({}))).toEqual(want);
+});
+
+test.each([
+  ['Pending', ['CustomResourceDefinition'], true],
+  ['Pending', ['CustomResourceDefinition', 'ServiceAccount'], false],
+  ['Pending', [], false],
+  ['Failed', ['CustomResourceDefinition'], false],
+])('a CSV that is %s and lacks %j awaits only CRDs: %s', (phase, lacking, want) => {
+  const unmet = lacking.map((kind) => ({ kind, status: 'NotPresent' }));
+  const requirements = [{ kind: 'APIService', status: 'Present' }, ...unmet];
+  expect(awaitsOnlyCrds({ phase }, { requirements })).toBe(want);
 });

@@ -37,9 +37,9 @@ test('collection keeps the newest five, and any plan that is in use or running',
 });
 
 test.each([
-  { served: ['a'], seconds: 1, counted: [] },
+  { served: ['a'], seconds: 14, counted: [] },
   { served: ['a', 'b'], seconds: 1, counted: ['a', 'b'] },
-  { served: ['a'], seconds: 4, counted: ['a'] },
+  { served: ['a'], seconds: 16, counted: ['a'] },
 ])('with $served served after $seconds s, $counted count', ({ served, seconds, counted }) => {
   const steps = ['a', 'b'].map((name) => ({ status: 'WaitingForApi', resource: { name } }));
   const found = stepsNowServed(steps, (name) => served.includes(name), START, after(seconds));

@@ -9,7 +9,8 @@ import {
 
 const DONE = new Set(['Created', 'Present', 'NotCreated']);
 const PLANS_KEPT = 5;
-const USUAL_CRD_WAIT_MS = 3000;
+/** The API server establishes CRDs one at a time, and waits 5 s first if it has peers. */
+const USUAL_CRD_WAIT_MS = 15_000;
 const RETRYING = 'retrying execution due to error: ';
 
 /** Whether a step needs no further write. */
@@ -45,7 +46,7 @@ export function refusedFrom(plan: InstallPlan, retryMs: number): number | undefi
 }
 
 /**
- * The steps whose new CRDs are now served. Those come one by one within moments, so at first they
+ * The steps whose new CRDs are now served. Those come one by one, so at first they
  * count only together. Later each counts, so that the plan shows which one is stuck.
  */
 export function stepsNowServed(
