@@ -61,7 +61,7 @@ function strided(name, fault) {
         // A retry that takes seven writes would otherwise meet its fault for ever.
         const isRepeat = last === request.url;
         last = isRepeat ? undefined : request.url;
-        return !isRepeat && fault(request, response);
+        return !isRepeat && fault(request, response, offset);
       },
     };
   });
@@ -90,8 +90,11 @@ test(
     };
     await sweep(({ proxy }) => {
       let isExpiring = false;
-      return strided('expired watches', () => {
-        if (isExpiring) return false;
+      const met = new Set();
+      return strided('expired watches', (_request, _response, offset) => {
+        // Journeys share the watches, and one could otherwise miss every turn to expire them.
+        if (isExpiring && met.has(offset)) return false;
+        met.add(offset);
         isExpiring = true;
         proxy.holdWatches();
         setTimeout(() => proxy.expireWatches(), 200);
