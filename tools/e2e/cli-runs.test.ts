@@ -101,8 +101,13 @@ describe('stops with the cause when the pod', () => {
   });
 
   test('crashes, and shows its log', async () => {
+    // With no probe, the kubelet may see it in the moment that it runs, and call it ready.
+    const readinessProbe = { tcpSocket: { port: 8080 } };
     const { diagnosis, message } = await failureOf({
-      container: script('console.log("no database at db:5432"); process.exit(3)'),
+      container: {
+        ...script('console.log("no database at db:5432"); process.exit(3)'),
+        readinessProbe,
+      },
     });
     expect(diagnosis).toMatchObject({
       reason: 'CrashLoop',
